@@ -1,0 +1,1 @@
+"""Handrail beside its peers. Run `uv run python -m benchmarks [SUITE...]`."""

@@ -1,0 +1,1 @@
+"""A terminal command for any MCP server."""

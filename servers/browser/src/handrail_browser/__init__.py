@@ -1,0 +1,1 @@
+"""An MCP server that drives a browser behind a real network boundary."""

@@ -1,0 +1,1 @@
+"""An MCP server for everyday repository work on GitHub."""

@@ -1,0 +1,1 @@
+"""A read-only MCP server for PostgreSQL, with exact values."""

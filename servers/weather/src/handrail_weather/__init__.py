@@ -1,0 +1,1 @@
+"""An MCP server for US forecasts and alerts from the National Weather Service."""

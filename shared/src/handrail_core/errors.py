@@ -1,0 +1,102 @@
+"""The one vocabulary of failure.
+
+A backend raises one of these kinds with the problem and what to try next, and the model reads
+exactly that. Any other exception is a bug: it is logged with its traceback and reported without.
+"""
+
+import errno
+from typing import ClassVar
+
+
+class HandrailError(Exception):
+    """A failure that its reader can act on."""
+
+    kind: ClassVar[str] = "Failed"
+
+    def __init__(self, problem: str, hint: str = "") -> None:
+        super().__init__(problem, hint)
+        self.problem = problem
+        self.hint = hint
+
+    def __str__(self) -> str:
+        cause = f"{self.kind}: {self.problem}"
+        return f"{cause}\n{self.hint}" if self.hint else cause
+
+
+class InvalidInputError(HandrailError):
+    """The request is malformed, and will fail again as it is."""
+
+    kind = "Invalid input"
+
+
+class NotFoundError(HandrailError):
+    """What the request names does not exist."""
+
+    kind = "Not found"
+
+
+class DeniedError(HandrailError):
+    """A guard, or the backend's own permissions, refused the request."""
+
+    kind = "Denied"
+
+
+class ConflictError(HandrailError):
+    """The request does not fit the present state of its target."""
+
+    kind = "Conflict"
+
+
+class TooLargeError(HandrailError):
+    """The input or the result is past a stated limit."""
+
+    kind = "Too large"
+
+
+class RateLimitedError(HandrailError):
+    """The backend wants fewer requests."""
+
+    kind = "Rate limited"
+
+
+class TimedOutError(HandrailError):
+    """The work did not finish in its time."""
+
+    kind = "Timed out"
+
+
+class UnavailableError(HandrailError):
+    """The backend cannot serve the request now."""
+
+    kind = "Unavailable"
+
+
+_CHECK_PATH = "List the parent folder to check the path."
+_NO_PERMISSION = "The operating system refuses this to the server's user."
+_FREE_SPACE = "Free some disk space, then try again."
+_OS_ERRORS: dict[int | None, tuple[type[HandrailError], str]] = {
+    errno.ENOENT: (NotFoundError, _CHECK_PATH),
+    errno.ENOTDIR: (InvalidInputError, _CHECK_PATH),
+    errno.EISDIR: (InvalidInputError, "Name a file inside it."),
+    errno.ELOOP: (InvalidInputError, "Use the link's real target."),
+    errno.ENAMETOOLONG: (InvalidInputError, "Use a shorter name."),
+    errno.EINVAL: (InvalidInputError, "Check the arguments."),
+    errno.EACCES: (DeniedError, _NO_PERMISSION),
+    errno.EPERM: (DeniedError, _NO_PERMISSION),
+    errno.EROFS: (DeniedError, "Write to another disk."),
+    errno.EEXIST: (ConflictError, "Choose another name, or remove what is there."),
+    errno.ENOTEMPTY: (ConflictError, "Empty the folder first."),
+    errno.EFBIG: (TooLargeError, "Write less."),
+    errno.ENOSPC: (UnavailableError, _FREE_SPACE),
+    errno.EDQUOT: (UnavailableError, _FREE_SPACE),
+    errno.ETIMEDOUT: (TimedOutError, "Try again."),
+}
+
+
+def from_os_error(error: OSError, subject: str | None = None) -> HandrailError:
+    """Map an operating system's error. `subject` is the path as the user would know it."""
+    unknown = TimedOutError if isinstance(error, TimeoutError) else UnavailableError
+    kind, hint = _OS_ERRORS.get(error.errno, (unknown, "Try again."))
+    reason = error.strerror or str(error) or type(error).__name__
+    subject = subject or error.filename
+    return kind(f"{subject!r}: {reason}." if subject else f"{reason}.", hint)

@@ -1,0 +1,92 @@
+"""Keeps secrets out of replies and logs."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+MASK = "***"
+
+# Credentials that can be told by their shape. Group 1 is context, and stays.
+_CREDENTIAL = re.compile(
+    r"""
+    ( ://[^\s/:@]{0,256}: ) [^\s/]{1,512} (?=@)
+    | ( \b(?i:bearer|authorization:\ (?:basic|token))\ ) (?=[\w.~+/=-]{0,512}[\d=_]) [\w.~+/=-]{8,}
+    | ( (?i:password|passwd|secret|token|api[_-]?key)= ) (?: '[^']{0,512}' | [^\s&"']+ )
+    | \b (?: gh[pousr]_ | github_pat_ | sk- | xox[abprs]- | AKIA | AIza ) [\w-]{16,}
+    | (?<![\w-]) eyJ[\w-]{8,} \. [\w-]{8,} \. [\w-]+
+    """,
+    re.VERBOSE,
+)
+# `max_tokens` and `progressToken` are not secrets; `access_token` and `apiKey` are.
+_SECRET_NAME = re.compile(
+    r"(password|passwd|passphrase|secret|(?<!progress)token|authorization|cookie|credentials?"
+    r"|(api|access|private|secret)[_-]?key)$",
+    re.IGNORECASE,
+)
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a key, header or variable of this name would hold one."""
+    return _SECRET_NAME.search(name) is not None
+
+
+class Secrets:
+    """The secrets that a process holds, and the ways to mask them."""
+
+    def __init__(self) -> None:
+        self._distinctive: tuple[str, ...] = ()
+        self._ordinary: tuple[re.Pattern[str], ...] = ()
+
+    def add(self, secret: str | None) -> None:
+        """Mask `secret` from now on, also where a URL or JSON has escaped it."""
+        if not secret:
+            return
+        if _is_ordinary(secret):
+            word = re.compile(rf"(?<!\w){re.escape(secret)}(?!\w)")
+            self._ordinary = tuple({*self._ordinary, word})
+            return
+        escaped = quote(secret, safe="", errors="surrogateescape"), json.dumps(secret)[1:-1]
+        forms = {*self._distinctive, secret, *escaped}
+        self._distinctive = tuple(sorted(forms, key=len, reverse=True))
+
+    def mask_data(self, text: str) -> str:
+        """Mask a result. Data must stay exact, so only what can be nothing but our secret goes.
+
+        A password such as `postgres` is also a role's name and a database's, and masking those
+        would both falsify the result and give the password away.
+        """
+        for secret in self._distinctive:
+            text = text.replace(secret, MASK)
+        return text
+
+    def mask(self, text: str) -> str:
+        """Mask an error or a log line: every known secret, and whatever is shaped like one."""
+        text = self.mask_data(text)
+        for word in self._ordinary:
+            text = word.sub(MASK, text)
+        return _CREDENTIAL.sub(lambda found: "".join(found.groups("")) + MASK, text)
+
+    def mask_json(self, value: Any) -> Any:
+        """Mask every string of a JSON value, and all that stands under a secret's name."""
+        match value:
+            case str():
+                return self.mask(value)
+            case list():
+                return [self.mask_json(item) for item in value]
+            case dict():
+                return {
+                    self.mask(key): MASK
+                    if names_a_secret(key) and not isinstance(item, dict | bool | None)
+                    else self.mask_json(item)
+                    for key, item in value.items()
+                }
+            case _:
+                return value
+
+
+def _is_ordinary(secret: str) -> bool:
+    """Whether honest data could hold the same text: a few characters, a word or a number."""
+    few, longest_word = 6, 15
+    is_word = secret.isalpha() or secret.isdigit()
+    return len(secret) <= few or (is_word and len(secret) <= longest_word)

@@ -1,0 +1,1 @@
+"""The guards: the path jail, the network policy and Landlock."""

@@ -1,0 +1,49 @@
+"""The first import of the SDK, and the only module that touches its private names.
+
+`mcp` is pinned below its next minor release for their sake, and tests/shared/test_sdk.py fails
+when one of them moves.
+"""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pydantic import BaseModel
+
+__all__ = ["InvalidPromptParamsError", "MCPServer", "lowlevel_server", "registered_tool"]
+
+
+@contextmanager
+def _quick_imports() -> Iterator[None]:
+    """Start-up is nearly all the SDK's import, which defines some 600 models.
+
+    A conversation uses a few dozen, so each is built at its first use; and the import makes no
+    garbage, so the collector need not look for any.
+    """
+    collecting = gc.isenabled()
+    gc.disable()
+    BaseModel.model_config["defer_build"] = True
+    try:
+        yield
+    finally:
+        del BaseModel.model_config["defer_build"]
+        gc.freeze()
+        if collecting:
+            gc.enable()
+
+
+with _quick_imports():
+    from mcp.server import MCPServer, Server
+    from mcp.server.mcpserver.prompts._exceptions import InvalidPromptParamsError
+    from mcp.server.mcpserver.tools import Tool
+
+
+def lowlevel_server(server: MCPServer[Any]) -> Server[Any]:
+    """`MCPServer` has no public way to run on streams other than its own."""
+    return server._lowlevel_server  # noqa: SLF001
+
+
+def registered_tool(server: MCPServer[Any], name: str) -> Tool | None:
+    """Nor a way to reach one tool's schema, or to replace it."""
+    return server._tool_manager.get_tool(name)  # noqa: SLF001

@@ -1,0 +1,1 @@
+"""The ways in which a host reaches a server."""

@@ -1,0 +1,95 @@
+"""JSON-RPC messages as lines, and the right refusal for a line that is not one."""
+
+import asyncio
+import json
+import re
+from typing import Any, NoReturn
+
+from mcp.types import (
+    INVALID_REQUEST,
+    PARSE_ERROR,
+    ErrorData,
+    JSONRPCError,
+    JSONRPCMessage,
+    JSONRPCNotification,
+    JSONRPCRequest,
+    JSONRPCResponse,
+)
+from pydantic import ValidationError
+from pydantic_core import PydanticSerializationError
+
+MAX_MESSAGE = 16 * 1024 * 1024
+
+# A message too long to parse still has its id at one end or the other, outside `params`.
+_EDGE = 512
+_ID = rb'"id"\s*:\s*(-?\d{1,18}|"[ !#-\[\]-~]*")'
+_OTHER = rb'"(?:jsonrpc|method)"\s*:\s*"[^"]*"'
+_ID_FIRST = re.compile(rb"^\s*\{\s*(?:%s\s*,\s*)*%s\s*," % (_OTHER, _ID))
+_ID_LAST = re.compile(rb",\s*%s(?:\s*,\s*%s)*\s*\}\s*$" % (_ID, _OTHER))
+
+
+class RefusedError(Exception):
+    """A line that cannot be served. `reply` is the answer that it gets."""
+
+    def __init__(self, code: int, message: str, request_id: Any = None) -> None:
+        super().__init__(message)
+        usable = type(request_id) in (int, str)
+        error = ErrorData(code=code, message=message)
+        self.reply = JSONRPCError(jsonrpc="2.0", id=request_id if usable else None, error=error)
+
+
+async def read_line(reader: asyncio.StreamReader) -> bytes:
+    """The next line, or nothing at the end. One past the reader's limit is skipped and refused."""
+    start = end = b""
+    while True:
+        try:
+            line = await reader.readuntil(b"\n")
+        except asyncio.IncompleteReadError as unfinished:
+            line = unfinished.partial
+        except asyncio.LimitOverrunError as overrun:
+            skipped = await reader.readexactly(overrun.consumed)
+            start, end = start or skipped[:_EDGE], skipped[-_EDGE:]
+            continue
+        if not start:
+            return line
+        found = _ID_FIRST.match(start) or _ID_LAST.search(end + line[-_EDGE:])
+        raise RefusedError(
+            INVALID_REQUEST,
+            f"Too large: a message may have {MAX_MESSAGE >> 20} MiB at most. Send it in parts.",
+            found and json.loads(found[1]),
+        )
+
+
+def decode(line: bytes) -> JSONRPCMessage:
+    try:
+        data = json.loads(line, parse_constant=_refuse_constant)
+    except (ValueError, RecursionError) as error:
+        raise RefusedError(PARSE_ERROR, f"Parse error: {error}") from None
+    if not isinstance(data, dict):
+        raise RefusedError(INVALID_REQUEST, "Invalid request: send one JSON object on each line.")
+
+    model: type[JSONRPCMessage]
+    if "result" in data or "error" in data:
+        model = JSONRPCError if "error" in data else JSONRPCResponse
+    else:
+        model = JSONRPCRequest if "id" in data else JSONRPCNotification
+    try:
+        return model.model_validate(data, by_name=False)
+    except ValidationError as error:
+        field = "".join(map(str, error.errors()[0]["loc"][:1]))
+        request_id = data.get("id") if model is JSONRPCRequest else None
+        raise RefusedError(
+            INVALID_REQUEST, f"Invalid request: bad {field!r}.", request_id
+        ) from None
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+def encode(message: JSONRPCMessage) -> bytes:
+    try:
+        return message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n"
+    except PydanticSerializationError:  # a lone surrogate, which UTF-8 cannot hold
+        data = message.model_dump(by_alias=True, exclude_unset=True)
+        return json.dumps(data, ensure_ascii=False).encode(errors="replace") + b"\n"

@@ -1,0 +1,141 @@
+"""MCP over standard input and output. The SDK does the protocol; this is the wire under it."""
+
+import asyncio
+import os
+import signal
+from contextlib import AbstractAsyncContextManager, suppress
+from typing import Self
+
+import anyio
+from mcp.server.runner import serve_dual_era_loop, serve_loop
+from mcp.shared.message import SessionMessage
+from mcp.types import (
+    JSONRPCError,
+    JSONRPCMessage,
+    JSONRPCNotification,
+    JSONRPCRequest,
+    JSONRPCResponse,
+)
+
+from handrail_core.sdk import lowlevel_server
+from handrail_core.server import Server
+from handrail_core.transports import framing, pipes
+
+_GRACE = 2.0
+_PARENT_CHECK_INTERVAL = 0.5
+
+
+class _Wire(AbstractAsyncContextManager["_Wire"]):
+    """Both of the streams that the SDK's loop runs on.
+
+    That loop cancels its calls as soon as its input ends, so the end is held back until they
+    are answered. It also keeps to the era of its first request, so the input ends once more
+    before the first `initialize`, for a new loop to take over.
+    """
+
+    def __init__(self, reader: asyncio.StreamReader, writer: pipes.Writer, patience: float) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._patience = patience
+        self._unanswered: set[str] = set()
+        self._all_answered = asyncio.Event()
+        self._before_handshake = True
+        self.handshake: JSONRPCRequest | None = None
+
+    async def receive(self) -> SessionMessage:
+        if message := self.handshake:
+            self.handshake = None
+            return self._admit(message)
+        while True:
+            try:
+                if not (line := await framing.read_line(self._reader)):
+                    break
+                if line.isspace():
+                    continue
+                received = framing.decode(line)
+            except framing.RefusedError as refused:
+                self._writer.write(framing.encode(refused.reply))
+                continue
+            match received:
+                case JSONRPCRequest(method="initialize") if self._before_handshake:
+                    self.handshake, self._before_handshake = received, False
+                    break
+            return self._admit(received)
+        if self._unanswered:
+            self._all_answered.clear()
+            with anyio.move_on_after(self._patience):
+                await self._all_answered.wait()
+        raise anyio.EndOfStream
+
+    def _admit(self, message: JSONRPCMessage) -> SessionMessage:
+        match message:
+            case JSONRPCRequest() if message.method != "subscriptions/listen":  # it never ends
+                self._unanswered.add(str(message.id))
+            case JSONRPCNotification(method="notifications/cancelled", params={"requestId": id_}):
+                self._unanswered.discard(str(id_))
+        return SessionMessage(message)
+
+    async def send(self, item: SessionMessage, /) -> None:
+        self._writer.write(framing.encode(item.message))
+        if isinstance(item.message, JSONRPCResponse | JSONRPCError):
+            self._unanswered.discard(str(item.message.id))
+            if not self._unanswered:
+                self._all_answered.set()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> SessionMessage:
+        try:
+            return await self.receive()
+        except anyio.EndOfStream:
+            raise StopAsyncIteration from None
+
+    async def aclose(self) -> None:
+        """Stay open: the next loop runs on the same wire."""
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+
+async def serve_stdio(server: Server) -> None:
+    """Serve until the input ends, a signal comes or the parent dies; then clean up."""
+    source, sink = pipes.claim_standard_streams()
+    serving = anyio.CancelScope()
+    writer = pipes.Writer(sink, on_broken=serving.cancel)
+    reader = pipes.open_reader(source, framing.MAX_MESSAGE)
+    wire = _Wire(reader, writer, patience=server.options.timeout + _GRACE)
+    _stop_on_signals(serving)
+    _stop_with_parent(serving, os.getppid())
+
+    sdk = lowlevel_server(server)
+    # The lifespan stands outside the scope, so that its clean-up is not cancelled too.
+    async with sdk.lifespan(sdk) as state:
+        with serving:
+            await serve_dual_era_loop(sdk, wire, wire, lifespan_state=state)
+            if wire.handshake:
+                await serve_loop(sdk, wire, wire, lifespan_state=state)
+            await writer.flushed.wait()
+
+
+def _stop_on_signals(serving: anyio.CancelScope) -> None:
+    loop = asyncio.get_running_loop()
+
+    def stop(number: int) -> None:
+        if serving.cancel_called:  # asked twice: the clean-up is stuck
+            os._exit(128 + number)
+        serving.cancel()
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        with suppress(AttributeError, NotImplementedError):  # Windows has KeyboardInterrupt alone
+            number = getattr(signal, name)
+            loop.add_signal_handler(number, stop, number)
+
+
+def _stop_with_parent(serving: anyio.CancelScope, parent: int) -> None:
+    """The input does not end with the parent while another process holds the pipe open."""
+    if os.getppid() != parent:
+        serving.cancel()
+        return
+    loop = asyncio.get_running_loop()
+    loop.call_later(_PARENT_CHECK_INTERVAL, _stop_with_parent, serving, parent)

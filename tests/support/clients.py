@@ -1,0 +1,53 @@
+"""Talking to a server through the SDK's client."""
+
+import sysconfig
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+
+REPOSITORY = Path(__file__).parents[2]
+
+
+@dataclass
+class Launch:
+    """How to start a server on a backend that is ready, and one call that reaches it.
+
+    Each server's `tests/<name>/launch.py` has a context manager `launch(folder)` that yields one.
+    """
+
+    tool: str
+    arguments: dict
+    expected: str
+    args: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+
+
+def executable(name):
+    """A script installed in the environment that runs the tests."""
+    return str(Path(sysconfig.get_path("scripts"), name))
+
+
+def installed(server, *args, env=None, **client_options):
+    """A client of the installed `mcp-server-<server>`, over stdio."""
+    command = executable(f"mcp-server-{server}")
+    parameters = StdioServerParameters(command=command, args=[str(arg) for arg in args], env=env)
+    return Client(parameters, **client_options)
+
+
+def text_of(result):
+    return "\n".join(block.text for block in result.content if block.type == "text")
+
+
+async def call(client, tool, /, **arguments):
+    """The text of a call that must succeed."""
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, text_of(result)
+    return text_of(result)
+
+
+async def refused(client, tool, /, **arguments):
+    """The text of a call that must fail."""
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error, text_of(result)
+    return text_of(result)
