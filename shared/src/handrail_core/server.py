@@ -8,17 +8,6 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from handrail_core.arguments import conform, suggest
-from handrail_core.calls import Call, begin_call
-from handrail_core.errors import DeniedError, HandrailError, InvalidInputError, NotFoundError
-from handrail_core.logs import AuditLog
-from handrail_core.options import Options
-from handrail_core.output import page
-from handrail_core.progress import Heartbeat
-from handrail_core.schemas import flatten
-from handrail_core.sdk import MCPServer, registered_tool
-
-# isort: split
 from mcp import MCPError
 from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.lowlevel.helper_types import ReadResourceContents
@@ -36,7 +25,16 @@ from mcp.types import (
 )
 from pydantic import AnyUrl
 
+from handrail_core.arguments import conform, suggest
+from handrail_core.calls import Call, begin_call
+from handrail_core.errors import DeniedError, HandrailError, InvalidInputError, NotFoundError
 from handrail_core.failures import Translate, explain
+from handrail_core.logs import AuditLog
+from handrail_core.options import Options
+from handrail_core.output import page
+from handrail_core.progress import Heartbeat
+from handrail_core.schemas import flatten
+from handrail_core.sdk import MCPServer, registered_tool
 
 RESUME = "resume_at"
 """The argument with which any reading tool continues a reply that was cut at the cap."""
