@@ -1,8 +1,6 @@
 """What a tool does to the world. Hosts ask for consent by these, and read-only mode trusts them."""
 
-from mcp.types import ToolAnnotations
-
-import handrail_core.sdk  # noqa: F401  (imports the SDK the quick way)
+from handrail_core.sdk import ToolAnnotations
 
 READS_LOCAL = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 READS_REMOTE = ToolAnnotations(read_only_hint=True, open_world_hint=True)

@@ -11,6 +11,7 @@ from typing import Any
 import anyio
 import click
 
+from handrail_core import sdk  # noqa: F401  (first, so that the SDK is imported the quick way)
 from handrail_core.errors import HandrailError, from_os_error
 from handrail_core.logs import log_to_stderr
 from handrail_core.options import Options

@@ -11,7 +11,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-__all__ = ["InvalidPromptParamsError", "MCPServer", "lowlevel_server", "registered_tool"]
+__all__ = [
+    "InvalidPromptParamsError",
+    "MCPServer",
+    "ToolAnnotations",
+    "lowlevel_server",
+    "registered_tool",
+]
 
 
 @contextmanager
@@ -37,6 +43,7 @@ with _quick_imports():
     from mcp.server import MCPServer, Server
     from mcp.server.mcpserver.prompts._exceptions import InvalidPromptParamsError
     from mcp.server.mcpserver.tools import Tool
+    from mcp.types import ToolAnnotations
 
 
 def lowlevel_server(server: MCPServer[Any]) -> Server[Any]:

@@ -1,0 +1,28 @@
+"""These fail when a private name of the SDK moves, or the quick import leaks."""
+
+import subprocess
+import sys
+
+from mcp.server import Server
+
+from handrail_core.sdk import MCPServer, lowlevel_server, registered_tool
+
+
+def test_the_private_names_stand():
+    server = MCPServer("s", log_level=None)
+    server.add_tool(lambda: "", name="tool")
+    assert isinstance(lowlevel_server(server), Server)
+    assert registered_tool(server, "tool").parameters["type"] == "object"
+
+
+def test_only_the_sdks_models_are_deferred():
+    script = """
+import gc, handrail_core.cli, mcp.types, pydantic
+class Own(pydantic.BaseModel):
+    name: str
+assert Own.__pydantic_complete__ and gc.isenabled()
+assert "defer_build" not in pydantic.BaseModel.model_config
+assert mcp.types.ListRootsResult.model_config["defer_build"]
+assert mcp.types.ListRootsResult(roots=[{"uri": "file:///a"}]).model_dump_json()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
