@@ -1,0 +1,96 @@
+"""Writing a file so that, whatever happens, its name holds either the old bytes or the new."""
+
+import ctypes
+import errno
+import os
+import stat
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+from handrail_core.sandbox.folder import HERE, Folder
+
+_OWN_FILES = "/proc/self/fd"
+
+
+def temporary_name() -> str:
+    """Of a fixed length, so that it fits wherever the longest name does."""
+    return f".handrail-{uuid.uuid4().hex[:16]}.tmp"
+
+
+@contextmanager
+def replacing(folder: Folder, name: str, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A new file, which takes the place of `name` if the block ends well."""
+    temporary = temporary_name()
+    unnamed = _open_unnamed(folder, mode)
+    try:
+        create = os.O_RDWR | os.O_CREAT | os.O_EXCL
+        with unnamed or folder.open_file(temporary, create, mode) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            if unnamed:
+                os.link(f"{_OWN_FILES}/{file.fileno()}", temporary, dst_dir_fd=folder.fd)
+        folder.rename(temporary, folder, name)
+    except BaseException:
+        with suppress(OSError):
+            folder.remove(temporary)
+        raise
+
+
+def _open_unnamed(folder: Folder, mode: int) -> BinaryIO | None:
+    """Most of Linux's file systems can write a file with no name, so a kill leaves no litter."""
+    if sys.platform == "linux" and folder.fd is not None and os.path.isdir(_OWN_FILES):
+        with suppress(OSError):
+            return folder.open_file(HERE, os.O_RDWR | os.O_TMPFILE, mode)
+    return None
+
+
+def copy_metadata(source: int, target: int) -> bool:
+    """Give one open file another's owner, attributes, ACL and mode. False if any was refused."""
+    if sys.platform == "win32":
+        return True
+    old, whole = os.fstat(source), True
+    for step in (_copy_owner, _copy_attributes, _copy_mode):  # a new owner would clear set-uid
+        try:
+            step(source, target, old)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            whole = False
+    return whole
+
+
+def _copy_owner(_: int, target: int, old: os.stat_result) -> None:
+    new = os.fstat(target)
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        os.fchown(target, old.st_uid, old.st_gid)
+
+
+def _copy_mode(_: int, target: int, old: os.stat_result) -> None:
+    if os.fstat(target).st_mode != old.st_mode:
+        os.fchmod(target, stat.S_IMODE(old.st_mode))
+
+
+def _copy_attributes(source: int, target: int, _: os.stat_result) -> None:
+    if sys.platform == "darwin":
+        acl_and_attributes = 0b101
+        if ctypes.CDLL(None, use_errno=True).fcopyfile(source, target, None, acl_and_attributes):
+            raise OSError(ctypes.get_errno(), "Extended attributes could not be copied")
+    elif sys.platform == "linux":
+        wanted, inherited = _attributes(source), _attributes(target)
+        for name in inherited.keys() - wanted.keys():
+            os.removexattr(target, name)
+        for name, value in wanted.items() - inherited.items():
+            os.setxattr(target, name, value)
+
+
+def _attributes(fd: int) -> dict[str, bytes]:
+    try:
+        return {name: os.getxattr(fd, name) for name in os.listxattr(fd)}
+    except OSError as error:
+        if error.errno != errno.ENOTSUP:
+            raise
+        return {}
