@@ -35,6 +35,10 @@ class Session:
         self._process.wait()
         self._process.stdout.close()
 
+    def kill(self):
+        """End it at once, where its exit is not part of what is timed."""
+        self._process.kill()
+
     def _send(self, **message):
         self._process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
         self._process.stdin.flush()

@@ -1,0 +1,20 @@
+"""The same trivial server on our core, with every guard on."""
+
+from handrail_core.annotations import READS_LOCAL
+from handrail_core.cli import server_command
+from handrail_core.server import Server
+
+
+@server_command("handrail-core")
+def main(options):
+    server = Server("railed", options)
+
+    @server.tool(annotations=READS_LOCAL)
+    async def add(a: int, b: int) -> str:
+        """Add two numbers."""
+        return str(a + b)
+
+    return server
+
+
+main()

@@ -1,0 +1,81 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail_core.errors import HandrailError
+from handrail_weather.places import Place, locate
+from tests.support.clients import call
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("cedar rapids iowa", "Cedar Rapids, IA"),
+        ("  CEDAR  RAPIDS,IA, U.S.A. ", "Cedar Rapids, IA"),
+        ("Cedar Rapids, IA 52401-1234", "Cedar Rapids, IA"),
+        ("02134", "Allston, MA"),
+        ("St. Paul, MN", "Saint Paul, MN"),
+        ("Saint Louis", "St. Louis, MO"),
+        ("Washington DC", "Washington, DC"),
+        ("Washington, D.C.", "Washington, DC"),
+        ("New York", "New York City, NY"),
+        ("new york new york", "New York City, NY"),
+        ("coeur d’alene", "Coeur d'Alene, ID"),
+        ("Canon City, Colo.", "Cañon City, CO"),
+        ("Winston Salem", "Winston-Salem, NC"),
+        ("Charleston West Virginia", "Charleston, WV"),
+        ("Indiana, PA", "Indiana, PA"),
+        ("Port Washington NY", "Port Washington, NY"),
+        ("Hagatna, Guam", "Hagåtña, GU"),
+        ("41.97801, -91.67", "41.978,-91.67"),
+    ],
+)
+def test_places_as_people_type_them(text, name):
+    assert locate(text, None, None).name == name
+
+
+@pytest.mark.parametrize("text", ["Barrow, AK", "99723"])
+def test_a_vast_zip_code_stands_at_its_town(text):
+    assert locate(text, None, None).kilometres_to(71.29, -156.79) < 5
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Springfield", "could be: Springfield, MO .*Springfield, MA"),
+        ("Iowa", "Iowa is a state"),
+        ("Seatle", "Did you mean: Seattle, WA"),
+        ("Seattle, OR", "Did you mean: Seattle, WA"),
+        ("Paris, France", "no US place"),
+        ("00000", "no US ZIP code"),
+    ],
+)
+def test_no_guess_is_made_in_silence(text, message):
+    with pytest.raises(HandrailError, match=message):
+        locate(text, None, None)
+
+
+def test_the_far_largest_is_taken_and_the_others_are_kept():
+    portland = locate("Portland", None, None)
+    assert (portland.name, portland.namesakes[0].name) == ("Portland, OR", "Portland, ME")
+
+
+@given(st.text(max_size=30))
+def test_any_text_is_a_place_or_a_clear_error(text):
+    with suppress(HandrailError):
+        assert locate(text, None, None).name
+
+
+@given(st.floats(-90, 90), st.floats(-180, 180))
+def test_coordinates_have_four_decimals_at_most(latitude, longitude):
+    written = Place(latitude, longitude).coordinates.split(",")
+    assert [float(number) for number in written] == [round(latitude, 4), round(longitude, 4)]
+    assert all("e" not in number and len(number.partition(".")[2]) <= 4 for number in written)
+
+
+@pytest.mark.anyio
+async def test_find_place_lists_the_largest_first(client):
+    rows = (await call(client, "find_place", place="Kansas City")).splitlines()
+    assert [row.split("|")[0] for row in rows] == ["place", "Kansas City, MO", "Kansas City, KS"]

@@ -1,0 +1,122 @@
+"""Every real recording goes through the tools."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.clients import call, refused, text_of
+from tests.support.web import Response
+from tests.weather import samples
+from tests.weather.replay import key_of, recorded
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def folder(outside_data):
+    return outside_data / "nws"
+
+
+@pytest.fixture
+def replay(folder):
+    replay, replay.clocks = recorded(folder)
+    return replay
+
+
+def adopt(replay, target):
+    """Make a recording answer for Clare, and return the call that reaches it."""
+    path = target.partition("?")[0]
+    here = samples.HERE
+    if found := re.fullmatch(r"/gridpoints/(\w+)/(\d+),(\d+)(.*)", path):
+        replay.serve(samples.POINT, samples.point(gridId=found[1], gridX=found[2], gridY=found[3]))
+        if found[4] == "/stations":
+            return "get_current_conditions", here, r"\bK\w{3}\b|\bP[AG]\w\w\b"
+        kinds = {"": {"start": "tomorrow"}, "/forecast": {}, "/forecast/hourly": {"hourly": True}}
+        return "get_forecast", here | kinds[found[4]], "°F"
+    if found := re.fullmatch(r"/stations/(\w+)(/observations.*)?", path):
+        replay.serve(samples.POINT, samples.point())
+        alone = replay.replies[key_of(path)].body if not found[2] else None
+        station = json.loads(alone) if alone else samples.station(found[1], 43.9)
+        replay.serve(f"{samples.GRID}/stations", samples.collection(station))
+        return "get_current_conditions", here, found[1]
+    if path.startswith("/products/"):
+        office = "OKX" if "OKX" in path or "bdb4" in path else "PHI"
+        replay.serve(samples.POINT, samples.point(cwa=office))
+        return "get_forecast_discussion", here | {"section": "marine"}, r"\.MARINE\.\.\."
+    if found := re.search(r"(-?[\d.]+),(-?[\d.]+)", target):
+        point = {"latitude": found[1], "longitude": found[2]}
+        if path.startswith("/points/"):
+            return "get_forecast", point, "°F|outside the United States"
+        return "get_alerts", point, "active alert"
+    state = dict(key_of(target)[1]).get("area")
+    if not state:  # the national feed
+        replay.serve(samples.ALERTS_IN_STATE, replay.replies[key_of(target)])
+    return "get_alerts", {"state": state or "MI"}, "active alerts"
+
+
+async def test_every_recording(client, replay):
+    # The recordings are of many different days: visit each with nothing cached from another.
+    for target, now in sorted(replay.clocks.items(), key=lambda item: item[1]):
+        if target.startswith("/zones/"):  # no tool asks for it: it serves as a broken reply below
+            continue
+        replay.now = now
+        tool, arguments, expected = adopt(replay, target)
+        for response in replay.replies.values():
+            response.headers = {}
+        reply = text_of(await client.call_tool(tool, arguments))
+        assert re.search(expected, reply), (target, reply)
+        assert not re.search("None|malformed|a bug|answered 400", reply.replace("...None", "")), (
+            target
+        )
+
+
+async def test_the_iowa_outbreak(client, replay):
+    replay.now = replay.clocks["/alerts/active?status=actual&area=IA"]
+    reply = await call(client, "get_alerts", state="Iowa")
+    assert len(reply.encode()) <= 6400
+    assert len(set(re.findall(r"^IA-\w{6}", reply, re.MULTILINE))) == 48
+    assert re.findall("# (.*)", reply)[:5] == [
+        "Tornado Warning",
+        "Severe Thunderstorm Warning",
+        "Flash Flood Warning",
+        "Flood Warning",
+        "Tornado Watch",
+    ]
+
+
+async def test_the_minneapolis_snow(client, replay):
+    replay.now = replay.clocks["/gridpoints/MPX/108,72"]
+    replay.serve(samples.POINT, samples.point(gridId="MPX", gridX=108, gridY=72))
+    arguments = samples.HERE | {"start": "tomorrow", "end": "Sunday", "units": "metric"}
+    assert "snow 12.2 cm" in await call(client, "get_forecast", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "message"),
+    [
+        ("errors/400-point-out-of-bounds", samples.ALERTS_HERE, "outside the United States"),
+        ("errors/400-unknown-parameter", samples.ALERTS_HERE, "answered 400"),
+        ("errors/301-precision", samples.POINT, "answered 301"),
+        ("errors/500-unexpected-problem", samples.POINT, "An unexpected problem"),
+        ("errors/503-unavailable", samples.POINT, "currently unavailable"),
+        ("errors/503-grid-expired", f"{samples.GRID}/forecast", "outage"),
+        ("errors/404-marine", f"{samples.GRID}/forecast", "has moved"),  # its grid was asked for
+        ("marine/points_28_-90", samples.POINT, "no forecast grid"),
+        ("marine/points_18.1072_145.7669", samples.POINT, "no forecast grid"),
+        ("marine/points_46.2_-124.1", samples.POINT, "has moved"),  # likewise
+        ("zones/zones_forecast_UTZ101_forecast", f"{samples.GRID}/forecast", "malformed"),
+    ],
+)
+async def test_the_replies_that_are_not_in_the_index(client, replay, folder, name, path, message):
+    body = json.loads((folder / f"{name}.json").read_text())
+    replay.serve(samples.POINT, samples.point())
+    replay.serve(path, Response(body.get("status", 200), body))
+    tool = "get_alerts" if path == samples.ALERTS_HERE else "get_forecast"
+    assert message in await refused(client, tool, **samples.HERE)
+
+
+async def test_the_keepalive_message_is_hidden(client, replay, folder):
+    keepalive = json.loads((folder / "national/alert-keepalive-test.json").read_text())
+    replay.serve(samples.ALERTS_IN_STATE, samples.collection(keepalive))
+    assert await call(client, "get_alerts", state="MI") == "No active alerts for Michigan."

@@ -1,0 +1,73 @@
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail_core.errors import InvalidInputError
+from handrail_weather.windows import parse_window
+from tests.weather.samples import NOW
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "expected"),
+    [
+        ("Saturday 14:00", "18:00", "9 14:00 9 18:00"),
+        ("sat at 2 p.m.", "6PM", "9 14:00 9 18:00"),
+        ("Saturday", "Sunday", "9 00:00 11 00:00"),
+        ("Saturday", "Saturday", "9 00:00 10 00:00"),
+        ("Saturday 22:00", "2am", "9 22:00 10 02:00"),
+        ("tomorrow afternoon", None, "9 12:00 9 18:00"),
+        ("tonight", None, "8 18:00 9 06:00"),
+        ("Saturday night", None, "9 18:00 10 06:00"),
+        ("today", None, "8 09:30 9 00:00"),
+        (None, "noon", "8 09:30 8 12:00"),
+        ("now", "midnight", "8 09:30 9 00:00"),
+        ("6am", "8am", "9 06:00 9 08:00"),
+        ("Friday 6am", "8am", "15 06:00 15 08:00"),
+        ("January 10th", None, "10 00:00 11 00:00"),
+        ("2027-01-09", None, "9 00:00 10 00:00"),
+        ("2027-01-09T14:00", "2027-01-09T23:00:00Z", "9 14:00 9 18:00"),
+        ("2027-01-09 2:00 pm", "6pm", "9 14:00 9 18:00"),
+    ],
+)
+def test_windows_as_people_say_them(start, end, expected):
+    window = parse_window(start, end, NOW)
+    ends = (time.astimezone(NOW.tzinfo) for time in (window.start, window.end))
+    assert " ".join(f"{time.day} {time:%H:%M}" for time in ends) == expected
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "message"),
+    [
+        ("2027-01-07", None, "has passed"),
+        ("today 6am", "8am", "has passed"),
+        ("2027-01-09T14:00", "2027-01-09T13:00", "not after"),
+        ("Saturday 25:00", None, "not a time of day"),
+        ("13pm", None, "not a time of day"),
+        ("Saturday 14:00 to 18:00", None, "one time"),
+        ("someday", None, "not a time within"),
+    ],
+)
+def test_what_cannot_be_read_is_refused(start, end, message):
+    with pytest.raises(InvalidInputError, match=message):
+        parse_window(start, end, NOW)
+
+
+def test_a_day_with_a_clock_change_has_its_true_length():
+    window = parse_window("Sunday", None, datetime(2027, 3, 12, tzinfo=NOW.tzinfo))
+    assert window.end - window.start == timedelta(hours=23)
+
+
+WORDS = st.sampled_from(
+    ["sat", "today", "night", "12", "24:00", "9am", "2027-01-09", "T", "1/9", ""]
+)
+TEXTS = st.lists(WORDS, max_size=3).map(" ".join) | st.text(max_size=12)
+
+
+@given(TEXTS, TEXTS)
+def test_any_text_is_a_window_ahead_or_a_clear_error(start, end):
+    with suppress(InvalidInputError):
+        window = parse_window(start, end, NOW)
+        assert window.end > max(window.start, NOW)
