@@ -212,8 +212,13 @@ class Server(MCPServer[Any]):
         finally:
             if self._audit:
                 ms = round((time.perf_counter() - started) * 1000, 1)
-                entry = {kind: name, "arguments": arguments, "outcome": outcome, "ms": ms}
+                logged = self.audited(arguments)
+                entry = {kind: name, "arguments": logged, "outcome": outcome, "ms": ms}
                 self._audit.record(server=self.name, caller=caller, **entry)
+
+    def audited(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """A call's arguments for the audit log. Override it to mask what no name gives away."""
+        return arguments
 
     def _protocol_error(self, error: HandrailError, data: Any = None) -> MCPError:
         """Resources and prompts have no `isError`: their failures are JSON-RPC errors."""
