@@ -2,13 +2,14 @@
 
 import asyncio
 import enum
-import ipaddress
 import re
 import socket
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Self
+
+import idna
 
 from handrail_core.errors import DeniedError, InvalidInputError, NotFoundError
 
@@ -24,23 +25,45 @@ class Zone(enum.Enum):
     FORBIDDEN = "link-local, metadata or reserved"
 
 
+class ZoneError(DeniedError):
+    """A host lies in a zone that is closed. Its server knows which option would open it."""
+
+    def __init__(self, host: str, zone: Zone) -> None:
+        super().__init__(f"{host} is a {zone.value} address.")
+        self.zone = zone
+
+
 # Clouds hand out credentials at these, outside the link-local range where most do.
 _METADATA_ADDRESSES = frozenset(
-    map(ip_address, ("100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::254"))
-) | frozenset(map(ip_address, ("fd00:ec2::23", "fd20:ce::254")))
+    ip_address(address).packed
+    for address in (
+        "100.100.100.200",  # Alibaba
+        "168.63.129.16",  # Azure
+        "192.0.0.192",  # Oracle
+        "fd00:ec2::23",  # AWS
+        "fd00:ec2::254",
+        "fd20:ce::254",  # Google
+    )
+)
 _METADATA_NAMES = frozenset({"metadata.google.internal", "metadata.goog"})
+_THIS_NETWORK = ip_network("0.0.0.0/8")
 _NAT64 = ip_network("64:ff9b::/96")
+_LOCALHOST = (ip_address("127.0.0.1"), ip_address("::1"))
 
 
 def zone_of(address: Address) -> Zone:
     if isinstance(address, IPv6Address):
+        if address.ipv4_mapped:
+            return zone_of(address.ipv4_mapped)
         nat64 = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
-        address = address.ipv4_mapped or address.sixtofour or nat64 or address
+        if relayed := address.sixtofour or nat64:
+            # A relay's loopback is not this machine's.
+            return Zone.FORBIDDEN if (zone := zone_of(relayed)) is Zone.LOOPBACK else zone
     # Connecting to the unspecified address reaches this machine.
     if address.is_loopback or address.is_unspecified:
         return Zone.LOOPBACK
     special = address.is_link_local or address.is_multicast or address.is_reserved
-    if special or ip_address(address.packed) in _METADATA_ADDRESSES:
+    if special or address in _THIS_NETWORK or address.packed in _METADATA_ADDRESSES:
         return Zone.FORBIDDEN
     site_local = isinstance(address, IPv6Address) and address.is_site_local
     return Zone.PUBLIC if address.is_global and not site_local else Zone.PRIVATE
@@ -49,7 +72,7 @@ def zone_of(address: Address) -> Zone:
 def literal_address(host: str) -> Address | None:
     """The address that `host` spells, in any form that a resolver takes, such as `0x7f.1`."""
     with suppress(ValueError):
-        return ipaddress.ip_address(host)
+        return ip_address(host)
     with suppress(OSError, ValueError):
         return IPv4Address(socket.inet_aton(host))
     return None
@@ -58,8 +81,13 @@ def literal_address(host: str) -> Address | None:
 def normal_host(host: str) -> str:
     """One spelling for each host, so that a rule cannot be passed by writing it another way."""
     host = host.strip("[]").lower()
-    with suppress(UnicodeError):
-        host = host.encode("idna").decode()
+    if not host.isascii():
+        with suppress(UnicodeError):  # as browsers do; Python's own codec turns ß into ss
+            labels = idna.uts46_remap(host, std3_rules=False).split(".")
+            host = ".".join(
+                label if label.isascii() else "xn--" + label.encode("punycode").decode()
+                for label in labels
+            )
     address = literal_address(host := host.rstrip("."))
     return str(getattr(address, "ipv4_mapped", None) or address or host)
 
@@ -80,7 +108,7 @@ async def look_up(host: str, port: int) -> list[Address]:
     if (address := literal_address(host)) is not None:
         return [address]
     if zone_of_host(host) is Zone.LOOPBACK:
-        return [ip_address("127.0.0.1"), ip_address("::1")]
+        return list(_LOCALHOST)
     try:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
@@ -90,10 +118,11 @@ async def look_up(host: str, port: int) -> list[Address]:
 
 _RULE = re.compile(
     r"(?:(?P<scheme>https?|wss?|\*)://)?"
-    r"(?P<host>\[[0-9a-f:.]+\]|\*|(?:\*\.)?[\w.-]+)(?::(?P<port>\d{1,5}|\*))?/?",
+    r"(?P<host>\[[0-9a-f:.]+\]|\*|(?:\*\.)?[\w-][\w.-]*)(?::(?P<port>[0-9]{1,5}|\*))?/?",
     re.IGNORECASE,
 )
-_DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
+_LAST_PORT = 65535
 
 
 @dataclass(frozen=True)
@@ -111,12 +140,24 @@ class OriginRule:
                 "Write example.com, *.example.com, https://example.com or http://localhost:*,"
                 " with no path.",
             )
-        port = found["port"] or _DEFAULT_PORTS.get((found["scheme"] or "").lower(), "*")
+        port = found["port"] or DEFAULT_PORTS.get((found["scheme"] or "").lower(), "*")
+        if port != "*" and not 0 < int(port) <= _LAST_PORT:
+            raise InvalidInputError(f"{text!r} names a port that cannot exist.")
         return cls(normal_host(found["host"]), None if port == "*" else int(port))
 
     def matches(self, host: str, port: int) -> bool:
         named = host.endswith(self.host[1:]) if self.host.startswith("*") else host == self.host
         return named and self.port in (None, port)
+
+    def covers(self, address: Address, port: int) -> bool:
+        """Whether a connection to `address` reaches what the rule names, under whatever name."""
+        address = ip_address(normal_host(str(address)))
+        names = {str(address)}
+        if address.is_unspecified:
+            names |= {"localhost", *map(str, _LOCALHOST)}
+        elif address in _LOCALHOST:
+            names |= {"localhost", "0.0.0.0"}  # noqa: S104  (compared, not bound)
+        return any(self.matches(name, port) for name in names)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,10 +185,10 @@ class NetworkPolicy:
         addresses = await look_up(host, port)
         for address in addresses:
             self._check_zone(zone_of(address), host)
-            if any(rule.matches(normal_host(str(address)), port) for rule in self.blocked):
+            if any(rule.covers(address, port) for rule in self.blocked):
                 raise DeniedError(f"{host}:{port} leads to a blocked origin.")
         return addresses
 
     def _check_zone(self, zone: Zone, host: str) -> None:
         if zone is Zone.FORBIDDEN or zone not in self.zones:
-            raise DeniedError(f"{host} is a {zone.value} address.")
+            raise ZoneError(host, zone)
