@@ -1,0 +1,118 @@
+"""From a `target`, which is a ref or a selector, to the one element that it names."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import re
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from handrail_browser import driver, page
+from handrail_browser.errors import reason_of
+from handrail_browser.refs import Element, Refs
+from handrail_core.errors import ConflictError, InvalidInputError, NotFoundError
+from handrail_core.output import count
+
+FRAME_SECONDS = 2
+"""How long an inner frame gets to answer: one that hangs must not take its page with it."""
+
+_REF = re.compile(r"\[?(?:(?:aria-)?ref=)?(e\d{1,12})\]?")
+# The locators that prompts written for Playwright MCP use: getByRole('button', { name: 'Save' }).
+_LOCATOR = re.compile(
+    r"""(?:page\.)?(?P<method>getBy\w+|locator)\(\s*(['"])(?P<text>.*?)\2
+    (?:\s*,\s*\{ \s* (?:name:\s*(['"])(?P<name>.*?)\4)? [\s,]* (?P<exact>exact:\s*true)? \s*\})?
+    \s*\) (?:\.(?:(?P<end>first|last)\(\)|nth\((?P<nth>\d+)\)))?""",
+    re.VERBOSE,
+)
+
+
+async def locate(tab: driver.Page, refs: Refs, target: str) -> Element:
+    if named := _REF.fullmatch(target := target.strip()):
+        element = refs.find(named[1])
+        if element.frame.page is not tab:
+            raise ConflictError(f"{element.ref} is in another tab.", "Select it with browser_tabs.")
+        return element
+    deadline = time.monotonic() + page.PATIENCE
+    while not (found := await _search(tab, refs, target)):
+        if time.monotonic() > deadline:
+            hint = "Use a ref, such as e12, from browser_snapshot or browser_find."
+            raise NotFoundError(f"nothing matches the selector {target!r}.", hint)
+        await asyncio.sleep(page.RETRY_INTERVAL)
+    if len(found) > 1:
+        listed = ", ".join(f"{element.ref} {words}" for element, words in found if words)
+        problem = f"{target!r} matches {count(len(found), 'element')}: {listed}."
+        raise InvalidInputError(problem, "Use the ref of the one that you mean.")
+    return found[0][0]
+
+
+def option_named(text: str) -> str:
+    """A selector for an option of a drop-down that a page draws itself."""
+    return f"role=option[name={json.dumps(text, ensure_ascii=False)}s]"
+
+
+def loaded_frames(tab: driver.Page) -> list[driver.Frame]:
+    """A lazy frame has no document yet, and would keep us waiting for one."""
+    return [frame for frame in tab.frames if frame.url or frame is tab.main_frame]
+
+
+async def _search(tab: driver.Page, refs: Refs, selector: str) -> list[tuple[Element, str]]:
+    """The matches in the first frame that has any, each with a few words about it."""
+    for frame in loaded_frames(tab):
+        inner = frame is not tab.main_frame
+        try:
+            async with asyncio.timeout(FRAME_SECONDS if inner else None):
+                await page.ask(frame, "check")
+                matches = await _locator(frame, selector).evaluate_all(
+                    f"found => {page.DOOR}.matches(found)"
+                )
+        except (TimeoutError, driver.Error) as error:
+            if re.search(r"(?i)selector|unknown (engine|attribute)", reason := reason_of(error)):
+                raise InvalidInputError(f"{reason}.", "Give a ref or a CSS selector.") from error
+            if not inner:
+                raise
+        else:
+            if matches:
+                return [(refs.name(frame, *one["place"]), one["description"]) for one in matches]
+    return []
+
+
+def _locator(frame: driver.Frame, selector: str) -> driver.Locator:
+    if not (call := _LOCATOR.fullmatch(selector)):
+        return frame.locator(selector)
+    text, exact = call["text"], bool(call["exact"])
+    by_words = {
+        "getByText": frame.get_by_text,
+        "getByLabel": frame.get_by_label,
+        "getByPlaceholder": frame.get_by_placeholder,
+        "getByAltText": frame.get_by_alt_text,
+        "getByTitle": frame.get_by_title,
+    }
+    if call["method"] in by_words:
+        locator = by_words[call["method"]](text, exact=exact)
+    elif call["method"] == "getByRole":
+        locator = frame.get_by_role(text, name=call["name"], exact=exact)  # type: ignore[arg-type]
+    else:
+        locator = (frame.get_by_test_id if call["method"] == "getByTestId" else frame.locator)(text)
+    position = call["nth"] or {"first": 0, "last": -1}.get(call["end"])
+    return locator if position is None else locator.nth(int(position))
+
+
+@asynccontextmanager
+async def handle_of(element: Element) -> AsyncIterator[driver.ElementHandle]:
+    """Playwright's own grip on an element, for what it does better than a script could."""
+    try:
+        grip = await element.frame.evaluate_handle(
+            f"{page.DOOR}.element({json.dumps(element.place)})"
+        )
+    except driver.Error:
+        await page.ask(element, "check")  # says so if the element has gone
+        raise
+    if (handle := grip.as_element()) is None:
+        raise ConflictError(f"the page has hidden {element.ref} from us.")
+    try:
+        yield handle
+    finally:
+        with suppress(driver.Error):
+            await handle.dispose()

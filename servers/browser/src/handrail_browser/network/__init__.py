@@ -1,0 +1,1 @@
+"""The boundary between the browser and the network."""

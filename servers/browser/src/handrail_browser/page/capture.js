@@ -1,0 +1,264 @@
+// Reads the rendered document into the outline that outline.py describes.
+
+const UNRENDERED = new Set(["script", "style", "noscript", "template", "head", "title", "desc", "defs"]);
+const KINDS_BY_TAG = {
+  __proto__: null,
+  h1: "heading", h2: "heading", h3: "heading", h4: "heading", h5: "heading", h6: "heading",
+  ul: "list", ol: "list", li: "item", table: "table", tr: "row", td: "cell", th: "cell",
+  pre: "pre", dialog: "dialog", main: "main", article: "article", blockquote: "quote",
+  nav: "aside", aside: "aside", header: "edge", footer: "edge", sup: "sup",
+  del: "struck", s: "struck", strike: "struck",
+};
+const KINDS_BY_ROLE = {
+  __proto__: null,
+  heading: "heading", list: "list", listitem: "item", table: "table", grid: "table",
+  treegrid: "table", row: "row", cell: "cell", gridcell: "cell", columnheader: "cell",
+  rowheader: "cell", dialog: "dialog", alertdialog: "dialog", alert: "alert", main: "main",
+  article: "article", navigation: "aside", complementary: "aside", search: "aside",
+  banner: "aside", contentinfo: "aside",
+};
+const RICH_KINDS = {
+  __proto__: null, b: "strong", strong: "strong", i: "em", em: "em", code: "code", p: "paragraph",
+};
+const DEEPEST = 60; // structure below this is flattened, since JSON parsers limit nesting
+const LINE_BREAK = "\n";
+const GAP = "\x1f"; // a space, if it falls between two words
+const ICON_FONT = /Material (Icons|Symbols)/;
+
+class Capture {
+  constructor({ rich, boxes }) {
+    this.rich = rich;
+    this.boxes = boxes;
+    this.controls = 0;
+    this.passwords = [];
+  }
+
+  // `outer` is what an element inherits: its depth, and whether it is in a control or a label.
+  element(element, out, outer) {
+    const tag = element.localName;
+    if (UNRENDERED.has(tag)) return;
+    if (isPassword(element) && element.value) this.passwords.push([idOf(element), element.value]);
+    const style = getComputedStyle(element);
+    const { display } = style;
+    if (display === "none") return;
+    if (tag === "br") return void out.push(LINE_BREAK);
+
+    const visible = style.visibility === "visible";
+    const inner = { ...outer, visible, pointer: style.cursor === "pointer" };
+    inner.spacing = style.whiteSpaceCollapse;
+    if (tag === "label") inner.muted = this.namesAField(element) && element !== outer.label;
+    const kind = outer.depth < DEEPEST && this.kindOf(element, style, outer);
+    if (kind) inner.depth++;
+    if (kind === "struck") inner.struck = true;
+
+    const edge = edgeOf(display, style);
+    const node = kind && this.structure(kind, element);
+    if (edge) out.push(edge);
+    this.content(element, style, node ? node.children : out, outer, inner);
+    if (node) out.push(node);
+    if (edge) out.push(edge);
+  }
+
+  kindOf(element, style, outer) {
+    const tag = element.localName;
+    const kind = KINDS_BY_ROLE[element.getAttribute("role")] ?? KINDS_BY_TAG[tag];
+    if (kind) return kind;
+    if (!outer.struck && style.textDecorationLine === "line-through") return "struck";
+    return this.rich && RICH_KINDS[tag];
+  }
+
+  structure(kind, element) {
+    const node = { kind, children: [] };
+    if (kind === "heading") {
+      node.level = parseInt(attribute(element, "aria-level") || element.localName[1]) || 2;
+    } else if (kind === "cell") {
+      node.span = [element.rowSpan || 1, element.colSpan || 1];
+    } else if (kind === "list" && element.localName === "ol") {
+      if (getComputedStyle(element).listStyleType !== "none") node.first = element.start;
+      node.step = element.reversed ? -1 : 1;
+      if (element.reversed && !element.hasAttribute("start")) node.first = element.children.length;
+    } else if (kind === "dialog") {
+      node.name = attribute(element, "aria-label");
+    }
+    return node;
+  }
+
+  content(element, style, out, outer, inner) {
+    const tag = element.localName;
+    if (tag === "iframe" || tag === "frame") {
+      const name = givenName(element) || attribute(element, "title");
+      if (inner.visible) out.push({ kind: "frame", id: idOf(element), name });
+      return;
+    }
+    const field = fieldBehind(element);
+    const role = inner.visible && controlRole(field);
+    const reason = inner.visible && !role && clickability(element, outer, inner);
+    if (!role && !reason) return this.children(element, style, out, inner);
+
+    const children = [];
+    const before = this.controls;
+    const within = { ...inner, muted: false, inControl: true, depth: inner.depth + 1 };
+    if (!isField(element)) this.children(element, style, children, within);
+    // A listener around other controls is nearly always theirs, by delegation.
+    const delegates = reason === "listens" && this.controls > before && !/^(tr|li)$/.test(tag);
+    if (delegates || (!role && outer.depth > DEEPEST)) {
+      for (const child of children) out.push(child);
+    } else {
+      this.controls++;
+      out.push(this.control(element, field, role || (element.draggable ? "draggable" : "clickable"), children));
+    }
+  }
+
+  control(element, field, role, children) {
+    const node = { kind: "control", id: idOf(element), role, states: statesOf(field), children };
+    node.name = givenName(field) || (field === element ? this.labelOf(field) : "");
+    node.value = valueOf(field);
+    if (isField(element)) {
+      const placeholder = attribute(field, "placeholder");
+      if (role === "button") node.name = squeeze(field.value || field.alt) || node.name || field.type;
+      if (!node.name) node.name = placeholder;
+      else if (placeholder && !node.value) node.placeholder = placeholder;
+      if (node.states.includes("invalid")) node.problem = field.validationMessage;
+      const options = field.localName === "select" ? field.options : field.list?.options;
+      if (options) node.options = [...options].filter((option) => !option.hidden).map(optionText);
+    }
+    if (!node.name && !hasWords(children)) {
+      node.name = attribute(element, "title") || attribute(element, "placeholder");
+      if (!node.name) node.hint = hintFor(element);
+    }
+    if (this.rich && role === "link") node.url = element.href?.baseVal ?? element.href ?? "";
+    if (this.boxes) {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      node.box = [x, y, width, height].map(Math.round);
+    }
+    return node;
+  }
+
+  // A label's words are given once, as its field's name.
+  namesAField({ control }) {
+    return Boolean(control) && isField(control) && isShown(control) && !givenName(control)
+      && INPUT_ROLES[control.type] !== "button" && !this.rich;
+  }
+
+  labelOf(field) {
+    const words = (node) => {
+      if (node.nodeType === Node.TEXT_NODE) return node.data;
+      if (node.nodeType !== Node.ELEMENT_NODE || isField(node) || UNRENDERED.has(node.localName)) return "";
+      const { display } = getComputedStyle(node);
+      if (display === "none" && node.localName !== "label") return "";
+      const text = attribute(node, "alt") || [...childrenOf(node)].map(words).join("");
+      return display === "inline" && node.localName !== "br" ? text : ` ${text} `;
+    };
+    return squeeze([...(field.labels ?? [])].map(words).join(" "));
+  }
+
+  children(element, style, out, inner) {
+    const tag = element.localName;
+    const speaks = inner.visible && !inner.muted;
+    if (speaks) this.graphic(element, out);
+    if (style.contentVisibility === "hidden" || /^(video|audio|progress|meter)$/.test(tag)) return;
+    if (tag === "object" && element.contentWindow) return;
+    const closed = tag === "details" && !element.open;
+    if (speaks) generated(element, "::before", out);
+    for (const child of childrenOf(element)) {
+      if (closed && child.localName !== "summary") continue;
+      if (child.nodeType === Node.ELEMENT_NODE) this.element(child, out, inner);
+      else if (child.nodeType === Node.TEXT_NODE && speaks) out.push(textOf(child, inner.spacing));
+    }
+    if (speaks) generated(element, "::after", out);
+  }
+
+  graphic(element, out) {
+    const tag = element.localName;
+    const role = element.getAttribute("role");
+    if (tag === "img" || tag === "svg" || role === "img") {
+      const title = tag === "svg" ? element.querySelector(":scope > title")?.textContent : "";
+      const name = givenName(element) || attribute(element, "alt") || attribute(element, "title") || squeeze(title);
+      const url = (this.rich && tag === "img" && (element.currentSrc || element.src)) || "";
+      if (name || url) out.push({ kind: "image", name, url });
+    } else if (tag === "progress" || tag === "meter") {
+      out.push(` ${element.value}/${element.max} `);
+    } else if (role === "progressbar" && !element.textContent.trim()) {
+      out.push(` ${givenName(element) || "progress"} ${valueOf(element)} `);
+    }
+  }
+}
+
+function childrenOf(element) {
+  const assigned = element.localName === "slot" ? element.assignedNodes() : [];
+  if (assigned.length) return assigned;
+  const children = [];
+  const parent = shadowOf(element) ?? element;
+  for (let child = parent.firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+// Why an element with no role can still be worked, if it can.
+function clickability(element, outer, inner) {
+  const tag = element.localName;
+  if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return "";
+  if (element.hasAttribute("onclick") || element.getAttribute("draggable") === "true") return "says so";
+  if (inner.pointer && !outer.pointer) return "looks it";
+  if (outer.inControl && inner.pointer) return "";
+  const handles = listening.has(element) || element.onclick || element.ondblclick || element.ondrop
+    || element.oncontextmenu || element.onmousedown || element.onmouseover || element.onmouseenter;
+  return handles || (element.tabIndex >= 0 && element.hasAttribute("tabindex")) ? "listens" : "";
+}
+
+// What parts an element from its neighbours.
+function edgeOf(display, style) {
+  if (display === "contents" || display.startsWith("ruby")) return "";
+  if (display === "math" || display.startsWith("inline-")) return GAP;
+  if (display !== "inline") return style.float === "none" ? LINE_BREAK : " ";
+  return style.margin === "0px" && style.padding === "0px" ? "" : GAP;
+}
+
+function textOf({ data }, spacing) {
+  if (spacing === "collapse") return data.replace(/\s+/g, " ");
+  return spacing === "preserve-breaks" ? data.replace(/[^\S\n]+/g, " ") : data;
+}
+
+// Words that a style sheet adds. Bullets and icon glyphs are left out.
+function generated(element, pseudo, out) {
+  const style = getComputedStyle(element, pseudo);
+  const { content } = style;
+  if (content === "none" || content === "normal" || content.includes("url(")) return;
+  if (style.display === "none" || style.visibility !== "visible" || ICON_FONT.test(style.fontFamily)) return;
+  const text = [...content.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(([, part]) => part).join("");
+  const plain = text.replace(/\\[0-9a-f]{1,6} ?/g, " ").replace(/\\(.)/g, "$1");
+  if (/[\p{L}\p{N}\p{Sc}%]/u.test(plain)) out.push(GAP, plain, GAP);
+}
+
+const optionText = (option) => squeeze(option.label || option.value);
+
+function hasWords(children) {
+  return children.some((child) =>
+    typeof child === "string" ? /[^\s\x1f\p{Co}]/u.test(child) : child.name || hasWords(child.children ?? []));
+}
+
+function capture(root, options) {
+  disarm();
+  const reader = new Capture(options);
+  const children = [];
+  const start = root ?? document.documentElement;
+  if (start) reader.element(start, children, { depth: 0 });
+  for (const field of document.querySelectorAll("input[type=password]")) {
+    if (field.value) reader.passwords.push([idOf(field), field.value]);
+  }
+  return { id: documentId, title: document.title, children, passwords: reader.passwords };
+}
+
+function metadata() {
+  const entries = [["title", document.title], ["language", document.documentElement.lang]];
+  for (const meta of document.querySelectorAll("meta[content]")) {
+    const names = ["name", "property", "itemprop"].map((name) => attribute(meta, name));
+    entries.push([names.find(Boolean), meta.content]);
+  }
+  for (const link of document.querySelectorAll("link[rel=canonical], link[rel=alternate], link[rel=next], link[rel=prev]")) {
+    entries.push([link.rel, link.href]);
+  }
+  for (const script of document.querySelectorAll("script[type='application/ld+json']")) {
+    entries.push(["json-ld", squeeze(script.textContent)]);
+  }
+  return entries.filter(([name, value]) => name && value);
+}

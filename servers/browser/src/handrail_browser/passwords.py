@@ -1,0 +1,69 @@
+"""The passwords that a session has seen in its pages' fields, and their masking."""
+
+import json
+import re
+from collections.abc import Hashable
+from urllib.parse import quote, quote_plus
+
+from handrail_core.redaction import MASK
+
+_REMEMBERED = 100
+_SHORTEST_WORD = 4
+_SHORTEST_DISTINCTIVE = 7
+
+_NAME = r"[\w.\[\]%-]{0,40}(?:password|passwd|passphrase|pwd)[\w\[\]%-]{0,20}"
+# What a field's name gives away: in a query or a form, in JSON, in multipart data, in HTML.
+_BY_NAME = re.compile(
+    rf"""
+      ( (?<![^?&\s]) {_NAME} = ) [^&\s"']+
+    | ( "{_NAME}" \s*:\s* " ) (?:[^"\\]|\\.)+
+    | ( \bname="{_NAME}" \r?\n\r?\n ) [^\r\n]+
+    | ( <input\b (?=[^<>]{{0,500}}\btype=["']?password) [^<>]{{0,500}}? \bvalue=["']? )
+      (?: (?<=")[^"]+ | (?<=')[^']+ | [^\s"'>]+ )
+    | ( ://[^\s/:@]{{0,256}}: ) [^\s/]{{1,512}} (?=@)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+class Passwords:
+    """A field's latest value counts, and every value that was typed whole."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, str] = {}
+
+    def add(self, password: str, field: Hashable | None = None) -> None:
+        if password:
+            self._known[field or password] = password
+        if len(self._known) > _REMEMBERED:
+            del self._known[next(iter(self._known))]
+
+    def mask_page(self, text: str) -> str:
+        """Mask what a page says, which stays exact where a password is also a plain word."""
+        for form in self._forms():
+            if len(form) >= _SHORTEST_DISTINCTIVE and not (form.isalpha() and form.islower()):
+                text = text.replace(form, MASK)
+        return text
+
+    def mask(self, text: str) -> str:
+        """Mask a URL, a log, a body or a script's result, which may well hold a password."""
+        text = self.mask_page(text)
+        for form in self._forms():
+            word = re.escape(form)
+            as_value = rf"""(?<![^="'\n]){word}(?![^&"'\r\n])"""
+            as_word = rf"(?<![^\W_]){word}(?![^\W_])"
+            text = re.sub(as_value if len(form) < _SHORTEST_WORD else as_word, MASK, text)
+        return _BY_NAME.sub(lambda found: "".join(found.groups("")) + MASK, text)
+
+    def _forms(self) -> list[str]:
+        """Each password as it is, and as forms, scripts and JSON escape it. The longest first."""
+        forms = set()
+        for password in self._known.values():
+            in_json = json.dumps(password), json.dumps(password, ensure_ascii=False)
+            forms |= {
+                password,
+                quote_plus(password, safe="*", errors="replace").replace("~", "%7E"),
+                quote(password, safe="!*'()", errors="replace"),
+                *(quoted[1:-1] for quoted in in_json),
+            }
+        return sorted(forms, key=len, reverse=True)

@@ -1,0 +1,1 @@
+"""Outlines and logs as text."""

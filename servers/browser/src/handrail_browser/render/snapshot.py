@@ -1,0 +1,108 @@
+"""A page as a model reads it: every word and every control, and little else.
+
+# Sign in
+No account? [e1 Register].
+[e2 textbox required: Email = "ada@example.com"]
+[e3 checkbox checked: Remember me] [e4 button: Sign in]
+"""
+
+import math
+import re
+
+from handrail_browser.outline import GAP, Node
+from handrail_browser.render.layout import Layout
+from handrail_browser.render.text import CLOSE, OPEN, clean, lines_of, one_line, quoted
+
+_SHORT = 200
+"""Up to this many characters, an item or a control stands on one line."""
+_FEW_OPTIONS = 80
+_NESTING = frozenset({"list", "item", "table", "row", "dialog", "frame", "main", "aside", "edge"})
+_LIKE_A_ROLE = re.compile(r"[a-z -]+:")
+
+
+class Snapshot(Layout):
+    """`depth` limits how many lists, tables and regions are entered."""
+
+    def __init__(self, depth: float = math.inf) -> None:
+        super().__init__()
+        self._depth_left = depth
+
+    def write(self, node: str | Node) -> str:
+        if isinstance(node, str) or node.kind not in _NESTING:
+            return super().write(node)
+        if self._depth_left < 1:
+            return "…"
+        self._depth_left -= 1
+        text = super().write(node)
+        self._depth_left += 1
+        return text
+
+    def on_control(self, node: Node) -> str:
+        lines = lines_of(self.inside(node))
+        is_short = sum(map(len, lines)) <= _SHORT and not node.holds("row", "item")
+        content = (" " if is_short else "\n").join(lines)
+        name = one_line(clean(node.name))
+        if name.casefold() in content.casefold():
+            name = ""
+        elif content.casefold() in name.casefold() and OPEN not in content:
+            content = ""
+        words = [name, content, node.hint and f"({one_line(clean(node.hint))})"]
+        if node.placeholder and node.placeholder != name:
+            words.append(f"({one_line(clean(node.placeholder))})")
+        if node.value:
+            words.append(f"= {quoted(node.value)}")
+        if node.problem:
+            words.append(f"({one_line(clean(node.problem))})")
+        text = self._bracket(node, " ".join(filter(None, words)))
+        if options := "|".join(one_line(clean(one)).replace("|", "\\|") for one in node.options):
+            # A long list gets its own line, which then need not be sent again with each choice.
+            text += f" ({options})" if len(options) <= _FEW_OPTIONS else f"\n({options})\n"
+        return f"{GAP}{text}{GAP}"
+
+    def _bracket(self, node: Node, words: str) -> str:
+        """A link needs no role, unless its words would pass for one."""
+        is_plain_link = node.role == "link" and not node.states and words
+        kind = "" if is_plain_link and not _LIKE_A_ROLE.match(words) else node.role
+        kind = " ".join(filter(None, [kind, *node.states]))
+        label = (
+            f"{kind}: {words}" if kind and words[:1] not in ("", "=") else f"{kind} {words}".strip()
+        )
+        box = f" @{','.join(map(str, node.box))}" if node.box else ""
+        return f"{OPEN}{node.ref} {label}{box}{CLOSE}"
+
+    def mark(self, node: Node) -> str:
+        return self._bracket(node, one_line(clean(node.name))) if node.ref else ""
+
+    def spanned(self, text: str) -> str:  # noqa: ARG002  (a ref is given once)
+        return ""
+
+    def on_item(self, node: Node) -> str:
+        bullet = self.bullet()
+        lines = lines_of(self.inside(node))
+        if sum(map(len, lines)) <= _SHORT and not node.holds("item", "row", "pre", "heading"):
+            lines = [" ".join(lines)]
+        text = "\n".join(lines)
+        # A line that starts with a control or a heading stands out by itself.
+        stands_out = bullet == "-" and text.startswith((OPEN, "#"))
+        return text if stands_out or not text else f"{bullet} {text}"
+
+    def on_pre(self, node: Node) -> str:
+        return self.preformatted(node)
+
+    def on_image(self, node: Node) -> str:
+        return f"{GAP}![{one_line(clean(node.name))}]{GAP}"
+
+    def on_frame(self, node: Node) -> str:
+        return self._region("frame", node)
+
+    def on_dialog(self, node: Node) -> str:
+        return self._region("dialog", node)
+
+    def on_alert(self, node: Node) -> str:
+        text = "\n".join(lines_of(self.inside(node)))
+        return text and f"alert: {text}"
+
+    def _region(self, kind: str, node: Node) -> str:
+        text = "\n".join(lines_of(self.inside(node))) or node.problem
+        opening = f"{kind} {one_line(clean(node.name))}".strip()
+        return text and f"\n<{opening}>\n{text}\n</{kind}>\n"

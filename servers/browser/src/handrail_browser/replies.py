@@ -1,0 +1,165 @@
+"""Puts a reply together: what happened, where the tab is, and the page or what changed on it."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+
+from handrail_browser.errors import DialogOpenError
+from handrail_browser.render import logs
+from handrail_browser.render.changes import changes
+from handrail_browser.render.snapshot import Snapshot
+from handrail_browser.render.text import defuse, note, shorten
+from handrail_browser.session import Session
+from handrail_browser.tab import Tab, View
+from handrail_browser.traffic import DATA
+from handrail_core.errors import InvalidInputError
+from handrail_core.output import NOTE_ROOM, byte_size, count, fit, inert, page
+
+EMPTY = "[Nothing is visible.]"
+_MOST_TOLD = 3
+_FIRST_FAILING_STATUS = 400
+_ERROR_PAGE = "chrome-error:"
+
+
+async def look(
+    session: Session, tab: Tab, target: str = "", depth: float = math.inf, *, boxes: bool = False
+) -> View:
+    if tab.page.url.startswith(_ERROR_PAGE):
+        heading = note("The page did not load. browser_navigate_back returns to the last one.")
+        return View(tab.traffic.visit, heading, [])
+    root = await session.read(tab, target, boxes=boxes)
+    text = session.passwords.mask_page(Snapshot(depth).render(root))
+    status = tab.traffic.status
+    parts = [
+        shorten(root.name, 200),
+        shorten(session.passwords.mask(tab.page.url), 60 if tab.page.url[:5] == "data:" else 500),
+        f"HTTP {status}" if status >= _FIRST_FAILING_STATUS else "",
+    ]
+    heading = note(f"Page: {' | '.join(filter(None, parts))}")
+    return View(tab.traffic.visit, heading, text.split("\n") if text else [])
+
+
+async def outcome(session: Session, result: str = "", *, whole: bool = False) -> str:
+    """The reply to an action: its `result`, then the page if that is new, or else its changes."""
+    if session.in_steps:
+        return result
+    told = [result] if result else []
+    try:
+        if (tab := session.tabs.current) is None or session.tabs.dialogs:
+            return "\n".join([*events(session), *told]) or "[No tab is open.]"
+        view = await look(session, tab)
+    except DialogOpenError:
+        return "\n".join([*events(session), *told])
+    before = tab.seen if session.shown is tab else None
+    tab.seen, session.shown = view, tab
+    told = [*events(session), *told]
+    if whole or before is None or before.visit != view.visit:
+        return snapshot_page(session, [*told, view.heading], view.lines)
+    if view.heading != before.heading:
+        told.append(view.heading)
+    text = "\n".join([*told, *changes(before.lines, view.lines)]) or "[No change.]"
+    if byte_size(text) <= session.max_output:
+        return text
+    shown = fit(text, session.max_output - NOTE_ROOM).removesuffix("\n")
+    return f"{shown}\n[More has changed: use browser_snapshot or browser_find.]"
+
+
+def snapshot_page(session: Session, head: list[str], lines: list[str], offset: int = 0) -> str:
+    """Our notes, and as much of a snapshot as fits under them."""
+    if not lines and not offset:
+        return "\n".join([*head, EMPTY])
+    reply = paged(session, head, "\n".join(lines), offset)
+    return re.sub(
+        r"Repeat the call with (offset=\d+\.\])\Z", r"Go on with browser_snapshot \1", reply
+    )
+
+
+def paged(session: Session, head: list[str], text: str, offset: int) -> str:
+    notes = "\n".join(head)
+    if (room := session.max_output - byte_size(notes) - 1) <= NOTE_ROOM:
+        notes = fit(notes, session.max_output - 2 * NOTE_ROOM // 3).removesuffix("\n")
+        return f"{notes}\n[The rest did not fit --max-output: call browser_snapshot.]"
+    return "\n".join(filter(None, [notes, page(text, room, offset)]))
+
+
+async def deliver(session: Session, text: str, filename: str, offset: int | None = None) -> str:
+    """A tool's text, inline or saved whole. With no `offset` to page by, the core pages it."""
+    if not filename and offset is None:
+        return "\n".join([*events(session), text])
+    if not filename:
+        return paged(session, events(session), text, offset or 0)
+    if offset:
+        raise InvalidInputError("a file gets the whole result.", "Leave offset out.")
+    return await saved(session, filename, text.encode(errors="backslashreplace"))
+
+
+async def saved(session: Session, filename: str, content: bytes) -> str:
+    path = await session.files.save(filename, content)
+    told = note(f"Saved {count(len(content), 'byte')} to {inert(path)}")
+    return "\n".join([*events(session), told])
+
+
+async def script_result(session: Session, text: str, filename: str) -> str:
+    """A script cannot be run again for its next page, so what does not fit says how to get it."""
+    if filename:
+        return await saved(session, filename, text.encode(errors="backslashreplace"))
+    shown = fit(text := defuse(text), max(session.max_output - 3 * NOTE_ROOM, NOTE_ROOM))
+    if left := len(text) - len(shown):
+        return f"{shown}\n[{count(left, 'more character')}. Return less, or give a filename.]"
+    return text
+
+
+async def tab_list(session: Session) -> str:
+    tabs = session.tabs
+    lines = []
+    for index, tab in enumerate(tabs.all):
+        tab.announced = True
+        marks = ["current"] * (tab is tabs.current) + [tab.side.isolated_as]
+        about = [shorten(await tab.title(), 100), shorten(tab.page.url, 300), *marks]
+        lines.append(f"{index}: {' | '.join(map(inert, filter(None, about)))}")
+    listed = defuse(session.passwords.mask("\n".join(lines)))
+    return "\n".join([*events(session), listed or "[No tab is open.]"])
+
+
+def events(session: Session) -> list[str]:
+    """A note for each thing that has happened beside the page's content since the last reply."""
+    if session.in_steps:
+        return []
+    tabs = session.tabs
+    told, tabs.notes = tabs.notes, []
+    told += [f"Still downloading {task.get_name()}." for task in tabs.downloads if not task.done()]
+    if tabs.failures:
+        hints = dict.fromkeys(list(tabs.failures.values())[:_MOST_TOLD])
+        told.append(" ".join(["Not connected:", _first_few(list(tabs.failures)), *hints]))
+        tabs.failures.clear()
+    if unseen := [tab for tab in tabs.all if tab is not tabs.current and not tab.announced]:
+        told.append(f"{count(len(unseen), 'other tab')} opened: see browser_tabs.")
+    for tab in tabs.all:
+        tab.announced = True
+    if tabs.current:
+        told += _tab_events(tabs.current)
+    if tabs.dialogs:
+        dialog = tabs.dialogs[0]
+        message = json.dumps(shorten(dialog.message, 2000), ensure_ascii=False)
+        default = f", default {json.dumps(dialog.default_value)}" if dialog.default_value else ""
+        told.append(f"Dialog ({dialog.type}): {message}{default}. Call browser_handle_dialog.")
+    return [note(session.passwords.mask(text)) for text in told]
+
+
+def _tab_events(tab: Tab) -> list[str]:
+    told = []
+    if errors := list(dict.fromkeys(logs.console(tab.new_errors))):
+        told.append(f"Console {_first_few([shorten(error, 200) for error in errors], '; ')}")
+        tab.new_errors.clear()
+    waiting = [request for request in tab.traffic.pending if request.resource_type in DATA]
+    if slow := [shorten(request.url, 100) for request in waiting]:
+        told.append(f"Still loading {_first_few(slow)} (browser_wait_for waits).")
+        tab.traffic.pending.clear()
+    return told
+
+
+def _first_few(items: list[str], joint: str = " ") -> str:
+    more = [f"(and {len(items) - _MOST_TOLD} more)"] if len(items) > _MOST_TOLD else []
+    return joint.join([*items[:_MOST_TOLD], *more])

@@ -1,0 +1,148 @@
+"""One tab, and what its events have told us."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from handrail_browser import driver
+from handrail_browser.traffic import LOG_LENGTH, Traffic, is_favicon
+
+_TITLE_SECONDS = 0.5
+_LONGEST_MESSAGE = 5000
+LONGEST_TRAIL = 50
+_LEVELS = {"assert": "error", "error": "error", "warning": "warning", "debug": "debug"}
+
+
+class Side(NamedTuple):
+    """Which of a session's browser contexts a tab lives in."""
+
+    local: bool = False
+    isolated_as: str = ""
+
+
+@dataclass(frozen=True)
+class Message:
+    """A line of the console, or an uncaught exception."""
+
+    level: str
+    text: str
+    source: str
+    visit: int
+
+
+@dataclass(frozen=True)
+class View:
+    """What the model was last shown of a tab."""
+
+    visit: int
+    heading: str
+    lines: list[str]
+
+
+class Tab:
+    """A page with its logs."""
+
+    def __init__(self, page: driver.Page, side: Side) -> None:
+        self.page = page
+        self.side = side
+        self.traffic = Traffic(page)
+        self.console: deque[Message] = deque(maxlen=LOG_LENGTH)
+        self.new_errors: deque[Message] = deque(maxlen=LOG_LENGTH)
+        self.chooser: driver.FileChooser | None = None
+        self.crashed = False
+        self.announced = False
+        """Whether a reply has told of it."""
+        self.opening = False
+        """It has asked for a new tab or a download, which has not come yet."""
+        self.touched: driver.Frame | None = None
+        """The frame that the last input went to."""
+        self.seen: View | None = None
+        self.trail: deque[str] = deque(maxlen=LONGEST_TRAIL)
+        """The URLs of its documents."""
+        self.earlier: list[str] = []
+        """Those that it showed before it changed sides, which its page's history lacks."""
+        self._devtools: driver.CDPSession | None = None
+        page.on("console", self._logged)
+        page.on("pageerror", self._threw)
+        page.on("crash", self._crashed)
+        page.on("filechooser", self._choosing)
+        page.on("domcontentloaded", lambda _: self.trail.append(page.url))
+
+    async def devtools(self) -> driver.CDPSession:
+        """Through this we hear what a page means to do. Playwright tells only what it has done."""
+        if self._devtools is None:
+            self._devtools = await self.page.context.new_cdp_session(self.page)
+            self._devtools.on("Page.windowOpen", self._opens)
+            self._devtools.on("Page.frameRequestedNavigation", self._means_to_navigate)
+            await self._devtools.send("Page.enable")
+        return self._devtools
+
+    async def can_go_back(self) -> bool:
+        history = await (await self.devtools()).send("Page.getNavigationHistory")
+        behind = history["entries"][: history["currentIndex"]]
+        return any(entry["url"] != "about:blank" for entry in behind)
+
+    async def responds(self, seconds: float) -> bool:
+        """False if its scripts have not let go for this long."""
+        try:
+            async with asyncio.timeout(seconds):
+                with suppress(driver.Error):  # an error is an answer too
+                    await self.page.evaluate("0")
+        except TimeoutError:
+            # Chromium holds our messages back while it waits for the next document.
+            return self.traffic.navigating_since is not None
+        return True
+
+    async def title(self) -> str:
+        with suppress(driver.Error, TimeoutError):
+            async with asyncio.timeout(_TITLE_SECONDS):  # a dialog or a script may hold it up
+                return await self.page.title()
+        return ""
+
+    async def stop_loading(self) -> None:
+        if self._devtools:
+            with suppress(driver.Error):
+                await self._devtools.send("Page.stopLoading")
+
+    def opened(self) -> None:
+        self.opening = False
+        self.traffic.wake()
+
+    def _opens(self, _: object) -> None:
+        self.opening = True
+
+    def _means_to_navigate(self, event: dict[str, Any]) -> None:
+        if event["disposition"] == "currentTab":
+            self.traffic.promised = True
+        else:
+            self.opening = True
+
+    def _crashed(self, _: object) -> None:
+        self.crashed = True
+
+    def _choosing(self, chooser: driver.FileChooser) -> None:
+        self.chooser = chooser
+
+    def _logged(self, message: driver.ConsoleMessage) -> None:
+        url = message.location["url"]
+        # The gate knows why a connection failed, and the session says so in its place.
+        if not (is_favicon(url) or "net::ERR_SOCKS" in message.text):
+            failed_to_load = message.text.startswith("Failed to load resource")
+            source = url if failed_to_load or not url else f"{url}:{message.location['line'] + 1}"
+            self._record(_LEVELS.get(message.type, "info"), message.text, source)
+
+    def _threw(self, error: driver.Error) -> None:
+        frames = [line.strip() for line in (error.stack or "").splitlines() if "    at " in line]
+        text = f"Uncaught {error.name}: {error.message}" if error.name else error.message
+        self._record("error", text, frames[0].removeprefix("at ") if frames else "")
+
+    def _record(self, level: str, text: str, source: str) -> None:
+        if len(text) > _LONGEST_MESSAGE:
+            text = f"{text[:_LONGEST_MESSAGE]}… ({len(text):,} characters)"
+        self.console.append(message := Message(level, text, source, self.traffic.visit))
+        if level == "error":
+            self.new_errors.append(message)

@@ -1,0 +1,52 @@
+"""Tools that change the window that pages are shown in."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from handrail_browser.session import Session
+from handrail_browser.tools.acting import act
+from handrail_browser.tools.shared import InSession
+from handrail_core.annotations import READS_REMOTE
+from handrail_core.errors import InvalidInputError
+from handrail_core.server import Server
+
+Pixels = Annotated[int, Field(ge=1, le=8000)]
+
+
+def register(server: Server, in_session: InSession) -> None:
+    @server.tool(annotations=READS_REMOTE)
+    @in_session
+    async def browser_resize(session: Session, width: Pixels, height: Pixels) -> str:
+        """Set the viewport."""
+        session.tabs.viewport = {"width": width, "height": height}
+        return await _apply(session)
+
+    @server.tool(annotations=READS_REMOTE)
+    @in_session
+    async def browser_emulate_media(
+        session: Session,
+        colorScheme: Literal["light", "dark", "null"] | None = None,
+        reducedMotion: Literal["reduce", "no-preference", "null"] | None = None,
+        forcedColors: Literal["active", "none", "null"] | None = None,
+        contrast: Literal["more", "no-preference", "null"] | None = None,
+        media: Literal["screen", "print", "null"] | None = None,
+    ) -> str:
+        """Emulate CSS media features; null ends one."""
+        given = {
+            "color_scheme": colorScheme,
+            "reduced_motion": reducedMotion,
+            "forced_colors": forcedColors,
+            "contrast": contrast,
+            "media": media,
+        }
+        if not any(given.values()):
+            raise InvalidInputError("no feature was given.")
+        session.tabs.media |= {name: value for name, value in given.items() if value}
+        return await _apply(session)
+
+
+async def _apply(session: Session) -> str:
+    if session.tabs.current is None:
+        return "[Set for the next page.]"
+    return await act(session, lambda hands: session.tabs.prepare(hands.tab))
