@@ -1,10 +1,13 @@
 """Talking to a server through the SDK's client."""
 
 import sysconfig
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import httpx2
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -33,6 +36,16 @@ def installed(server, *args, env=None, **client_options):
     command = executable(f"mcp-server-{server}")
     parameters = StdioServerParameters(command=command, args=[str(arg) for arg in args], env=env)
     return Client(parameters, **client_options)
+
+
+@asynccontextmanager
+async def over_http(url, token=None, **client_options):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    async with (
+        httpx2.AsyncClient(headers=headers, timeout=60) as http,
+        Client(streamable_http_client(url, http_client=http), **client_options) as client,
+    ):
+        yield client
 
 
 def text_of(result):

@@ -10,6 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
 import psutil
 
 from tests.support.clients import REPOSITORY
@@ -126,6 +127,24 @@ def listening(command, env=None, transport="http"):
             yield process
         finally:
             _stop(process)
+
+
+def call_request(tool, arguments=None, token=None):
+    """The headers and the body of one call over HTTP, in the revision that has no handshake."""
+    headers = {
+        "accept": "application/json, text/event-stream",
+        "mcp-protocol-version": MODERN_REVISION,
+        "mcp-method": "tools/call",
+        "mcp-name": tool,
+    } | ({"authorization": f"Bearer {token}"} if token else {})
+    params = {"name": tool, "arguments": arguments or {}, "_meta": ENVELOPE}
+    return headers, {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+
+
+def post_call(url, tool, arguments=None, token=None, **more_headers):
+    headers, body = call_request(tool, arguments, token)
+    # Plain HTTP on loopback: loading certificates would be most of the time.
+    return httpx.post(url, headers=headers | more_headers, json=body, timeout=60, verify=False)
 
 
 def _stop(process):

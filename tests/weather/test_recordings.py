@@ -40,6 +40,8 @@ def adopt(replay, target):
         station = json.loads(alone) if alone else samples.station(found[1], 43.9)
         replay.serve(f"{samples.GRID}/stations", samples.collection(station))
         return "get_current_conditions", here, found[1]
+    if path.startswith("/alerts/urn"):
+        return "get_alerts", {"id": path.rpartition("/")[2]}, "Test, not a real alert"
     if path.startswith("/products/"):
         office = "OKX" if "OKX" in path or "bdb4" in path else "PHI"
         replay.serve(samples.POINT, samples.point(cwa=office))

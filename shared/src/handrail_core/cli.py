@@ -3,90 +3,30 @@
 import dataclasses
 import functools
 import importlib.metadata
+import os
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import anyio
 import click
 
 from handrail_core import sdk  # noqa: F401  (first, so that the SDK is imported the quick way)
+from handrail_core.cli_options import OVER_HTTP, READ_ONLY, SHARED, option, split_commas
 from handrail_core.errors import HandrailError, from_os_error
 from handrail_core.logs import log_to_stderr
 from handrail_core.options import Options
 from handrail_core.server import Server
+from handrail_core.telemetry import export_spans
 from handrail_core.transports.stdio import serve_stdio
 
+__all__ = ["option", "serve", "server_command", "split_commas"]
 
-def option(*names: str, **settings: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """A `click.option` that can also be set as `MCP_<OPTION>`, and by any `envvar` given."""
-    variable = "MCP_" + names[0].removeprefix("--").replace("-", "_").upper()
-    variables = [variable, *settings.pop("envvar", ())]
-    return click.option(*names, envvar=variables, show_default=True, **settings)
-
-
-def split_commas(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
-    """A callback for a list that may be repeated, or joined by commas."""
-    return tuple(name for value in given for part in value.split(",") if (name := part.strip()))
-
-
-_SHARED_OPTIONS = (
-    option(
-        "--transport",
-        type=click.Choice(["stdio", "http"], case_sensitive=False),
-        default=Options.transport,
-        help="How hosts connect. http serves Streamable HTTP at /mcp.",
-    ),
-    option("--host", default=Options.host, help="The address to listen on over HTTP."),
-    option(
-        "--port",
-        type=click.IntRange(0, 65535),
-        default=Options.port,
-        help="The port to listen on over HTTP; 0 takes a free one.",
-    ),
-    option(
-        "--max-output",
-        type=click.IntRange(min=300),
-        default=Options.max_output,
-        metavar="BYTES",
-        help="The most text in one reply. A longer one says how to get the rest.",
-    ),
-    option(
-        "--timeout",
-        type=click.FloatRange(min=0, min_open=True),
-        default=Options.timeout,
-        metavar="SECONDS",
-        help="The deadline of each call.",
-    ),
-    option(
-        "--tools",
-        multiple=True,
-        callback=split_commas,
-        metavar="NAMES",
-        help="Offer only these tools: names or globs, joined by commas.",
-    ),
-    option(
-        "--exclude-tools",
-        multiple=True,
-        callback=split_commas,
-        metavar="NAMES",
-        help="Offer every tool but these.",
-    ),
-    option(
-        "--audit-log",
-        type=click.Path(dir_okay=False, path_type=Path),
-        callback=lambda _, __, path: path and path.expanduser().absolute(),
-        help="Append a JSON line for each call to this file.",
-    ),
-    option(
-        "--log-level",
-        type=click.Choice(["debug", "info", "warning", "error"], case_sensitive=False),
-        default=Options.log_level,
-        help="How much to log on stderr.",
-    ),
+_EPILOG = (
+    "Each option can also be set in the environment, as MCP_<OPTION>. Secrets can be set only"
+    " there: MCP_AUTH_TOKEN (bearer tokens for HTTP, joined by commas) and MCP_STATE_KEY (the same"
+    " on every replica)."
 )
-_READ_ONLY = option("--read-only", is_flag=True, help="Hide and refuse every tool that writes.")
 
 
 def server_command(
@@ -105,7 +45,9 @@ def server_command(
         def run(**given: Any) -> None:
             shared = given.keys() & {field.name for field in dataclasses.fields(Options)}
             options = Options(version=version, **{name: given.pop(name) for name in shared})
+            options = _with_secrets(options)
             log_to_stderr(options.log_level, options.secrets)
+            export_spans(distribution)
             try:
                 serve(build(options, **given))
             except (HandrailError, OSError) as raised:
@@ -115,14 +57,23 @@ def server_command(
 
         command = click.command(
             distribution,
-            epilog="Each option can also be set in the environment, as MCP_<OPTION>.",
+            epilog=_EPILOG,
             context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
         )(run)
-        for add_option in (*([_READ_ONLY] if writes else []), *_SHARED_OPTIONS):
+        for add_option in (*([READ_ONLY] if writes else []), *SHARED, *OVER_HTTP):
             add_option(command)
         return click.version_option(version, prog_name=distribution)(command)
 
     return decorate
+
+
+def _with_secrets(options: Options) -> Options:
+    """Take them out of the environment, where a child process would inherit them."""
+    tokens = tuple(os.environ.pop("MCP_AUTH_TOKEN", "").replace(",", " ").split())
+    state_key = os.environ.pop("MCP_STATE_KEY", None)
+    for secret in (*tokens, state_key):
+        options.secrets.add(secret)
+    return dataclasses.replace(options, auth_tokens=tokens, state_key=state_key)
 
 
 def serve(server: Server) -> None:

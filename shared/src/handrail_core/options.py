@@ -24,6 +24,21 @@ class Options:
     version: str = ""
     secrets: Secrets = field(default_factory=Secrets)
 
+    public_url: str | None = None
+    http_hosts: tuple[str, ...] = ()
+    http_origins: tuple[str, ...] = ()
+    max_concurrent: int = 512
+    rate_limit: int = 5_000
+    oauth_issuer: str | None = None
+    oauth_audience: str | None = None
+    oauth_write_scope: str = "mcp:write"
+    auth_tokens: tuple[str, ...] = field(default=(), repr=False)
+    state_key: str | None = field(default=None, repr=False)
+
+    @property
+    def authenticates(self) -> bool:
+        return bool(self.auth_tokens or self.oauth_issuer)
+
     @property
     def remote(self) -> bool:
         """Whether callers come over the network, and so may be many, and strangers."""

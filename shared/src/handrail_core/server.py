@@ -1,5 +1,6 @@
 """The SDK's server, with the rails that every call runs between."""
 
+import hashlib
 import inspect
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -9,10 +10,10 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from mcp import MCPError
-from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.tools import Tool
+from mcp.server.request_state import RequestStateSecurity
 from mcp.types import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -26,6 +27,7 @@ from mcp.types import (
 from pydantic import AnyUrl
 
 from handrail_core.arguments import conform, suggest
+from handrail_core.callers import caller_has_scope, current_caller
 from handrail_core.calls import Call, begin_call
 from handrail_core.errors import DeniedError, HandrailError, InvalidInputError, NotFoundError
 from handrail_core.failures import Translate, explain
@@ -38,8 +40,6 @@ from handrail_core.sdk import MCPServer, registered_tool
 
 RESUME = "resume_at"
 """The argument with which any reading tool continues a reply that was cut at the cap."""
-
-WRITE_SCOPE = "mcp:write"
 
 
 class Server(MCPServer[Any]):
@@ -61,6 +61,9 @@ class Server(MCPServer[Any]):
         self._translate = translate
         self._audit = AuditLog(options.audit_log, options.secrets) if options.audit_log else None
         self._declared: dict[str, DeniedError | None] = {}
+        self.calls_in_flight = 0
+        if options.state_key:  # so that one replica can finish a question that another asked
+            settings.setdefault("request_state_security", _sealed_with(options.state_key))
         # The lists never change, so there is nothing to subscribe to.
         settings.setdefault("subscriptions", False)
         settings.setdefault("version", options.version)
@@ -128,8 +131,8 @@ class Server(MCPServer[Any]):
         self, tool: Tool, arguments: dict[str, Any], context: Context[Any, Any] | None, call: Call
     ) -> CallToolResult | InputRequiredResult:
         repeatable = _only_reads(tool.annotations)
-        if not repeatable and (token := get_access_token()) and WRITE_SCOPE not in token.scopes:
-            raise DeniedError(f"{tool.name} writes, and your token lacks the scope for writes.")
+        if not repeatable and not caller_has_scope(scope := self.options.oauth_write_scope):
+            raise DeniedError(f"{tool.name} writes, and your token lacks the scope {scope!r}.")
         arguments = dict(arguments)
         offset = _offset(arguments.pop(RESUME, None)) if repeatable else 0
         arguments = conform(arguments, tool.parameters)
@@ -196,9 +199,8 @@ class Server(MCPServer[Any]):
     @contextmanager
     def _serving(self, kind: str, name: str, arguments: dict[str, Any]) -> Iterator[Call]:
         """Give a request its deadline, let only explained errors out of it, and audit it."""
-        token = get_access_token()
-        caller = (token.subject or token.client_id) if token else ""
-        started, outcome = time.perf_counter(), "Cancelled"
+        caller, started, outcome = current_caller(), time.perf_counter(), "Cancelled"
+        self.calls_in_flight += 1
         try:
             with begin_call(self.options.timeout, caller) as call:
                 yield call
@@ -210,6 +212,7 @@ class Server(MCPServer[Any]):
                 raise
             raise error from None
         finally:
+            self.calls_in_flight -= 1
             if self._audit:
                 ms = round((time.perf_counter() - started) * 1000, 1)
                 logged = self.audited(arguments)
@@ -231,6 +234,10 @@ class Server(MCPServer[Any]):
 
     def _mask_data(self, text: str) -> str:
         return _encodable(self.options.secrets.mask_data(text))
+
+
+def _sealed_with(key: str) -> RequestStateSecurity:
+    return RequestStateSecurity(keys=[hashlib.sha256(key.encode()).digest()])
 
 
 def _only_reads(annotations: ToolAnnotations | None) -> bool:

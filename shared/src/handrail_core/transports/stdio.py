@@ -2,8 +2,7 @@
 
 import asyncio
 import os
-import signal
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import AbstractAsyncContextManager
 from typing import Self
 
 import anyio
@@ -20,6 +19,7 @@ from mcp.types import (
 from handrail_core.sdk import lowlevel_server
 from handrail_core.server import Server
 from handrail_core.transports import framing, pipes
+from handrail_core.transports.signals import stop_on_signals
 
 _GRACE = 2.0
 _PARENT_CHECK_INTERVAL = 0.5
@@ -105,7 +105,7 @@ async def serve_stdio(server: Server) -> None:
     writer = pipes.Writer(sink, on_broken=serving.cancel)
     reader = pipes.open_reader(source, framing.MAX_MESSAGE)
     wire = _Wire(reader, writer, patience=server.options.timeout + _GRACE)
-    _stop_on_signals(serving)
+    stop_on_signals(serving)
     _stop_with_parent(serving, os.getppid())
 
     sdk = lowlevel_server(server)
@@ -116,20 +116,6 @@ async def serve_stdio(server: Server) -> None:
             if wire.handshake:
                 await serve_loop(sdk, wire, wire, lifespan_state=state)
             await writer.flushed.wait()
-
-
-def _stop_on_signals(serving: anyio.CancelScope) -> None:
-    loop = asyncio.get_running_loop()
-
-    def stop(number: int) -> None:
-        if serving.cancel_called:  # asked twice: the clean-up is stuck
-            os._exit(128 + number)
-        serving.cancel()
-
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        with suppress(AttributeError, NotImplementedError):  # Windows has KeyboardInterrupt alone
-            number = getattr(signal, name)
-            loop.add_signal_handler(number, stop, number)
 
 
 def _stop_with_parent(serving: anyio.CancelScope, parent: int) -> None:

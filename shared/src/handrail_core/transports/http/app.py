@@ -1,0 +1,97 @@
+"""The routes, and the order in which a request meets the guards."""
+
+from contextlib import AsyncExitStack
+
+from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
+from mcp.server.runner import serve_dual_era_loop
+from mcp.server.sse import SseServerTransport
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.middleware.cors import CORSMiddleware
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from handrail_core.sdk import lowlevel_server
+from handrail_core.server import Server
+from handrail_core.transports.framing import MAX_MESSAGE
+from handrail_core.transports.http.auth import Authentication
+from handrail_core.transports.http.cancellation import Cancellation, label_clients
+from handrail_core.transports.http.limits import Limits
+from handrail_core.transports.http.origins import OriginCheck
+from handrail_core.transports.http.refusal import refusal
+
+PATHS = {"http": "/mcp", "sse": "/sse"}
+HEALTH = "/health"
+_SSE_MESSAGES = "/messages/"
+
+
+class App:
+    """Answers health checks, which come with no credentials, and hands on everything else."""
+
+    def __init__(self, guarded: ASGIApp) -> None:
+        self._guarded = guarded
+        self.draining = False
+        self.in_flight = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_and_let_go(message: Message) -> None:
+            if self.draining and message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), (b"connection", b"close")]
+            await send(message)
+
+        if scope["path"] == HEALTH:
+            status, code = ("draining", 503) if self.draining else ("ok", 200)
+            await JSONResponse({"status": status}, code)(scope, receive, send_and_let_go)
+            return
+        is_call = scope["method"] == "POST"
+        self.in_flight += is_call
+        try:
+            await self._guarded(scope, receive, send_and_let_go)
+        finally:
+            self.in_flight -= is_call
+
+
+async def build_app(server: Server, stack: AsyncExitStack) -> App:
+    """The ASGI application. `stack` holds the server's lifespan, which spans every connection."""
+    options = server.options
+    routes = await (_sse if options.transport == "sse" else _streamable)(server, stack)
+
+    missing = refusal(404, f"Not found. MCP is served at {PATHS[options.transport]}.")
+
+    async def route(scope: Scope, receive: Receive, send: Send) -> None:
+
+        await routes.get(scope["path"].rstrip("/"), missing)(scope, receive, send)
+
+    # Built from the inside out: a request meets these from the last to the first.
+    app: ASGIApp = Limits(AuthContextMiddleware(route), options)
+    if options.authenticates:
+        app = Authentication(app, options)
+    if options.http_origins:
+        exposed = ["mcp-session-id", "www-authenticate"]
+        app = CORSMiddleware(app, options.http_origins, ["*"], ["*"], expose_headers=exposed)
+    return App(OriginCheck(app, options))
+
+
+async def _streamable(server: Server, stack: AsyncExitStack) -> dict[str, ASGIApp]:
+    """No sessions, in any revision, so that any replica can answer any request."""
+    server.middleware.append(Cancellation())
+    manager = StreamableHTTPSessionManager(
+        lowlevel_server(server), stateless=True, max_request_body_size=MAX_MESSAGE
+    )
+    await stack.enter_async_context(manager.run())
+    return {PATHS["http"]: label_clients(manager.handle_request)}
+
+
+async def _sse(server: Server, stack: AsyncExitStack) -> dict[str, ASGIApp]:
+    """The SDK's own `sse_app` would run the lifespan, and so close the backend, for each client."""
+    sdk = lowlevel_server(server)
+    state = await stack.enter_async_context(sdk.lifespan(sdk))
+    transport = SseServerTransport(_SSE_MESSAGES, max_request_body_size=MAX_MESSAGE)
+
+    async def stream(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] != "GET":
+            await refusal(405, "Open this stream with GET.", allow="GET")(scope, receive, send)
+            return
+        async with transport.connect_sse(scope, receive, send) as (incoming, outgoing):
+            await serve_dual_era_loop(sdk, incoming, outgoing, lifespan_state=state)
+
+    return {PATHS["sse"]: stream, _SSE_MESSAGES.rstrip("/"): transport.handle_post_message}

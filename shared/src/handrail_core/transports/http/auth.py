@@ -1,0 +1,96 @@
+"""Who is calling: the holder of a shared token, or the subject of an OAuth access token."""
+
+import hashlib
+import logging
+from urllib.parse import urlsplit
+
+from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
+from mcp.server.auth.provider import AccessToken
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from handrail_core.errors import InvalidInputError, UnavailableError
+from handrail_core.options import Options
+from handrail_core.transports.http.oauth import Issuer
+from handrail_core.transports.http.refusal import refusal
+
+logger = logging.getLogger(__name__)
+
+_METADATA = "/.well-known/oauth-protected-resource"
+_HARD_TO_GUESS = 16  # characters
+
+
+class Authentication:
+    """Lets a request through only with a valid bearer token, which goes no further than here."""
+
+    def __init__(self, app: ASGIApp, options: Options) -> None:
+        self._app = app
+        self._options = options
+        # Looked up by digest, so that the time taken says nothing about a token.
+        self._shared = {_digest(token) for token in options.auth_tokens}
+        if any(len(token) < _HARD_TO_GUESS for token in options.auth_tokens):
+            logger.warning("MCP_AUTH_TOKEN is short enough to guess. Try `openssl rand -hex 32`.")
+        self._issuer = None
+        self._challenge = 'Bearer realm="mcp"'
+        self._metadata_paths: tuple[str, ...] = ()
+        if options.oauth_issuer:
+            if not options.public_url:
+                raise InvalidInputError("--oauth-issuer needs --public-url, which tokens are for.")
+            self._issuer = Issuer(
+                options.oauth_issuer, options.oauth_audience or options.public_url
+            )
+            public = urlsplit(options.public_url)
+            path = _METADATA + public.path.rstrip("/")
+            self._metadata_paths = (_METADATA, path)
+            self._challenge = (
+                f'Bearer resource_metadata="{public.scheme}://{public.netloc}{path}",'
+                f' scope="{options.oauth_write_scope}"'
+            )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = (
+            self._metadata() if scope["path"] in self._metadata_paths else await self._admit(scope)
+        )
+        await app(scope, receive, send)
+
+    async def _admit(self, scope: Scope) -> ASGIApp:
+        scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return refusal(401, "Denied: send a bearer token.", www_authenticate=self._challenge)
+        try:
+            access = await self._verify(token.strip())
+        except UnavailableError:
+            return refusal(503, "Unavailable: tokens cannot be checked now.", retry_after="5")
+        if access is None:
+            challenge = f'{self._challenge}, error="invalid_token"'
+            return refusal(401, "Denied: the token is not valid.", www_authenticate=challenge)
+        scope["user"] = AuthenticatedUser(access)
+        scope["headers"] = [pair for pair in scope["headers"] if pair[0] != b"authorization"]
+        return self._app
+
+    async def _verify(self, token: str) -> AccessToken | None:
+        if (digest := _digest(token)) in self._shared:
+            caller, scopes = f"token:{digest[:12]}", [self._options.oauth_write_scope]
+        elif self._issuer and (claims := await self._issuer.verify(token)):
+            granted = claims.get("scope") or claims.get("scp") or ""
+            scopes = granted if isinstance(granted, list) else str(granted).split()
+            caller = f"sub:{claims['sub']}"
+        else:
+            return None
+        return AccessToken(token="", client_id=caller, scopes=list(map(str, scopes)))
+
+    def _metadata(self) -> ASGIApp:
+        """RFC 9728: where a host learns whom to ask for a token."""
+        return JSONResponse(
+            {
+                "resource": self._options.public_url,
+                "authorization_servers": [self._options.oauth_issuer],
+                "scopes_supported": [self._options.oauth_write_scope],
+                "bearer_methods_supported": ["header"],
+            }
+        )
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,0 +1,115 @@
+"""The socket: who may be served on it, and how to leave it without losing a call."""
+
+import asyncio
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
+from ipaddress import ip_address
+
+import anyio
+import uvicorn
+from sse_starlette.sse import AppStatus
+
+from handrail_core.errors import DeniedError
+from handrail_core.options import Options
+from handrail_core.server import Server
+from handrail_core.transports.http.app import PATHS, build_app
+from handrail_core.transports.signals import stop_on_signals
+
+_BACKLOG = 2048
+# Longer than a load balancer keeps an idle connection, so that it is the one to close it.
+_KEEP_ALIVE = 75
+_LAST_REQUESTS = 1.0
+"""Seconds for which open connections are still served, once no new ones are taken."""
+
+
+class _Uvicorn(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Leave the signals to `serve_http`, whose drain starts before uvicorn's."""
+        yield
+
+    async def stop_listening(self, listener: socket.socket) -> None:
+        """Close the port, first taking the connections that the kernel has already accepted.
+
+        A balancer tries another replica after a refused connection, but not after a reset one.
+        """
+        for server in self.servers:
+            server.close()
+        waiting = []
+        with listener, suppress(OSError):
+            while True:
+                waiting.append(listener.accept()[0])
+
+        def protocol() -> asyncio.Protocol:
+            settings = {"config": self.config, "server_state": self.server_state, "app_state": {}}
+            return self.config.http_protocol_class(**settings)
+
+        for connection in waiting:
+            await asyncio.get_running_loop().connect_accepted_socket(protocol, connection)
+
+
+async def serve_http(server: Server) -> None:
+    """Serve until a signal comes; then finish the calls in flight, and clean up."""
+    options = server.options
+    # By default sse-starlette cuts every stream at the signal, answers in flight included.
+    AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]
+    stopping = anyio.CancelScope()
+    stop_on_signals(stopping)
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(_bind(options))
+        app = await build_app(server, stack)
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            backlog=_BACKLOG,
+            timeout_keep_alive=_KEEP_ALIVE,
+            timeout_graceful_shutdown=2,
+        )
+        web = _Uvicorn(config)
+        serving = asyncio.create_task(web.serve([listener.dup()]))
+        while not (web.started or serving.done()):  # noqa: ASYNC110  (uvicorn has no event for it)
+            await anyio.sleep(0.001)
+        host, port = listener.getsockname()[:2]
+        url = f"http://{f'[{host}]' if ':' in host else host}:{port}{PATHS[options.transport]}"
+        sys.stderr.write(f"Listening on {url}\n")
+
+        with stopping:
+            await asyncio.shield(serving)
+        app.draining = True
+        await web.stop_listening(listener)
+        await _drain(server, web, lambda: app.in_flight)
+        AppStatus.should_exit = web.should_exit = True
+        await serving
+
+
+def _bind(options: Options) -> socket.socket:
+    host = options.host.strip("[]") or None
+    found = socket.getaddrinfo(host, options.port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+    family, *_, address = min(found)  # IPv4, where a name has both
+    if not (ip_address(address[0]).is_loopback or options.authenticates):
+        raise DeniedError(
+            f"{address[0]} can be reached from other machines, so it needs authentication.",
+            "Set MCP_AUTH_TOKEN, or pass --oauth-issuer and --public-url.",
+        )
+    listener = socket.create_server(address, family=family)
+    listener.setblocking(False)  # noqa: FBT003
+    return listener
+
+
+async def _drain(server: Server, web: _Uvicorn, in_flight: Callable[[], int]) -> None:
+    """Wait for the calls, which have deadlines, and not for the streams, which never end."""
+    quiet_from = anyio.current_time() + _LAST_REQUESTS
+    with anyio.move_on_after(server.options.timeout + 2 * _LAST_REQUESTS):
+        while web.server_state.connections:
+            await anyio.sleep(0.02)
+            if in_flight() or server.calls_in_flight:
+                quiet_from = max(quiet_from, anyio.current_time() + 0.1)
+            elif anyio.current_time() > quiet_from:
+                break

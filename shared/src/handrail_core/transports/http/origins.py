@@ -1,0 +1,55 @@
+"""Host and Origin checks, which keep web pages from calling through a user's browser."""
+
+import functools
+import re
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from handrail_core.options import Options
+from handrail_core.sandbox.network import (
+    OriginRule,
+    Zone,
+    literal_address,
+    normal_host,
+    zone_of_host,
+)
+from handrail_core.transports.http.refusal import refusal
+
+_AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[\w.-]{1,253})(?::(\d{1,5}))?", re.IGNORECASE)
+
+
+class OriginCheck:
+    """Refuses a Host or an Origin that the operator did not name, on every bind."""
+
+    def __init__(self, app: ASGIApp, options: Options) -> None:
+        self._app = app
+        self._hosts = [OriginRule.parse(host) for host in options.http_hosts]
+        self._origins = {origin.lower() for origin in options.http_origins}
+        if options.public_url:
+            public = urlsplit(options.public_url.lower())
+            self._hosts.append(OriginRule(normal_host(public.hostname or "")))
+            self._origins.add(f"{public.scheme}://{public.netloc}")
+        self._is_our_host = functools.lru_cache(256)(self._names_this_server)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers, app = Headers(scope=scope), self._app
+        if not self._is_our_host(",".join(headers.getlist("host"))):
+            app = refusal(421, "This Host is not allowed. The server's --http-hosts adds one.")
+        elif not all(map(self._may_call, headers.getlist("origin"))):
+            app = refusal(403, "This Origin is not allowed. The server's --http-origins adds one.")
+        await app(scope, receive, send)
+
+    def _names_this_server(self, authority: str) -> bool:
+        """DNS rebinding needs a name that the attacker owns, so a bare address is always safe."""
+        if not (found := _AUTHORITY.fullmatch(authority)):
+            return False
+        host, port = normal_host(found[1]), int(found[2] or 443)
+        is_address = host == "localhost" or literal_address(host) is not None
+        return is_address or any(rule.matches(host, port) for rule in self._hosts)
+
+    def _may_call(self, origin: str) -> bool:
+        found = _AUTHORITY.fullmatch(origin.partition("://")[2])
+        is_local = found is not None and zone_of_host(found[1]) is Zone.LOOPBACK
+        return is_local or origin.lower() in self._origins
