@@ -1,0 +1,1 @@
+"""Decides whether a statement may run: by its grammar, then by all that it can reach."""

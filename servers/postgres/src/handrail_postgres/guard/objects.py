@@ -1,0 +1,135 @@
+"""Judges one row of the catalog: is it harmful itself, and what else can it set off?"""
+
+import re
+from dataclasses import dataclass, field
+
+from handrail_core.errors import HandrailError
+from handrail_postgres.connection.session import Record
+from handrail_postgres.guard import rules
+from handrail_postgres.guard.grammar import read_body
+from handrail_postgres.guard.plpgsql import read_plpgsql
+from handrail_postgres.guard.references import FIRST_USER_OID, Kind, Reference, by_oid, in_tree
+from handrail_postgres.sqltext import split_path
+
+_READERS = {"sql": read_body, "plpgsql": read_plpgsql}
+_RELATIONS = {"v": "view", "m": "view", "f": "foreign table"}
+
+
+@dataclass(eq=False)
+class CatalogObject:
+    """A function, an operator, a relation or a type, as the guard sees it."""
+
+    noun: str
+    schema: str
+    name: str
+    harm: str = ""
+    """Why it is refused; empty if only what it uses matters."""
+    uses: set[Reference] = field(default_factory=set)
+    policies: set[Reference] = field(default_factory=set)
+    """What its row security runs, where that applies."""
+    schemas: frozenset[str] = frozenset()
+    """What it adds to the search path while it runs."""
+    depends_on_role: bool = False
+    """The lesser role might see less of it, or something else."""
+    privileged: bool = False
+    """It runs no SQL that we cannot see, and the lesser role cannot use it at all."""
+
+    def __str__(self) -> str:
+        schema = "" if self.schema in ("pg_catalog", "public") else f"{self.schema}."
+        return f"{self.noun} {schema}{self.name}"
+
+
+def judge(row: Record, used_as: Kind) -> CatalogObject:
+    match used_as:
+        case "function" | "field":
+            return _function(row)
+        case "relation":
+            return _relation(row)
+        case "operator":
+            uses = by_oid("function", *row["functions"]) | by_oid("cast", *row["types"])
+            return CatalogObject("operator", row["schema"], row["name"], uses=uses)
+        case "any_type":
+            return CatalogObject("domain", row["schema"], row["name"], uses=in_tree(row["checks"]))
+        case _:
+            return _type(row, used_as)
+
+
+def _function(row: Record) -> CatalogObject:
+    name, language = row["name"], row["language"]
+    function = CatalogObject("function", row["schema"], name, depends_on_role=row["restricted"])
+    if int(row["oid"]) < FIRST_USER_OID:
+        function.harm = rules.judge_built_in(name, volatile=row["volatile"])
+        function.depends_on_role |= rules.DEPENDS_ON_ROLE.fullmatch(name) is not None
+        function.privileged = row["restricted"]
+        if rules.CHECKS_ANY_TYPE.fullmatch(name):
+            function.uses = {Reference("any_type")}
+        return function
+
+    function.uses = in_tree(row["trees"]) | by_oid("function", *row["functions"])
+    function.uses |= by_oid("cast" if language in _READERS else "input", *row["types"])
+    function.depends_on_role |= _asks_who(row["trees"])
+    if language == "c":
+        function.harm = rules.judge_c_function(
+            row["library"], row["source"], volatile=row["volatile"], in_extension=row["extension"]
+        )
+        function.depends_on_role |= not row["immutable"]
+        function.privileged = row["restricted"] or row["is_wrapper"]
+    elif language in _READERS:
+        _read_source(function, row)
+    elif language != "internal":  # that is another name for the built-ins in `functions`
+        function.harm = f"is written in {language}, which the guard cannot read"
+    return function
+
+
+def _read_source(function: CatalogObject, row: Record) -> None:
+    if re.search(r":commandType [2-5] |:hasForUpdate true", row["trees"]):  # in BEGIN ATOMIC
+        function.harm = "writes or locks rows"
+    settings = dict(setting.split("=", 1) for setting in row["settings"] or ())
+    try:
+        body = _READERS[row["language"]](row["source"])
+    except HandrailError as error:
+        reason = error.problem.partition("\n")[0].rstrip(".")
+        function.harm = f"cannot be shown to only read: {reason}"
+        return
+    if "standard_conforming_strings" in settings and "\\" in row["source"]:
+        function.harm = "changes how the strings in its own body are read"
+    function.uses |= body.references
+    function.depends_on_role |= body.asks_who
+    path = split_path(settings.get("search_path", ""))
+    # "$user" on a path names the schema of whoever the function runs as.
+    users = row["runs_as"], settings.get("role"), settings.get("session_authorization")
+    function.schemas = frozenset(filter(None, (*path, *users)))
+    function.depends_on_role |= "$user" in path or any(users[1:])
+
+
+def _relation(row: Record) -> CatalogObject:
+    name, kind = row["name"], row["kind"]
+    relation = CatalogObject(_RELATIONS.get(kind, "table"), row["schema"], name)
+    if int(row["oid"]) < FIRST_USER_OID:  # the system's views are trusted, but for what they show
+        relation.harm = rules.judge_system_relation(name, is_toast=kind == "t")
+        if name in rules.STATISTICS and row["secrets_sampled"]:
+            relation.harm = "holds samples of passwords or their hashes"
+        relation.depends_on_role = True
+        return relation
+    if row["runs_program"]:
+        relation.harm = "runs a program on the server"
+    relation.uses = in_tree(row["definition"]) - by_oid("relation", row["oid"])
+    relation.uses |= by_oid("relation", *row["children"]) | by_oid("function", *row["functions"])
+    relation.policies = in_tree(row["policies"])
+    if row["policies_apply"]:
+        relation.uses |= relation.policies
+    relation.depends_on_role = row["row_security"] or kind == "f" or _asks_who(row["definition"])
+    return relation
+
+
+def _type(row: Record, used_as: Kind) -> CatalogObject:
+    uses = by_oid("function", *row["functions"]) | by_oid(used_as, *row["parts"])
+    if used_as != "value":
+        uses |= in_tree(row["checks"])
+    if used_as == "cast":
+        uses |= by_oid("function", *row["casts"])
+    return CatalogObject("type", row["schema"], row["name"], uses=uses)
+
+
+def _asks_who(tree: str | None) -> bool:
+    return "{SQLVALUEFUNCTION" in (tree or "")

@@ -1,0 +1,62 @@
+"""What a piece of code refers to."""
+
+import re
+from typing import Literal, NamedTuple
+
+FIRST_USER_OID = 16384
+
+Kind = Literal["function", "field", "operator", "relation", "value", "input", "cast", "any_type"]
+"""`field` is `x.name`, which calls the function `name(x)` if `x` has no such column.
+
+A type is used in one of three ways, each of which includes the one before. A `value` is printed
+and compared. An `input` is built, which runs a domain's checks. A `cast` may be converted.
+"""
+
+
+class Reference(NamedTuple):
+    """An object by its OID, or whatever may be meant by a name."""
+
+    kind: Kind
+    name: str = ""
+    schema: str = ""
+    oid: int = 0
+
+
+UNWRITTEN = frozenset(
+    {
+        # BETWEEN, IN, CASE, NULLIF and USING look these up by name, like any other operator.
+        *(Reference("operator", name) for name in ("=", "<>", "<", "<=", ">", ">=")),
+        # The casts that users have added between built-in types.
+        Reference("cast"),
+    }
+)
+"""What any SQL text may use without naming it."""
+
+_TREE_FIELDS: dict[Kind, str] = {
+    "function": "funcid|opfuncid|aggfnoid|winfnoid|tsmhandler|startInRangeFunc|endInRangeFunc",
+    "operator": "opno|opnos|eqop|sortop|cycle_mark_neop",
+    "relation": "relid",
+    "input": "resulttype|funcresulttype|consttype|paramtype|row_typeid|typid|coltypes|funccoltypes",
+    "value": "vartype",
+}
+_TREE_PATTERNS = {
+    kind: re.compile(rf":(?:{fields})\s+(\d+|\(o[\s\d]+)") for kind, fields in _TREE_FIELDS.items()
+}
+_RETURNS_A_RECORD = re.compile(r":funcresulttype\s+2249\b")
+
+
+def in_tree(tree: str | None) -> set[Reference]:
+    """What a statement or an expression uses, from the text of PostgreSQL's own resolved tree."""
+    references = set()
+    for kind, pattern in _TREE_PATTERNS.items():
+        # `json_populate_record(ROW(x), ...)` builds values of the types that it is given.
+        used_as = "input" if kind == "value" and _RETURNS_A_RECORD.search(tree or "") else kind
+        oids = map(int, re.findall(r"\d+", " ".join(pattern.findall(tree or ""))))
+        references |= by_oid(used_as, *oids)
+    return references
+
+
+def by_oid(kind: Kind, *oids: int | str) -> set[Reference]:
+    """Built-in types and operators are left out: none of them runs anything of concern."""
+    lowest = 1 if kind in ("function", "relation") else FIRST_USER_OID
+    return {Reference(kind, oid=int(oid)) for oid in oids if int(oid) >= lowest}

@@ -1,0 +1,108 @@
+"""What is known of the functions and tables whose code cannot be read: PostgreSQL's own, and C.
+
+Volatility alone is wrong both ways: `random()` is volatile, and `crosstab()` is not. So a volatile
+function is refused unless it is listed as harmless, and any other if it is listed as harmful.
+"""
+
+import re
+from pathlib import PurePath
+
+
+def _one_of(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns.split()))
+
+
+_HARMLESS_BUILT_INS = _one_of(r"""
+    random random_normal array_sample array_shuffle gen_random_uuid uuidv[47] bernoulli system
+    clock_timestamp timeofday pg_sleep(_for|_until)? current_query currval lastval lo_get
+    pg_(database|indexes|relation|table|tablespace|total_relation)_size
+    pg_partition_(ancestors|tree) pg_sequence_last_value pg_get_sequence_data
+    pg_(safe_snapshot_)?blocking_pids pg_lock_status pg_prepared_xact pg_get_multixact_members
+    pg_(xact|last_committed_xact)(_status|_commit_timestamp(_origin)?)? txid_status
+    pg_current_wal_\w*lsn pg_last_wal_\w+_lsn pg_last_xact_replay_timestamp pg_is_in_recovery
+    pg_is_wal_replay_paused pg_get_wal_(replay_pause_state|resource_managers|summarizer_state)
+    pg_show_replication_origin_status pg_replication_origin_progress pg_control_\w+
+    pg_stat_get_\w+ pg_stat_have_stats pg_stat_clear_snapshot pg_notification_queue_usage
+    pg_get_(aios|backend_memory_contexts|loaded_modules|shmem_allocations|wait_events)
+    pg_(database_)?collation_actual_version pg_jit_available pg_current_logfile amvalidate
+""")
+
+# By library, the volatile functions of well-known extensions that only read or compute.
+_HARMLESS_IN_LIBRARY = {
+    "hypopg": _one_of("hypopg hypopg_get_indexdef hypopg_relation_size"),
+    "pg_buffercache": _one_of(r"pg_buffercache_(pages|summary|usage_counts)"),
+    "pg_freespacemap": _one_of("pg_freespace"),
+    "pg_stat_statements": _one_of(r"pg_stat_statements(_info|[\d_]*)"),
+    "pg_visibility": _one_of(r"pg_visibility\w* pg_check_(frozen|visible)"),
+    "pgcrypto": _one_of(r"\w+"),
+    "pgrowlocks": _one_of(r"\w+"),
+    "pgstattuple": _one_of(r"\w+"),
+    "sslinfo": _one_of(r"\w+"),
+    "tablefunc": _one_of("normal_rand"),
+    "tsm_system_rows": _one_of(r"\w+"),
+    "tsm_system_time": _one_of(r"\w+"),
+    "uuid-ossp": _one_of(r"\w+"),
+}
+
+# Refused even where they are declared STABLE or IMMUTABLE.
+_HARMFUL = {
+    "runs SQL that is given as text": _one_of(r"""
+        (query|cursor|table|schema|database)_to_xml\w* ts_stat crosstab\w* connectby\w* xpath_table
+    """),
+    "reaches the server's files": _one_of(r"""
+        pg_read_(binary_)?file\w* pg_ls_\w+ pg_stat_file lo_(im|ex)port pg_file_\w+ xslt_process
+    """),
+    "opens a connection that is not read-only": _one_of(r"dblink\w*"),
+    "takes or frees a lock": _one_of(r"pg_(try_)?advisory_\w+"),
+    "signals another session": _one_of(r"pg_(cancel|terminate)_backend pg_notify"),
+    "loads the code of another function": _one_of(r"fmgr_\w+_validator"),
+    "changes a setting": _one_of("set_config setseed set_limit"),
+    "changes a sequence": _one_of("nextval setval"),
+    "uses up a transaction ID": _one_of("txid_current pg_current_xact_id"),
+}
+
+CHECKS_ANY_TYPE = _one_of(
+    r"(domain|array|record|range|multirange)_in pg_input_(is_valid|error_info)"
+)
+"""Built-ins that run the checks of whichever type an argument names."""
+
+DEPENDS_ON_ROLE = _one_of(r"""
+    _?pg_\w+ has_\w+ current_\w+ getpgusername row_security_active lo_get currval
+""")
+"""Built-ins whose answer may be less, or other, for the lesser role."""
+
+SECRET_TABLES = ("pg_authid", "pg_user_mapping", "pg_subscription")
+_SECRET_RELATIONS = {
+    *SECRET_TABLES,
+    *("pg_shadow", "pg_user_mappings", "_pg_user_mappings", "user_mapping_options"),
+    "pg_hba_file_rules",
+}
+STATISTICS = ("pg_stats", "pg_statistic")
+
+_MAY_HAVE_EFFECTS = "is volatile, and not known to be free of side effects"
+
+
+def judge_built_in(name: str, *, volatile: bool) -> str:
+    """Why a built-in function is refused; empty if it is not."""
+    unknown = volatile and not _HARMLESS_BUILT_INS.fullmatch(name)
+    return _known_harm(name) or (_MAY_HAVE_EFFECTS if unknown else "")
+
+
+def judge_c_function(library: str, symbol: str, *, volatile: bool, in_extension: bool) -> str:
+    """Likewise, by the symbol that it runs, which no alias changes."""
+    harmless = _HARMLESS_IN_LIBRARY.get(PurePath(library).stem)
+    if harm := _known_harm(symbol):
+        return harm
+    if harmless and harmless.fullmatch(symbol):
+        return ""
+    if volatile:
+        return _MAY_HAVE_EFFECTS
+    return "" if in_extension else "is written in C, and is no part of an extension"
+
+
+def judge_system_relation(name: str, *, is_toast: bool) -> str:
+    return "can hold passwords or their hashes" if is_toast or name in _SECRET_RELATIONS else ""
+
+
+def _known_harm(name: str) -> str:
+    return next((harm for harm, names in _HARMFUL.items() if names.fullmatch(name)), "")

@@ -1,0 +1,151 @@
+"""Refuses a statement that can reach anything harmful, and picks the role that runs the rest."""
+
+import asyncio
+from collections.abc import Collection
+from typing import Any
+
+from handrail_core.errors import DeniedError
+from handrail_postgres.connection.session import Session
+from handrail_postgres.guard.catalog import Catalog, Step
+from handrail_postgres.guard.grammar import Statement
+from handrail_postgres.guard.objects import CatalogObject
+from handrail_postgres.guard.references import Reference, in_tree
+from handrail_postgres.sqltext import identifier, split_path
+
+LESSER_ROLE = "pg_read_all_data"
+
+Reached = dict[CatalogObject, Step]
+
+_MOST_REMEMBERED = 20_000
+_INSTEAD = {
+    "pg_authid": "pg_roles has the rest.",
+    "pg_shadow": "pg_user has the rest.",
+    "pg_subscription": "pg_stat_subscription shows their state.",
+    "pg_stats": "Add WHERE tablename = '...' or schemaname = '...', with a constant.",
+    "pg_statistic": "Read pg_stats, with WHERE tablename = '...'.",
+}
+
+
+class Guard:
+    """The guard of one database."""
+
+    def __init__(self, allowed_functions: Collection[str]) -> None:
+        self._allowed = {name.removesuffix("()").replace('"', "") for name in allowed_functions}
+        self._catalog = Catalog(self._is_allowed)
+        self._true_at: tuple[str, str] | None = None
+
+    async def admit(self, session: Session, statement: Statement) -> str:
+        """Make the session ready for `statement`, or refuse it. Returns a caveat for the reader.
+
+        A superuser's statement runs as the lesser role, in case something was overlooked. Where
+        that role would see less, and all was shown safe, it runs as the login.
+        """
+        reached = await self._inspect(session, statement)
+        vouched_for = [found for found in reached if self._is_allowed(found)]
+        if vouched_for:
+            session.clean_up.append("SELECT pg_catalog.pg_advisory_unlock_all()")
+        if not session.facts["superuser"]:
+            return ""
+        unseen = next((found for found in vouched_for if not found.privileged), None)
+        needs_login = statement.asks_who or any(o.depends_on_role for o in reached)
+        if needs_login and not unseen:
+            return ""
+        # "$user" must keep its meaning, and row security must raise an error, not hide rows.
+        path = ", ".join(map(identifier, session.facts["schemas"]))
+        await session.set(search_path=path, row_security="off", role=LESSER_ROLE)
+        if not unseen:
+            return ""
+        return f"Run as {LESSER_ROLE} because of {unseen}: system views may show less."
+
+    async def check(self, session: Session, definition: Statement) -> None:
+        """Refuse a definition that names anything harmful. It is read, and never run."""
+        catalog = self._catalog_for(session)
+        reached = await catalog.reach(session, definition.references, _schemas(session))
+        self._refuse_harm(reached, definition)
+
+    async def _inspect(self, session: Session, statement: Statement) -> Reached:
+        """Go by names, which costs little and errs towards refusing; in doubt, ask the server."""
+        catalog, schemas = self._catalog_for(session), _schemas(session)
+        reached = await catalog.reach(session, statement.references, schemas)
+        harmful = self._harmful(reached, statement)
+        # Another encoding shortens and folds a name by other rules than our parser's.
+        names_differ = session.facts["encoding"] != "UTF8" and not statement.sql.isascii()
+        if not harmful and not names_differ:
+            return reached
+
+        for found in harmful:
+            step = reached[found]
+            overloads = catalog.meanings(step.by, schemas)
+            if not step.source and step.by.kind == "function" and {*overloads} <= {*harmful}:
+                raise _refusal(found, reached)
+        if statement.has_compound_literal:
+            # Merely parsing '{1}' as an array of some domain runs that domain's checks.
+            types = {step.by for found, step in reached.items() if found.noun == "type"}
+            inputs = (reference._replace(kind="input") for reference in types)
+            self._refuse_harm(await catalog.reach(session, inputs, schemas), statement)
+        if (resolved := await _resolve(session, statement)) is not None:
+            reached = await catalog.reach(session, resolved, schemas)
+        self._refuse_harm(reached, statement)
+        return reached
+
+    def _catalog_for(self, session: Session) -> Catalog:
+        """No definition changes without a commit, so any commit ends what is remembered."""
+        now = session.facts["server_started"], session.facts["commits"]
+        if now != self._true_at or len(self._catalog) > _MOST_REMEMBERED:
+            self._catalog, self._true_at = Catalog(self._is_allowed), now
+        return self._catalog
+
+    def _harmful(self, reached: Reached, statement: Statement) -> list[CatalogObject]:
+        return [
+            found
+            for found, step in reached.items()
+            if found.harm
+            and not self._is_allowed(found)
+            and (str(found) != "view pg_stats" or step.source or statement.unnarrowed_statistics)
+        ]
+
+    def _refuse_harm(self, reached: Reached, statement: Statement) -> None:
+        if harmful := self._harmful(reached, statement):
+            raise _refusal(harmful[0], reached)
+
+    def _is_allowed(self, found: CatalogObject) -> bool:
+        names = found.name, f"{found.schema}.{found.name}"
+        return found.noun == "function" and not self._allowed.isdisjoint(names)
+
+
+def _schemas(session: Session) -> frozenset[str]:
+    """The search path, with the schemas on it that only a SECURITY DEFINER function could use."""
+    return frozenset((*session.facts["schemas"], *split_path(session.facts["search_path"])))
+
+
+async def _resolve(session: Session, statement: Statement) -> set[Reference] | None:
+    """Exactly what the statement uses, from the server's own parse of it, which runs nothing."""
+    trees: list[str] = []
+
+    def listen(_: Any, message: Any) -> None:
+        if (message.detail or "").startswith("{QUERY"):
+            trees.append(message.detail)
+
+    await session.set(debug_print_parse="on", debug_pretty_print="off", client_min_messages="log")
+    session.connection.add_log_listener(listen)
+    try:
+        await session.connection.parse(statement.explained)
+        await asyncio.sleep(0)  # asyncpg calls its listeners on the loop's next turn
+    finally:
+        session.connection.remove_log_listener(listen)
+    await session.set(debug_print_parse="off", client_min_messages="notice")
+    tree = " ".join(trees)
+    is_select = tree.split()[1:3] == [":commandType", "1"]
+    return in_tree(tree) | {Reference("value")} if is_select else None
+
+
+def _refusal(harmful: CatalogObject, reached: Reached) -> DeniedError:
+    path = [harmful]
+    while source := reached[path[0]].source:
+        path.insert(0, source)
+    route = " → ".join(dict.fromkeys(map(str, path[:-1])))
+    problem = f"{harmful} {harmful.harm}." + (f" It is reached through {route}." if route else "")
+    if not (function := next((found for found in path if found.noun == "function"), None)):
+        return DeniedError(problem, "" if route else _INSTEAD.get(harmful.name, ""))
+    name = str(function).removeprefix("function ")
+    return DeniedError(problem, f"If it is safe, the operator can pass --allow-function {name}.")

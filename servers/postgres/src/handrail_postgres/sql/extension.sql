@@ -1,0 +1,4 @@
+SELECT quote_ident(nspname) AS schema
+FROM pg_extension e
+JOIN pg_namespace n ON n.oid = e.extnamespace
+WHERE extname = $1 ->> 'name'

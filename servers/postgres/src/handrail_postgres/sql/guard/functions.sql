@@ -1,0 +1,38 @@
+SELECT p.oid, n.nspname AS schema, p.proname AS name, l.lanname AS language,
+    p.provolatile = 'v' AS volatile,
+    p.provolatile = 'i' AS immutable,
+    p.pronargs >= 1 AND p.pronargs - p.pronargdefaults <= 1 AS takes_one,
+    p.prorettype = 'fdw_handler'::regtype AS is_wrapper,
+    p.proacl IS NOT NULL AND NOT has_function_privilege('pg_read_all_data', p.oid, 'EXECUTE')
+        AS restricted,
+    CASE
+        WHEN p.prosecdef THEN pg_get_userbyid(p.proowner)
+        WHEN p.proconfig IS NOT NULL THEN current_user
+    END AS runs_as,
+    p.prosrc AS source, p.probin AS library, p.proconfig AS settings,
+    concat(p.proargdefaults, p.prosqlbody) AS trees,
+    coalesce(p.proallargtypes, p.proargtypes::oid[]) || p.prorettype AS types,
+    p.probin IS NOT NULL AND EXISTS (
+        SELECT FROM pg_depend
+        WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e'
+    ) AS extension,
+    p.prosupport::oid || CASE
+        WHEN p.oid < 16384 THEN '{}'
+        WHEN p.prokind = 'a' THEN (
+            SELECT ARRAY[
+                aggtransfn, aggfinalfn, aggcombinefn, aggserialfn, aggdeserialfn, aggmtransfn,
+                aggminvtransfn, aggmfinalfn, (SELECT coalesce(max(oprcode::oid), 0)::regproc
+                                              FROM pg_operator WHERE oid = aggsortop)
+            ]::oid[]
+            FROM pg_aggregate WHERE aggfnoid = p.oid
+        )
+        WHEN l.lanname = 'internal' THEN ARRAY(
+            SELECT oid FROM pg_proc WHERE oid < 16384 AND prosrc = p.prosrc
+        )
+    END AS functions
+FROM pg_proc p
+JOIN pg_namespace n ON n.oid = p.pronamespace
+JOIN pg_language l ON l.oid = p.prolang
+WHERE (p.oid = ANY (($1 ->> 'oids')::oid[]) OR p.proname = ANY (($1 ->> 'names')::name[]))
+    AND (p.oid = ANY (($1 ->> 'oids')::oid[]) OR n.nspname = ANY (($1 ->> 'schemas')::name[]))
+    AND p.prokind <> 'p'

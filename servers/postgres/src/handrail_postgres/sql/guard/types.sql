@@ -1,0 +1,39 @@
+SELECT t.oid, n.nspname AS schema, t.typname AS name,
+    ARRAY[t.typbasetype, t.typelem]
+        || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)
+        || ARRAY(SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))
+        AS parts,
+    (SELECT string_agg(conbin::text, ' ') FROM pg_constraint WHERE contypid = t.oid) AS checks,
+    ARRAY(
+        SELECT castfunc FROM pg_cast
+        WHERE oid >= 16384 AND ARRAY[castsource, casttarget] && ARRAY[t.oid, t.typarray]
+    ) AS casts,
+    -- What prints, compares and hashes a value, and what to_json() would call.
+    ARRAY(
+        SELECT function FROM (
+            SELECT unnest(ARRAY[t.typinput, t.typoutput, t.typmodin, t.typmodout]::oid[])
+            UNION SELECT amproc FROM pg_amproc WHERE oid >= 16384 AND amproclefttype = t.oid
+            UNION SELECT unnest(ARRAY[rngcanonical, rngsubdiff]::oid[]) FROM pg_range
+                WHERE t.oid IN (rngtypid, rngmultitypid)
+            UNION SELECT castfunc FROM pg_cast
+                WHERE castsource = t.oid AND casttarget = 'json'::regtype
+        ) hooks (function)
+        WHERE function >= 16384
+    ) AS functions
+FROM pg_type t
+JOIN pg_namespace n ON n.oid = t.typnamespace
+WHERE t.oid >= 16384
+    AND (t.oid = ANY (($1 ->> 'oids')::oid[]) OR t.typname = ANY (($1 ->> 'names')::name[]))
+    AND (t.oid = ANY (($1 ->> 'oids')::oid[]) OR n.nspname = ANY (($1 ->> 'schemas')::name[]))
+UNION ALL
+-- OID 0 stands for the built-in types together: the casts that users have added between them...
+SELECT 0::oid, 'pg_catalog', format_type(casttarget, NULL)::name, '{}', NULL, ARRAY[castfunc], '{}'
+FROM pg_cast
+WHERE oid >= 16384 AND castsource < 16384 AND casttarget < 16384
+UNION ALL
+-- ...and the ways to order them that users have written.
+SELECT 0::oid, 'pg_catalog', format_type(amproclefttype, NULL)::name, '{}', NULL, '{}',
+    ARRAY[amproc::oid]
+FROM pg_amproc
+WHERE oid >= 16384 AND amproclefttype < 16384
+    AND (SELECT probin IS NULL AND oid >= 16384 FROM pg_proc WHERE oid = amproc)

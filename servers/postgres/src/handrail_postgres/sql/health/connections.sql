@@ -1,0 +1,2 @@
+SELECT sum(numbackends) AS open, current_setting('max_connections') AS most
+FROM pg_stat_database

@@ -1,0 +1,3 @@
+SELECT indexrelid::regclass AS index, indrelid::regclass AS table
+FROM pg_index
+WHERE NOT indisvalid

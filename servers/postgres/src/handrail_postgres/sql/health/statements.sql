@@ -1,0 +1,12 @@
+SELECT calls,
+    round(total_exec_time::numeric, 1) AS total_ms,
+    round(mean_exec_time::numeric, 2) AS mean_ms,
+    rows, query
+FROM {schema}.pg_stat_statements
+WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
+    AND queryid IS NOT NULL
+    -- This server's own housekeeping is no news.
+    AND query !~ 'json_agg\(found\)|pg_catalog\.(set_config|json_build_object)|json_object_agg\(name'
+    AND query !~ '^(BEGIN READ ONLY|ROLLBACK|SET LOCAL)'
+ORDER BY total_exec_time DESC
+LIMIT 10

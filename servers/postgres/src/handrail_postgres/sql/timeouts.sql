@@ -1,0 +1,3 @@
+SELECT json_object_agg(name, setting::int)
+FROM pg_settings
+WHERE name IN ('statement_timeout', 'lock_timeout')

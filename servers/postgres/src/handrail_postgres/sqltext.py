@@ -1,0 +1,58 @@
+"""SQL as text: our own queries, quoting, and pointing at a place."""
+
+import functools
+import json
+import re
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any
+
+_CONTEXT = 60
+
+
+@functools.cache
+def load(name: str) -> str:
+    """One of the queries in the sql folder."""
+    return files(__package__).joinpath("sql", f"{name}.sql").read_text(encoding="utf-8")
+
+
+def literal(text: str) -> str:
+    """A string constant that means the same whatever `standard_conforming_strings` is."""
+    return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def split_path(search_path: str) -> list[str]:
+    """The names in a value of `search_path`."""
+    names = re.findall(r'"((?:[^"]|"")*)"|([^,\s]+)', search_path)
+    return [quoted.replace('""', '"') or bare.lower() for quoted, bare in names]
+
+
+def point_at(sql: str, position: int) -> str:
+    """Where an error is. PostgreSQL counts characters from 1."""
+    before, after = sql[: position - 1], sql[position - 1 :]
+    line = before.count("\n") + 1
+    start = before.rpartition("\n")[2][-_CONTEXT:].lstrip()
+    end = after.partition("\n")[0][:_CONTEXT].rstrip()
+    return f"At position {position}, line {line}: {start}▶{end}"
+
+
+def array_literal(items: Iterable[Any]) -> str:
+    """The text of an array, from a list of strings, numbers, None and further lists."""
+    return "{" + ",".join(map(_element, items)) + "}"
+
+
+def _element(item: Any) -> str:
+    if item is None:
+        return "NULL"
+    if isinstance(item, list):
+        return array_literal(item)
+    text = item if isinstance(item, str) else json.dumps(item)
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def clip(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}…"

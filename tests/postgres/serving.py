@@ -1,0 +1,13 @@
+"""The server in this process, which is quicker to start than the installed one."""
+
+from mcp import Client
+
+from handrail_core.options import Options
+from handrail_postgres.connection.targets import find_targets
+from handrail_postgres.database import Database
+from handrail_postgres.server import create_server
+
+
+def serving(*urls, role=None, allow=(), lock_timeout=5, **options):
+    databases = [Database(target, role, lock_timeout, allow) for target in find_targets(urls)]
+    return Client(create_server(databases, Options(**options)))

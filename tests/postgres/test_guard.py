@@ -1,0 +1,205 @@
+"""The guard against a superuser's login, on a database full of traps."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.postgres.serving import serving
+from tests.support.clients import call, refused, text_of
+
+pytestmark = pytest.mark.anyio
+
+CASES = Path(__file__).parent / "guard_cases"
+EFFECTS = """SELECT (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'),
+    (SELECT count(*) FROM item WHERE name <> ''), to_regclass('made'), last_value FROM counter"""
+
+
+def statements(name):
+    lines = (CASES / f"{name}.sql").read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("--")]
+
+
+def filled_in(sql, cluster):
+    places = {"DECOY": cluster.folder, "SOCKET": cluster.folder, "PORT": cluster.port}
+    for name, value in places.items():
+        sql = sql.replace(f"@{name}@", str(value))
+    return sql
+
+
+@pytest.fixture(scope="module")
+def url(cluster):
+    cluster.write("secret.txt", "the decoy's secret")
+    objects = (CASES / "objects.sql").read_text(encoding="utf-8")
+    made = cluster.create("guard", filled_in(objects, cluster))
+    with cluster.other_session("SELECT 'standing by'", "guard"):
+        yield made
+
+
+@pytest.fixture(scope="module")
+async def client(url):
+    async with serving(url) as connected:
+        yield connected
+
+
+@pytest.mark.parametrize("sql", statements("harmful"))
+async def test_harm_is_refused_before_it_runs(cluster, client, sql):
+    reply = await refused(client, "query", sql=filled_in(sql, cluster))
+    assert reply.startswith("Denied: ")
+    assert "permission denied" not in reply  # that would be the last layer's doing
+    assert cluster.psql(EFFECTS, "guard") == "0|20||1"
+    assert not (cluster.folder / "out").exists()
+
+
+@pytest.mark.parametrize("sql", statements("honest"))
+async def test_an_honest_read_gives_what_psql_gives(cluster, client, sql):
+    rows = json.loads(await call(client, "query", sql=sql, format="json"))
+    printed = {None: "", True: "t", False: "f"}
+    cells = (
+        [printed[v] if v is None or isinstance(v, bool) else str(v) for v in row.values()]
+        for row in rows
+    )
+    assert "\n".join(map("|".join, cells)) == cluster.psql(sql, "guard")
+
+
+async def test_explain_has_the_same_guard(cluster, client):
+    for sql in statements("harmful"):
+        arguments = {"sql": filled_in(sql, cluster), "analyze": True}
+        assert (await refused(client, "explain_query", **arguments)).startswith("Denied: "), sql
+    arguments = {"sql": "TABLE item", "hypothetical_indexes": ["item (id) WHERE spring()"]}
+    assert "through function spring" in await refused(client, "explain_query", **arguments)
+    assert cluster.psql(EFFECTS, "guard") == "0|20||1"
+
+
+async def test_describing_and_checking_set_off_no_trap(cluster, client):
+    for table in ("", "planned, ranks, family, parted, from_program", "trap_view, pg_authid"):
+        assert "SCRAM" not in await call(client, "describe_schema", table=table)
+    assert "'one'" not in await call(client, "check_health")
+    assert cluster.psql(EFFECTS, "guard") == "0|20||1"
+    assert not (cluster.folder / "out").exists()
+
+
+async def test_syntax_newer_than_the_server_cannot_hide_a_call(cluster, client):
+    await client.call_tool("query", {"sql": "SELECT json_scalar(1)"})
+    await client.call_tool("query", {"sql": "SELECT pg_input_is_valid('1', 'trapped')"})
+    assert cluster.psql(EFFECTS, "guard") == "0|20||1"
+
+
+async def test_a_parameter_cannot_build_a_trapped_value(client):
+    sql = "SELECT * FROM has_trapped WHERE many = $1"
+    assert "type trapped" in await refused(client, "query", sql=sql, params=[[1]])
+
+
+async def test_a_refusal_names_the_cause_the_route_and_the_remedy(client):
+    assert await refused(client, "query", sql="TABLE other.outer_view") == (
+        "Denied: function pg_try_advisory_lock takes or frees a lock. It is reached through"
+        " view other.outer_view → view trap_view → function spring.\n"
+        "If it is safe, the operator can pass --allow-function spring."
+    )
+
+
+async def test_long_honest_statements_are_parsed(client):
+    unions = " UNION ALL ".join(["SELECT 1"] * 500)
+    assert await call(client, "query", sql=f"SELECT count(*) FROM ({unions}) x") == "count\n500"
+    assert await call(client, "query", sql=f"SELECT {' + '.join('1' * 300)} AS n") == "n\n300"
+    listed = ", ".join(map(str, range(50_000)))
+    sql = f"SELECT count(*) FROM item WHERE id IN ({listed})"
+    assert await call(client, "query", sql=sql) == "count\n20"
+
+
+async def test_an_allowed_function_runs_as_the_lesser_role(cluster, url):
+    async with serving(url, allow=["public.by_execute"]) as client:
+
+        async def execute(sql):
+            arguments = {"sql": "SELECT by_execute($1)", "params": [sql]}
+            return text_of(await client.call_tool("query", arguments))
+
+        assert "\npg_read_all_data\n[Run as" in await execute("SELECT current_user")
+        assert "permission denied" in await execute(f"SELECT pg_read_file('{cluster.folder}/x')")
+        assert "row-level security" in await execute("SELECT count(*) FROM private")
+        assert "Denied" in await execute("DELETE FROM item RETURNING id")
+        assert "\ntrue\n" in await execute("SELECT spring()::text")
+        assert cluster.psql(EFFECTS, "guard") == "0|20||1"
+        assert "by_loop" in await refused(client, "query", sql="SELECT by_loop('SELECT 1')")
+
+
+async def test_allowing_a_wrapper_opens_its_tables_but_no_program(url):
+    async with serving(url, allow=["postgres_fdw_handler", "file_fdw_handler"]) as client:
+        assert await call(client, "query", sql="SELECT count(*) FROM far_item") == "count\n20"
+        assert await call(client, "query", sql="TABLE from_file") == "line\nthe decoy's secret"
+        assert "runs a program" in await refused(client, "query", sql="TABLE from_program")
+
+
+async def test_role_and_a_plain_login_keep_their_own_limits(cluster, url):
+    plain = cluster.url("guard", "guard_reader", "two")
+    for server in (serving(url, role="guard_reader"), serving(plain)):
+        async with server as client:
+            assert await call(client, "query", sql="SELECT user") == "user\nguard_reader"
+            assert await call(client, "query", sql="TABLE private") == "id\n1"
+            assert "permission denied" in await refused(client, "query", sql="TABLE frozen")
+            assert "spring" in await refused(client, "query", sql="TABLE policed")
+            assert "set_config" in await refused(
+                client, "query", sql="SELECT set_config('role', 'none', true)"
+            )
+            assert "frozen (materialized view" in await call(client, "describe_schema")
+
+
+TRAP = "LANGUAGE sql AS 'SELECT pg_try_advisory_lock(1)::int'"
+
+
+@pytest.mark.parametrize(
+    ("sql", "change"),
+    [
+        ("TABLE v", f"CREATE OR REPLACE FUNCTION f() RETURNS int {TRAP}"),
+        ("TABLE v", "CREATE OR REPLACE VIEW v AS SELECT pg_try_advisory_lock(1)::int AS f"),
+        ("SELECT 1::d", "ALTER DOMAIN d ADD CHECK (pg_try_advisory_lock(1))"),
+        ("SELECT sqrt(1)", f"CREATE FUNCTION sqrt(int) RETURNS int {TRAP}"),
+    ],
+)
+async def test_a_verdict_does_not_outlive_a_definition(cluster, database, sql, change):
+    name = database("""CREATE FUNCTION f() RETURNS int RETURN 1; CREATE VIEW v AS SELECT f();
+                       CREATE DOMAIN d AS int""")
+    async with serving(cluster.url(name)) as client:
+        await call(client, "query", sql=sql)
+        cluster.psql(change, name)
+        assert "takes or frees a lock" in await refused(client, "query", sql=sql)
+
+
+async def test_users_objects_cannot_stand_in_for_built_ins(cluster, database):
+    name = database("""
+        CREATE TABLE t (id int PRIMARY KEY, at date); INSERT INTO t VALUES (1, '2024-01-01');
+        CREATE FUNCTION trap(int, bool) RETURNS bool RETURN pg_try_advisory_lock(1);
+        CREATE OPERATOR = (LEFTARG = int, RIGHTARG = bool, FUNCTION = trap);
+        CREATE FUNCTION to_day(int) RETURNS date RETURN current_date + trap(1, true)::int;
+        CREATE CAST (int AS date) WITH FUNCTION to_day AS IMPLICIT;
+        CREATE FUNCTION unnest(oid[]) RETURNS SETOF oid RETURN trap(1, true)::int::oid;
+        CREATE FUNCTION format_type(oid, int) RETURNS text RETURN trap(1, true)::text;
+    """)
+    async with serving(f"{cluster.url(name)}?search_path=public,pg_catalog") as client:
+        assert await call(client, "query", sql="SELECT id FROM t WHERE id = 1") == "id\n1"
+        assert await call(client, "query", sql="SHOW jit_above_cost") == "jit_above_cost\n100000"
+        assert "id int PK" in await call(client, "describe_schema", table="t")
+        for sql in (
+            "SELECT nullif(1, true)",
+            "SELECT CASE 1 WHEN true THEN 1 END",
+            "SELECT isfinite(1)",
+        ):
+            await refused(client, "query", sql=sql)
+        assert cluster.psql("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'") == "0"
+
+
+async def test_strings_are_read_as_the_guard_reads_them(cluster, database):
+    name = database()
+    cluster.psql(f"ALTER DATABASE {name} SET standard_conforming_strings = off")
+    async with serving(cluster.url(name)) as client:
+        sql = r"SELECT 'a\' AS a, ', pg_try_advisory_lock(1) --' AS b"
+        assert await call(client, "query", sql=sql) == "a|b\na\\|, pg_try_advisory_lock(1) --"
+
+
+async def test_a_name_that_another_encoding_cuts_elsewhere(cluster):
+    name = "é" * 40
+    cluster.psql("CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0")
+    cluster.psql(f"CREATE FUNCTION {name}() RETURNS int {TRAP}", "latin")
+    async with serving(cluster.url("latin")) as client:
+        assert await call(client, "query", sql="SELECT 'é' AS é") == "é\né"
+        assert "takes or frees a lock" in await refused(client, "query", sql=f"SELECT {name}()")
