@@ -70,8 +70,11 @@ def _copy_owner(_: int, target: int, old: os.stat_result) -> None:
 
 
 def _copy_mode(_: int, target: int, old: os.stat_result) -> None:
-    if os.fstat(target).st_mode != old.st_mode:
-        os.fchmod(target, stat.S_IMODE(old.st_mode))
+    new, mode = os.fstat(target), stat.S_IMODE(old.st_mode)
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        mode &= ~(stat.S_ISUID | stat.S_ISGID)  # it would run as someone else than before
+    if stat.S_IMODE(new.st_mode) != mode:
+        os.fchmod(target, mode)
 
 
 def _copy_attributes(source: int, target: int, _: os.stat_result) -> None:

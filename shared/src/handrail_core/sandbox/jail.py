@@ -19,7 +19,13 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from handrail_core.errors import ConflictError, DeniedError, InvalidInputError, from_os_error
+from handrail_core.errors import (
+    ConflictError,
+    DeniedError,
+    InvalidInputError,
+    NotFoundError,
+    from_os_error,
+)
 from handrail_core.sandbox import names
 from handrail_core.sandbox.atomic import copy_metadata, replacing
 from handrail_core.sandbox.folder import HERE, Folder, is_link, os_error
@@ -95,7 +101,13 @@ class Jail:
             if (name := ahead.pop()) == os.pardir:
                 if not at.step_back():
                     self._enter_root(at, os.path.dirname(at.folder.path), ahead)
-            elif (target := at.step(name, last=not ahead, follow=follow)) is not None:
+                continue
+            try:
+                target = at.step(name, last=not ahead, follow=follow)
+            except OSError:
+                self.check(at.folder.path_of(name), Access.SEE)  # or the error would tell of it
+                raise
+            if target is not None:
                 # A link named like a secret is one, wherever it leads.
                 self.check(os.path.join(at.folder.path_of(name), *reversed(ahead)), access)
                 if (links := links + 1) > MOST_LINKS:
@@ -178,9 +190,15 @@ class Location(AbstractContextManager["Location"]):
         return bool(self.status and stat.S_ISDIR(self.status.st_mode) and not is_link(self.status))
 
     def existing(self) -> os.stat_result:
-        if self.status is None:
-            raise os_error(errno.ENOENT, self.name)
-        return self.status
+        if self.status:
+            return self.status
+        absent, *rest = (*self.missing, self.name)
+        for name in names.nearest(self.folder, absent):
+            if not self.jail.rule_against(self.folder.path_of(name), Access.SEE):
+                meant = self.jail.display(self.folder.path_of(os.sep.join([name, *rest])))
+                raise NotFoundError(f"{self.path!r} does not exist.", f"Did you mean {meant!r}?")
+        there = self.jail.display(self.folder.path)
+        raise NotFoundError(f"{self.path!r} does not exist.", f"List {there!r} to see what does.")
 
     def open(self, flags: int = os.O_RDONLY) -> BinaryIO:
         """Open the regular file that is here, unless its content is forbidden."""

@@ -1,5 +1,7 @@
 """Paths as people and models type them."""
 
+import difflib
+import itertools
 import json
 import os
 import re
@@ -70,6 +72,14 @@ def lookalike(folder: Folder, typed: str) -> str | None:
         if len(fits) == 1:
             return fits[0]
     return None
+
+
+def nearest(folder: Folder, typed: str) -> list[str]:
+    """The entries that a mistyped name is most like."""
+    with suppress(OSError), folder.enter(HERE, listing=True) as opened, opened.scan() as entries:
+        known = {entry.name.lower(): entry.name for entry in itertools.islice(entries, 2_000)}
+        return [known[name] for name in difflib.get_close_matches(typed.lower(), known, 3, 0.75)]
+    return []
 
 
 def _spellings(name: str) -> tuple[str, ...]:

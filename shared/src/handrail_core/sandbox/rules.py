@@ -60,7 +60,7 @@ def keep_out(path: str, reason: str) -> Rule:
 
 _SECRET_NAME = re.compile(
     r"""
-    (?! .* [._-] (example|sample|template|tmpl|tpl|dist|defaults?|schema) (\.|$) )
+    (?! (.*[._-])? (example|sample|template|tmpl|tpl|dist|defaults?|schema) (\.|$) )
       ( \.env ([._-].*|~)? | .+\.env | \.envrc | \.dev\.vars )
     | id_(rsa|dsa|ecdsa|ed25519) (?!.*\.pub$) ([._-].*)? | ssh_host_\w+_key
     | (?! (ca|ca-?certs?|cert|certificate|chain|fullchain|(.*[._-])?pub(lic)?(_?key)?) \.pem$ )
@@ -76,6 +76,7 @@ _SECRET_PLACE = re.compile(
       ssh/(?!(config|known_hosts|authorized_keys|[^/]*\.pub)$) | gnupg/ | password-store/
     | aws/(sso|cli)/cache/ | azure/ | config/gcloud/ | config/gh/hosts\.yml$
     | docker/config\.json$ | kube/config$
+    | handrail-\w{16}\.tmp  # a copy on its way, which may be of any of these
     )""",
     re.VERBOSE,
 )

@@ -1,0 +1,63 @@
+"""What git ignores, worked out folder by folder on the way down."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from handrail_core.files.globs import ignore_file
+from handrail_core.sandbox.folder import Folder
+
+GIT = ".git"
+IGNORE_FILE = ".gitignore"
+_LARGEST_FILE = 256 << 10
+
+
+@dataclass(frozen=True)
+class Ignores:
+    """The rules that hold in one folder. Outside a repository there are none."""
+
+    personal: str = ""
+    """The user's own rules, which hold in every repository."""
+    layers: tuple[tuple[str, str], ...] = ()
+    """Each file of rules, outermost first: the folder that it applies from, and its text."""
+
+    @classmethod
+    def above(cls, root: str) -> Self:
+        """What a root inherits from a repository around it. Read this before Landlock goes up."""
+        ignores = cls()
+        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        with suppress(OSError):
+            ignores = cls(Path(settings, "git", "ignore").read_text("utf-8-sig", "replace"))
+        for parent in reversed(Path(root).parents):
+            with suppress(OSError), Folder.at(str(parent)) as folder:
+                ignores = ignores.inside(folder)
+        return ignores
+
+    def inside(self, folder: Folder) -> Self:
+        """The rules in `folder`, given that these hold in its parent."""
+        layers = self.layers
+        with suppress(OSError):
+            if folder.status(GIT):
+                layers = ((folder.path, self.personal),)
+                with folder.enter(GIT) as git, git.enter("info") as info:
+                    layers += ((folder.path, _read(info, "exclude")),)
+        if layers:
+            with suppress(OSError):
+                layers += ((folder.path, _read(folder, IGNORE_FILE)),)
+        return replace(self, layers=layers)
+
+    def select(self, path: str, names: Sequence[str], *, folders: bool) -> set[str]:
+        """Which of these names, in the folder at `path`, are ignored."""
+        ignored: set[str] = set()
+        for base, text in self.layers:
+            prefix = f"{path[len(base) :].replace(os.sep, '/')}/".lstrip("/")
+            ignore_file(text).update(ignored, prefix, names, folders=folders)
+        return ignored | {GIT} if GIT in names else ignored
+
+
+def _read(folder: Folder, name: str) -> str:
+    with folder.open_file(name) as file:
+        return file.read(_LARGEST_FILE).decode("utf-8-sig", "replace")

@@ -1,0 +1,151 @@
+"""Users' bytes as text, however they were saved. Readers get UTF-8 with LF, and no BOM."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+SAMPLE = 64 << 10
+LONGEST_BLOCK = 4 << 20
+
+_WESTERN = ("cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+# The detector knows many more, but those would only win by chance.
+_COMMON = (
+    *_WESTERN,
+    *(f"cp{number}" for number in (874, 932, 949, 1250, 1251, *range(1253, 1258))),
+    *("iso8859-2", "koi8-r", "mac-roman", "euc-jp", "gb18030", "big5"),
+)
+_FEW_ACCENTS = 3
+_BOMS = {  # UTF-32's starts with UTF-16's
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    codecs.BOM_UTF8: "utf-8",
+}
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """A codec that adds and strips no BOM by itself, and the file's BOM if it has one."""
+
+    codec: str = "utf-8"
+    bom: bytes = b""
+
+    def __str__(self) -> str:
+        return f"{self.codec} with BOM" if self.bom else self.codec
+
+    def decode(self, data: bytes) -> str:
+        """So that `encode` can give back even the bytes that are not valid."""
+        return data.decode(self.codec, self._errors)
+
+    def encode(self, text: str) -> bytes:
+        return text.encode(self.codec, self._errors)
+
+    @property
+    def _errors(self) -> str:
+        return "surrogatepass" if self.codec[:6] in ("utf-16", "utf-32") else "surrogateescape"
+
+
+UTF8 = Encoding()
+
+
+def detect(data: bytes) -> Encoding | None:
+    """The encoding of a file or of a piece of one. None if it is not text."""
+    if data.startswith(tuple(_BOMS)):
+        return next(Encoding(codec, bom) for bom, codec in _BOMS.items() if data.startswith(bom))
+    start = 0
+    if data.find(0, 0, SAMPLE) < 0:
+        if data.isascii() or _is_utf8(data):  # nearly every file, at no cost
+            return UTF8
+        first = _NOT_ASCII.search(data)
+        start = max(0, first.start() - SAMPLE // 2) if first else 0
+    import chardet  # noqa: PLC0415  (a quicker start)
+
+    # It has no option for this: it takes a log's colour codes for binary data.
+    sample = data[start : start + SAMPLE].replace(b"\x1b[", b"  ")
+    # A lone `£` or `°` is no evidence of another alphabet.
+    likely = _COMMON if len(set(_NOT_ASCII.findall(sample))) > _FEW_ACCENTS else _WESTERN
+    codec = chardet.detect(sample, include_encodings=likely, compat_names=False)["encoding"]
+    return Encoding(codecs.lookup(codec).name) if codec else None
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Also with a stray byte among its characters, or where a sample ends inside one."""
+    text, used = codecs.utf_8_decode(data, "ignore", len(data) < SAMPLE)
+    stray = used - len(text.encode())
+    return not stray or stray * 2 <= len(text) - len(text.encode("ascii", "ignore"))
+
+
+def line_end(text: str) -> str:
+    """The usual one of this text."""
+    if "\r" not in text:
+        return "\n"
+    if not (lines := text.count("\n")):
+        return "\r"
+    return "\r\n" if text.count("\r\n") * 2 > lines else "\n"
+
+
+def to_utf8(data: bytes) -> bytes | None:
+    """A whole file as a reader gets it, or None if it is not text."""
+    if not data.isascii() or 0 in data:
+        if not (encoding := detect(data)):
+            return None
+        data = data.removeprefix(encoding.bom)
+        if encoding.codec != UTF8.codec:
+            data = data.decode(encoding.codec, "replace").encode()
+    return _with_lf(data, old_mac=b"\n" not in data) if b"\r" in data else data
+
+
+def _with_lf(data: bytes, *, old_mac: bool) -> bytes:
+    if b"\r" not in data:
+        return data
+    data = data.replace(b"\r\n", b"\n")
+    return data.replace(b"\r", b"\n") if old_mac else data
+
+
+class TextFile:
+    """An open file of any size, read in flat memory."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.size = file.seek(0, 2)
+        file.seek(0)
+        head = file.read(SAMPLE)
+        self.encoding = detect(head)
+        """None if the file is not text."""
+        self._undecided = head.isascii() and self.encoding == UTF8
+        self.line_end = line_end(head.decode((self.encoding or UTF8).codec, "replace"))
+
+    def blocks(self, start: int = 0) -> Iterator[bytes]:
+        """The text from about this byte on, in whole lines unless one is over `LONGEST_BLOCK`."""
+        old_mac, rest = self.line_end == "\r", b""
+        for piece in self._pieces(start):
+            rest += piece
+            end = rest.rfind(b"\r", 0, -1) + 1 if old_mac else 0
+            end = max(end, rest.rfind(b"\n") + 1)
+            if not end and len(rest) >= LONGEST_BLOCK:
+                end = len(rest.removesuffix(b"\r"))
+            if end:
+                yield _with_lf(rest[:end], old_mac=old_mac)
+                rest = rest[end:]
+        if rest:
+            yield _with_lf(rest, old_mac=old_mac)
+
+    def _pieces(self, start: int) -> Iterator[bytes]:
+        encoding, undecided = self.encoding or UTF8, self._undecided
+        self._file.seek(max(start - start % 4, len(encoding.bom)))
+        decoder = None
+        while piece := self._file.read(SAMPLE):
+            if undecided and not piece.isascii():  # the first accent may come late
+                piece += self._file.readline(SAMPLE)
+                encoding, undecided = detect(piece.replace(b"\0", b" ")) or UTF8, False
+            if encoding.codec == UTF8.codec:
+                yield piece
+            else:
+                decoder = decoder or codecs.getincrementaldecoder(encoding.codec)("replace")
+                yield decoder.decode(piece).encode()
+        if decoder:
+            yield decoder.decode(b"", final=True).encode()

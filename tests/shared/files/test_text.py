@@ -1,0 +1,44 @@
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail_core.files.text import SAMPLE, TextFile, detect, to_utf8
+
+
+def read(data):
+    return b"".join(TextFile(io.BytesIO(data)).blocks())
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("\x1b[31mERR\x1b[0m x\n" * 3, "ascii"),
+        ("\x1b[31mERR\x1b[0m café\n" * 3, "cp1252"),
+        ("price £5\n", "cp1252"),
+        ("it’s 25°C\n", "cp1252"),
+        ("café", "latin-1"),
+        ("imię;miasto\nŁukasz;Łódź\nMałgorzata;Gdańsk\n", "cp1250"),
+        ("имя;город\nИван;Москва\n", "cp1251"),
+        ("日本語のテキストです\n", "cp932"),
+        ("名字,城市\n张三,北京\n", "gbk"),
+        ("a +ADw- b ~{ c\n", "ascii"),
+        ("BM is a word\n", "ascii"),
+        pytest.param("plain\n" * SAMPLE + "café\n", "cp1252", id="a late accent"),
+        pytest.param("x" * (SAMPLE - 1) + "é\n", "utf-8", id="a character across the sample's end"),
+    ],
+)
+def test_texts_that_detectors_get_wrong(text, codec):
+    data = text.encode(codec)
+    assert read(data) == to_utf8(data) == text.encode()
+
+
+@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", bytes(range(256)), bytes(99)])
+def test_binary_is_not_text(data):
+    assert detect(data) is to_utf8(data) is TextFile(io.BytesIO(data)).encoding is None
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
+def test_utf8_is_never_taken_for_anything_else(text):
+    assert read(text.encode()) == read(text.encode("utf-16")) == text.encode()
