@@ -1,0 +1,74 @@
+"""A unified diff of an edit. Only the edited lines are compared, so a file's size costs little."""
+
+import difflib
+from collections.abc import Iterator
+
+from handrail_filesystem.editing import Edited, Gap
+
+CONTEXT = 2
+_MOST_COMPARED = 2_000
+
+
+def unified_diff(edited: Edited) -> Iterator[str]:
+    """The lines of its hunks, without their ends."""
+    old_line = new_line = old_at = new_at = 0
+    for window in _windows(edited):
+        old_line += edited.old.count("\n", old_at, old_at := window.old_start)
+        new_line += edited.new.count("\n", new_at, new_at := window.new_start)
+        old = _lines(edited.old[window.old_start : window.old_end])
+        new = _lines(edited.new[window.new_start : window.new_end])
+        for hunk in _hunks(old, new):
+            (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
+            before = _span(old_line + old_start, old_end - old_start)
+            yield f"@@ -{before} +{_span(new_line + new_start, new_end - new_start)} @@"
+            for tag, old_from, old_to, new_from, new_to in hunk:
+                yield from _marked(" " if tag == "equal" else "-", old[old_from:old_to])
+                yield from _marked("+", [] if tag == "equal" else new[new_from:new_to])
+
+
+def _windows(edited: Edited) -> Iterator[Gap]:
+    """The gaps, widened to whole lines and their context, and joined where those meet."""
+    old, window = edited.old, None
+    for gap in edited.gaps:
+        floor = window.old_end if window else 0
+        start = gap.old_start
+        for _ in range(CONTEXT + 1):
+            start = max(floor, old.rfind("\n", floor, max(floor, start)))
+        start += start > floor
+        if window and start > floor:
+            yield window
+            window = None
+        end = gap.old_end
+        if window and window.old_end == len(old):
+            end = len(old)  # on one huge line, looking for its end each time would be quadratic
+        # One more than the context: a change to a line's end reaches into the next line.
+        for _ in range(CONTEXT + 2):
+            end = old.find("\n", end) + 1 or len(old)
+        first = window or Gap(start, 0, gap.new_start - (gap.old_start - start), 0)
+        window = Gap(first.old_start, end, first.new_start, gap.new_end + end - gap.old_end)
+    if window:
+        yield window
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[list[tuple[str, int, int, int, int]]]:
+    if len(old) + len(new) <= _MOST_COMPARED:
+        for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT):
+            yield list(hunk)
+    else:  # true, though not the shortest
+        yield [("replace", 0, len(old), 0, len(new))]
+
+
+def _lines(text: str) -> list[str]:
+    *whole, last = text.split("\n")
+    return [line + "\n" for line in whole] + ([last] if last else [])
+
+
+def _span(start: int, length: int) -> str:
+    return f"{start + 1}" if length == 1 else f"{start + bool(length)},{length}"
+
+
+def _marked(mark: str, lines: list[str]) -> Iterator[str]:
+    for line in lines:
+        yield mark + line.removesuffix("\n")
+        if not line.endswith("\n"):
+            yield "\\ No newline at end of file"

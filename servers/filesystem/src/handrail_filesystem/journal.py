@@ -1,0 +1,250 @@
+"""The undo journal: what each change replaced, written down before the change is made.
+
+It is a SQLite database, beside a `vault` folder that holds what was deleted. Several servers can
+share it. Each caller sees only their own changes.
+"""
+
+import dataclasses
+import functools
+import json
+import logging
+import os
+import sqlite3
+import sys
+import threading
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from handrail_core.calls import current_call
+from handrail_core.errors import HandrailError, TooLargeError, UnavailableError
+from handrail_core.files.pace import stop_if_cancelled
+from handrail_core.sandbox.folder import Folder
+from handrail_filesystem.subtrees import Entry, discard
+
+VERSION = 1
+DEFAULT_MEGABYTES = 1024
+MOST_CHANGES = 5_000
+LONGEST_KEPT = 30 * 86_400
+_LOCKS = 256
+_SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, caller TEXT NOT NULL, time REAL NOT NULL,
+        size INTEGER NOT NULL, finished INTEGER NOT NULL DEFAULT 0, record TEXT NOT NULL);
+    CREATE INDEX IF NOT EXISTS sizes ON changes (size, time);
+    CREATE TABLE IF NOT EXISTS replaced (
+        id INTEGER PRIMARY KEY REFERENCES changes ON DELETE CASCADE, bytes BLOB NOT NULL);
+    PRAGMA user_version = {VERSION};
+    COMMIT;
+"""
+
+logger = logging.getLogger(__name__)
+
+Action = Literal["create", "mkdir", "copy", "write", "edit", "append", "move", "delete"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """One change. Its fields are the stored format: see the README before touching them."""
+
+    action: Action
+    path: str
+    fingerprint: str = ""
+    """Of what the change left at `path`."""
+    origin: str = ""
+    """Where a move came from."""
+    parents: int = 0
+    """How many folders were made on the way to `path`."""
+    head: int = 0
+    """How many bytes at the file's start stayed as they were."""
+    tail: int = 0
+    """And at its end; for an append, how many were added."""
+    in_place: bool = False
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, self.origin) if self.origin else (self.path,)
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """A change in the journal. It is not `finished` if its server died while making it."""
+
+    number: int
+    time: float
+    finished: bool
+    change: Change
+
+
+class HalfWrittenError(UnavailableError):
+    """A write in place failed and so did putting the old bytes back: its record must stay."""
+
+
+class Journal:
+    """Nothing is opened until the first change."""
+
+    def __init__(self, path: str, megabytes: int = DEFAULT_MEGABYTES) -> None:
+        self.path = path
+        self._capacity = megabytes << 20
+        self._using = threading.RLock()
+        self._held = ExitStack()
+        self._open: tuple[sqlite3.Connection, Folder] | None = None
+
+    def close(self) -> None:
+        with self._using:
+            self._open = None
+            self._held.close()
+
+    def make_folders(self) -> None:
+        for name in ("", "vault", "locks"):
+            os.makedirs(os.path.join(self.path, name), 0o700, exist_ok=True)
+
+    @contextmanager
+    def _database(self) -> Iterator[tuple[sqlite3.Connection, Folder]]:
+        with self._using:
+            try:
+                self._open = self._open or self._connect()
+                with self._open[0]:
+                    yield self._open
+            except (OSError, sqlite3.Error) as error:
+                raise UnavailableError(
+                    f"the undo journal in {self.path!r} cannot be used ({error}).",
+                    "Changes need it. The user can free some space, remove that folder and"
+                    " restart, or choose another with --journal.",
+                ) from error
+
+    def _connect(self) -> tuple[sqlite3.Connection, Folder]:
+        self.close()
+        self.make_folders()
+        path = os.path.join(self.path, "changes.sqlite")
+        with self._locked("database"):  # two servers may both be the first
+            if not os.path.exists(path):
+                os.close(os.open(path, os.O_CREAT, 0o600))
+            database = sqlite3.connect(path, timeout=30, check_same_thread=False)
+            self._held.callback(database.close)
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise UnavailableError(
+                    f"the undo journal in {self.path!r} was written by a newer Handrail.",
+                    "The user can upgrade, or choose another folder with --journal.",
+                )
+            if not version:
+                database.executescript(
+                    f"PRAGMA auto_vacuum=FULL; PRAGMA journal_mode=WAL;{_SCHEMA}"
+                )
+        database.executescript(
+            "PRAGMA foreign_keys=ON; PRAGMA temp_store=MEMORY; PRAGMA journal_size_limit=8000000;"
+        )
+        return database, self._held.enter_context(Folder.at(os.path.join(self.path, "vault")))
+
+    def _query(self, sql: str, *values: object) -> list[Any]:
+        with self._database() as (database, _):
+            return database.execute(sql, values).fetchall()
+
+    @contextmanager
+    def locked(self, *keys: str) -> Iterator[None]:
+        """Wait until no server that shares this journal is changing any of these."""
+        self._query("SELECT 1")
+        with ExitStack() as held:
+            for lock in sorted({zlib.crc32(os.fsencode(key)) % _LOCKS for key in keys}):
+                held.enter_context(self._locked(str(lock)))
+            yield
+
+    @contextmanager
+    def _locked(self, name: str) -> Iterator[None]:
+        with open(os.path.join(self.path, "locks", name), "ab", opener=_open_private) as file:
+            while not _try_lock(file.fileno()):
+                stop_if_cancelled()
+                time.sleep(0.002)
+            yield
+
+    @contextmanager
+    def recording(self, change: Change, replaced: bytes = b"", size: int = 0) -> Iterator[int]:
+        """Record a change that the block makes, with the bytes or the `size` that it keeps."""
+        size += len(replaced)
+        if size > self._capacity // 2:  # no one change may push out all the others
+            raise TooLargeError(
+                f"undoing this would take {size / 2**20:,.1f} MB, and the journal keeps"
+                f" {self._capacity / 2**21:,g} MB for one change. Nothing was changed.",
+                "The user can do it by other means, or raise --journal-size.",
+            )
+        row = current_call().caller, time.time(), size, json.dumps(dataclasses.asdict(change))
+        with self._database() as (database, _):
+            insert = "INSERT INTO changes (caller, time, size, record) VALUES (?, ?, ?, ?)"
+            number = database.execute(insert, row).lastrowid or 0
+            database.execute("INSERT INTO replaced VALUES (?, ?)", (number, replaced))
+        try:
+            yield number
+        except HalfWrittenError:
+            raise
+        except BaseException:
+            with suppress(HandrailError):
+                self.forget(number)
+            raise
+        try:
+            self._query("UPDATE changes SET finished = 1 WHERE id = ?", number)
+            self._prune(number)
+        except HandrailError:  # the change was made, and must not be reported as failed
+            logger.exception("Could not update the journal")
+
+    def _prune(self, newest: int) -> None:
+        """Drop what has expired; then, while over a bound, the oldest of whoever has the most."""
+        expired = time.time() - LONGEST_KEPT
+        while True:
+            totals = "SELECT count(*), total(size), min(time) FROM changes"
+            [(changes, size, oldest)] = self._query(totals)
+            if changes and oldest < expired:
+                doomed = self._query("SELECT id FROM changes WHERE time < ?", expired)
+            elif size > self._capacity or changes > MOST_CHANGES:
+                doomed = self._query(
+                    "SELECT min(id) FROM changes WHERE id != ? AND (finished OR time < ?)"
+                    " GROUP BY caller ORDER BY iif(?, total(size), count(*)) DESC LIMIT 1",
+                    *(newest, time.time() - 3600, size > self._capacity),
+                )
+            else:
+                return
+            if not doomed:
+                return
+            for (number,) in doomed:
+                self.forget(number)
+
+    def history(self) -> Iterator[Recorded]:
+        """The caller's changes, the latest first."""
+        select = "SELECT id, time, finished, record FROM changes WHERE caller = ? ORDER BY id DESC"
+        for number, when, finished, record in self._query(select, current_call().caller):
+            yield Recorded(number, when, bool(finished), Change(**json.loads(record)))
+
+    def replaced(self, number: int) -> bytes:
+        data: bytes = self._query("SELECT bytes FROM replaced WHERE id = ?", number)[0][0]
+        return data
+
+    def vault(self, number: int) -> Entry:
+        """Where what a change deleted is kept."""
+        with self._database() as (_, vault):
+            return Entry(vault, str(number))
+
+    def forget(self, number: int) -> None:
+        discard(self.vault(number))
+        self._query("DELETE FROM changes WHERE id = ?", number)
+
+
+_open_private = functools.partial(os.open, mode=0o600)
+
+
+def _try_lock(fd: int) -> bool:
+    """The lock lasts until the descriptor is closed, or its process dies."""
+    with suppress(BlockingIOError, PermissionError):
+        if sys.platform == "win32":
+            import msvcrt  # noqa: PLC0415  (Windows alone has it)
+
+            msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl  # noqa: PLC0415  (Windows lacks it)
+
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False

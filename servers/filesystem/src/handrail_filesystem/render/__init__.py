@@ -1,0 +1,1 @@
+"""Results as text. Each function is given the `room` of a reply in bytes, and stays within it."""

@@ -1,0 +1,199 @@
+"""Folders, trees and found names. A folder's name ends in `/`, and a link's in `@`."""
+
+import itertools
+import json
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from handrail_core.errors import InvalidInputError
+from handrail_core.files.pace import Pace
+from handrail_core.files.walk import Listing, Tally, Walker
+from handrail_core.output import NOTE_ROOM, byte_size, count, fit, inert, take_lines
+from handrail_core.sandbox.jail import Root
+from handrail_filesystem.finding import Branch, Details, Tree
+
+LINE_ENDS = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
+_LONGEST_EXAMPLES = 150
+_JSON = json.JSONEncoder(ensure_ascii=False)
+
+
+def walk_room(room: int) -> int:
+    """What is left of a reply once there is room for a walk's notes."""
+    return max(room - 3 * NOTE_ROOM, room // 2)
+
+
+def walk_notes(walker: Walker) -> list[str]:
+    """What a walk left out, and how to get it."""
+    notes = []
+    if walker.ignored.count:
+        notes.append(f"[Skipped {_examples(walker.ignored)}; includeIgnored=true adds them.]")
+    if walker.unreadable.count:
+        notes.append(f"[Could not read {_examples(walker.unreadable)}.]")
+    if walker.hidden:
+        notes.append(f"[{count(walker.hidden, 'entry', 'entries')} hidden by the server's rules.]")
+    return notes + time_note(walker.pace)
+
+
+def time_note(pace: Pace) -> list[str]:
+    return ["[Time ran out, so this is partial. Narrow the path, or exclude more.]"] * pace.ran_out
+
+
+def _examples(tally: Tally) -> str:
+    shown = fit(", ".join(map(inert, tally.examples)), _LONGEST_EXAMPLES)
+    return shown if tally.count == len(tally.examples) else f"{tally.count:,} ({shown}, …)"
+
+
+def paged(rows: Iterable[str], offset: int, room: int, total: int | None = None) -> list[str]:
+    """One page of rows, and a note if more follow. With no `total`, the rest are counted."""
+    seen = 0
+
+    def counted() -> Iterator[str]:
+        nonlocal seen
+        for seen, row in enumerate(rows, 1):  # noqa: B007  (it is read below)
+            yield row
+
+    rest = itertools.islice(counted(), offset, None)
+    shown = take_lines(rest, walk_room(room) + NOTE_ROOM)
+    total = total or max(sum(0 for _ in rest), seen)
+    if offset and not shown:
+        raise past_the_end(offset, total)
+    if left := total - offset - len(shown):
+        shown.append(f"[{left:,} more. Continue with offset={offset + len(shown)}.]")
+    return shown
+
+
+def past_the_end(offset: int, total: int) -> InvalidInputError:
+    return InvalidInputError(f"offset={offset} is past the {count(total, 'result')}.")
+
+
+def _not_folders(listing: Listing) -> Iterator[str]:
+    yield from map(inert, listing.files)
+    yield from _neither(listing)
+
+
+def _neither(listing: Listing) -> Iterator[str]:
+    yield from (inert(name) + "@" for name in listing.links)
+    yield from (inert(name) + " (pipe, socket or device)" for name in listing.special)
+
+
+def _folders(listing: Listing) -> Iterator[str]:
+    return (inert(name) + "/" for name in listing.folders)
+
+
+def directory(walker: Walker, offset: int, room: int) -> str:
+    top = walker.top()
+    rows = paged(itertools.chain(_folders(top), _not_folders(top)), offset, room, top.entries)
+    return "\n".join([*rows, *walk_notes(walker)]) or "[The directory is empty.]"
+
+
+def directory_with_sizes(
+    walker: Walker, top: Listing, sizes: Sequence[int], offset: int, room: int, *, by_size: bool
+) -> str:
+    order: Iterable[int] = range(len(sizes))
+    if by_size:
+        order = sorted(order, key=sizes.__getitem__, reverse=True)
+    files = (f"{sizes[at]} {inert(top.files[at])}" for at in order)
+    groups = (files, _folders(top)) if by_size else (_folders(top), files)
+    rows = paged(itertools.chain(*groups, _neither(top)), offset, room, top.entries)
+    folders = count(len(top.folders), "directory", "directories")
+    total = f"[{count(len(sizes), 'file')} of {count(sum(sizes), 'byte')}; {folders}.]"
+    return "\n".join([*rows, total, *walk_notes(walker)])
+
+
+def shown_prefix(walker: Walker) -> str:
+    """What makes a path from the top of a walk one that the other tools take."""
+    top = walker.jail.display(walker.path)
+    return "" if top == "." else top.rstrip("/") + "/"
+
+
+def shown_path(prefix: str, path: str) -> str:
+    whole = prefix + path
+    return inert("./" + whole if whole.startswith(("~/", "file:/", '"')) else whole)
+
+
+def found(walker: Walker, paths: Iterable[str], offset: int, room: int) -> str:
+    prefix = shown_prefix(walker)
+    rows = paged((shown_path(prefix, path) for path in paths), offset, room)
+    rows = rows or ["[No matches. A glob matches whole names, by case: try *part*.]"]
+    return "\n".join([*rows, *walk_notes(walker)])
+
+
+def text_cost(listing: Listing) -> int:
+    """At least the bytes that `tree_text` takes for this folder."""
+    rows = "\n".join([*_folders(listing), *_not_folders(listing)])
+    return byte_size(rows) + 1 + 2 * len(listing.parts) * listing.entries + 3 * len(listing.folders)
+
+
+def tree_text(tree: Tree) -> str:
+    lines: list[str] = []
+
+    def add(branch: Branch, indent: str) -> None:
+        for name in branch.listing.folders:
+            inner = branch.opened.get(name)
+            lines.append(f"{indent}{inert(name)}/{'' if inner else '…'}")
+            if inner:
+                add(inner, indent + "  ")
+        if rest := f"\n{indent}".join(_not_folders(branch.listing)):
+            lines.append(indent + rest)
+
+    add(tree.top, "")
+    return "\n".join(lines) or "[Nothing to show.]"
+
+
+def json_cost(listing: Listing) -> int:
+    names = [*listing.folders, *listing.files, *listing.links, *listing.special]
+    return byte_size(_JSON.encode(names)) + 22 * listing.entries + 36 * len(listing.folders)
+
+
+def tree_json(branch: Branch) -> str:
+    """The official server's shape; a folder that was not opened is marked `truncated`."""
+    listing, nodes = branch.listing, []
+    for name in listing.folders:
+        inner = branch.opened.get(name)
+        children = tree_json(inner) if inner else '[],"truncated":true'
+        nodes.append(f'{{"name":{_JSON.encode(name)},"type":"directory","children":{children}}}')
+    others = (*listing.files, *listing.links, *listing.special)
+    nodes += [f'{{"name":{_JSON.encode(name)},"type":"file"}}' for name in others]
+    return f"[{','.join(nodes)}]"
+
+
+def tree_notes(tree: Tree, walker: Walker) -> list[str]:
+    notes = walk_notes(walker)
+    if tree.unlisted:
+        return [f"[{tree.unlisted:,} more at the top. list_directory has pages.]", *notes]
+    if tree.cut:
+        return ["[No room to open the marked directories: ask for the tree of one.]", *notes]
+    return notes
+
+
+def details_text(details: Details) -> str:
+    status, text = details.status, details.text
+    kinds = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "broken link"}
+    times = {
+        "created": getattr(status, "st_birthtime", None),
+        "modified": status.st_mtime,
+        "accessed": status.st_atime,
+    }
+    facts = {
+        "type": kinds.get(stat.S_IFMT(status.st_mode), "pipe, socket or device"),
+        "link to": details.link_target and inert(details.link_target),
+        "size": status.st_size,
+        **{name: _time(when) for name, when in times.items() if when is not None},
+        "permissions": f"{stat.S_IMODE(status.st_mode):03o}",
+        "content": text
+        and (f"{text.encoding}, {LINE_ENDS[text.line_end]}" if text.encoding else "binary"),
+    }
+    return "\n".join(f"{name}: {value}" for name, value in facts.items() if value is not None)
+
+
+def _time(seconds: float) -> str:
+    try:
+        return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
+    except (ValueError, OverflowError, OSError):
+        return f"{seconds:.0f} s from 1970"
+
+
+def roots_text(roots: Sequence[Root], *, read_only: bool) -> str:
+    lines = (inert(root.path) + " (read-only)" * (read_only or root.read_only) for root in roots)
+    return "\n".join(lines)

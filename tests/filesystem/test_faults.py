@@ -1,0 +1,108 @@
+"""Kills, full disks, missing permissions and huge inputs, on a real process."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from tests.filesystem.support import (
+    command,
+    edits,
+    fill,
+    patched_command,
+    reply,
+    snapshot,
+    unprivileged,
+)
+from tests.support.processes import on_pipes
+
+OLD, NEW = "old line\n" * 2000, "new and longer line\n" * 50_000
+
+DIE_AT_SYNC = "os.fsync = lambda fd: os.kill(os.getpid(), 9)"
+DIE_HALF_WAY = """
+write = os.write
+def write_half(fd, data):
+    if len(data) > 500_000:
+        write(fd, data[:9999])
+        os.kill(os.getpid(), 9)
+    return write(fd, data)
+os.write = write_half
+"""
+FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))"
+
+
+def die_while(patch, root, **arguments):
+    with on_pipes(patched_command(patch, root)) as wire:
+        wire.send("tools/call", name="write_file", arguments=arguments)
+        assert wire.process.wait(60) == -signal.SIGKILL
+
+
+def test_a_kill_leaves_the_old_file_and_no_litter(root):
+    fill(root, {"f": OLD})
+    before = snapshot(root)
+    die_while(DIE_AT_SYNC, root, path="f", content=NEW)
+    assert snapshot(root) == before
+    with on_pipes(command(root)) as wire:
+        assert "left nothing to undo" in reply(wire.call("undo"))
+    assert snapshot(root) == before
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_a_write_in_place_can_be_undone_after_a_kill(root, append):
+    fill(root, {"f": OLD})
+    os.link(root / "f", root / "twin")
+    die_while(DIE_HALF_WAY, root, path="f", content=NEW, append=append)
+    assert (root / "twin").read_text() not in (OLD, NEW)
+    with on_pipes(command(root)) as wire:
+        assert "(interrupted)" in reply(wire.call("undo", history=True))
+        assert reply(wire.call("undo")).startswith("Undid")
+    assert (root / "twin").read_text() == OLD
+
+
+def test_a_full_disk_leaves_the_old_file(root):
+    fill(root, {"plain": OLD, "linked": OLD, "big": NEW})
+    os.link(root / "linked", root / "twin")
+    before = snapshot(root)
+    with on_pipes(patched_command(FULL_DISK, root)) as wire:
+        for path, append in (("plain", False), ("plain", True), ("linked", False), ("a/b", False)):
+            assert wire.call("write_file", path=path, content=NEW, append=append)["isError"]
+        assert wire.call("copy_file", source="big", destination="a/copy")["isError"]
+        assert "nothing to undo" in reply(wire.call("undo", history=True))
+    assert snapshot(root) == before
+
+
+def test_permissions_of_an_ordinary_user(root):
+    fill(root, {"closed/a": "needle", "fixed/b": "needle", "locked": "needle", "theirs": "old"})
+    if os.geteuid() == 0:
+        os.chown(root / "theirs", 1234, 1234)
+    for name, mode in (("closed", 0), ("locked", 0), ("fixed", 0o555), ("theirs", 0o666)):
+        (root / name).chmod(mode)
+    owner = (root / "theirs").stat().st_uid
+    with on_pipes(unprivileged(command(root))) as wire:
+        tree = reply(wire.call("directory_tree", path="."))
+        assert "fixed/\n  b" in tree
+        assert "[Could not read closed/ (Permission denied).]" in tree
+        found = reply(wire.call("grep", pattern="needle"))
+        assert "fixed/b\n1:needle" in found
+        assert "locked (Permission denied)" in found
+        wire.call("edit_file", path="fixed/b", edits=edits(("needle", "pin")))
+        wire.call("write_file", path="theirs", content="new")
+    assert ((root / "fixed/b").read_text(), (root / "theirs").read_text()) == ("pin", "new")
+    assert (root / "theirs").stat().st_uid == owner
+    (root / "closed").chmod(0o700)
+
+
+def test_a_huge_line_takes_no_more_memory_than_a_small_one(root):
+    with (root / "huge").open("wb") as file:
+        file.writelines([b"x" * 2**20] * 200 + [b"needle\nlast\n"])
+    with on_pipes(command(root)) as wire:
+        assert "column=" in reply(wire.call("read_text_file", path="huge"))
+        assert reply(wire.call("read_text_file", path="huge", offset=2)) == "last"
+        assert reply(wire.call("read_text_file", path="huge", tail=1)) == "last"
+        assert "needle" in reply(wire.call("grep", pattern="needle", context=1))
+        assert "Too large" in reply(wire.call("edit_file", path="huge", edits=edits(("a", "b"))))
+        assert "Appended" in reply(wire.call("write_file", path="huge", content="x", append=True))
+        status = Path(f"/proc/{wire.process.pid}/status").read_text()
+    (root / "huge").unlink()
+    assert int(status.split("VmHWM:")[1].split()[0]) < 150 * 1024
