@@ -47,11 +47,12 @@ class Capture {
     const inner = { ...outer, visible, pointer: style.cursor === "pointer" };
     inner.spacing = style.whiteSpaceCollapse;
     if (tag === "label") inner.muted = this.namesAField(element) && element !== outer.label;
-    const kind = outer.depth < DEEPEST && this.kindOf(element, style, outer);
+    const edge = edgeOf(display, style);
+    let kind = outer.depth < DEEPEST && this.kindOf(element, style, outer);
+    if (kind === "item" && edge !== LINE_BREAK) kind = ""; // a row of links, with no bullets
     if (kind) inner.depth++;
     if (kind === "struck") inner.struck = true;
 
-    const edge = edgeOf(display, style);
     const node = kind && this.structure(kind, element);
     if (edge) out.push(edge);
     this.content(element, style, node ? node.children : out, outer, inner);
@@ -101,7 +102,9 @@ class Capture {
     if (!isField(element)) this.children(element, style, children, within);
     // A listener around other controls is nearly always theirs, by delegation.
     const delegates = reason === "listens" && this.controls > before && !/^(tr|li)$/.test(tag);
-    if (delegates || (!role && outer.depth > DEEPEST)) {
+    const onlyWraps = !role && reason !== "says so" && this.controls === before + 1
+      && !hasWords(children.filter((child) => child.kind !== "control"));
+    if (delegates || onlyWraps || (!role && outer.depth > DEEPEST)) {
       for (const child of children) out.push(child);
     } else {
       this.controls++;

@@ -9,7 +9,7 @@ const INPUT_ROLES = {
 const TAG_ROLES = {
   __proto__: null,
   button: "button", summary: "button", textarea: "textbox", select: "combobox",
-  canvas: "canvas", video: "video", audio: "audio",
+  video: "video", audio: "audio",
 };
 const CONTROL_ROLES = new Set([
   "button", "checkbox", "combobox", "link", "menuitem", "menuitemcheckbox", "menuitemradio",
@@ -17,6 +17,7 @@ const CONTROL_ROLES = new Set([
 ]);
 const ICON_CLASS = /(?:^|\s)(?:fa|glyphicon|icon|ion|bi|mdi|octicon|lucide|ti|pi)-([a-z][\w-]+)/g;
 const ICON_STYLE = /^(solid|regular|light|brands|fw|lg|sm|xs|spin|bar|button|only)$/;
+const SMALLEST_CANVAS = 150; // anything narrower is a sparkline or an icon
 const PASSWORD_HINT = /(current|new)-password/;
 
 // Ids are never reused, and the server turns them into refs.
@@ -68,6 +69,7 @@ function controlRole(element) {
   if (tag === "input") return INPUT_ROLES[element.type] ?? element.type;
   if (tag === "a" && element.matches(":any-link")) return "link";
   if (element.isContentEditable && !parentOf(element)?.isContentEditable) return "textbox";
+  if (tag === "canvas" && element.width >= SMALLEST_CANVAS) return "canvas";
   return TAG_ROLES[tag];
 }
 
@@ -87,7 +89,7 @@ function hintFor(element) {
   const classes = parts.map((part) => attribute(part, "class")).join(" ");
   const icon = [...classes.matchAll(ICON_CLASS)].find(([, name]) => !ICON_STYLE.test(name));
   const address = attribute(element, "href").replace(/^(#|javascript:).*|\?.*/, "");
-  const own = ["name", "id", "class"].map((name) => attribute(element, name).split(" ")[0]);
+  const own = ["name", "id", ...(isField(element) ? [] : ["class"])].map((name) => attribute(element, name).split(" ")[0]);
   return (icon?.[1] || address.split("/").findLast(Boolean) || own.find(Boolean) || "").slice(0, 30);
 }
 

@@ -86,10 +86,11 @@ for (const type of ["pointermove", "pointerdown", "keydown", "beforeinput", "res
 
 const shadowOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
 
-// A short animation that is on its way to show, hide or move something.
+// A short animation that is on its way to show, hide or move some text.
 function isRevealing(animation) {
   const left = animation.effect?.getComputedTiming().endTime - animation.currentTime;
   if (animation.playState !== "running" || !(left <= LONGEST_TIMER_MS)) return false;
+  if (!animation.effect.target?.textContent.trim()) return false;
   const properties = animation.effect.getKeyframes().flatMap(Object.keys);
   return properties.some((name) => REVEALING.test(name));
 }

@@ -7,6 +7,11 @@ from handrail_browser.outline import Node
 from handrail_browser.render.text import HARD_SPACE, clean, finish, lines_of, one_line
 
 _WIDEST_SPAN = 50
+_LONGEST_CELL = 3000
+"""A longer one holds an article, which keeps its lines."""
+
+_Part = tuple[tuple[int, int], str]
+"""A cell's span and its text."""
 
 
 class Layout:
@@ -69,7 +74,10 @@ class Layout:
     def on_row(self, node: Node) -> str:
         if node.holds("row", "pre"):  # a table that only lays the page out
             return "\n".join(map(self.write, node.children))
-        cells = self._cells(node)
+        parts = self._parts(node)
+        if any(len(text) > _LONGEST_CELL for _, text in parts):
+            return "\n".join(text for _, text in parts)
+        cells = self._cells(parts)
         return self.row(cells) if any(cells) else ""
 
     def row(self, cells: list[str]) -> str:
@@ -79,7 +87,7 @@ class Layout:
         """What stands in the further places of a cell that takes several."""
         return text
 
-    def _cells(self, row: Node) -> list[str]:
+    def _cells(self, parts: list[_Part]) -> list[str]:
         """Its text by column, so that each value stays under its heading."""
         above, self._spanning = self._spanning, {}
         cells: list[str] = []
@@ -93,7 +101,7 @@ class Layout:
             while reaching := above.get(len(cells)):
                 place(reaching[1], reaching[0])
 
-        for (rows, columns), written in self._parts(row):
+        for (rows, columns), written in parts:
             text = one_line(written).replace("|", "\\|")
             pass_spanned()
             place(text, rows)
@@ -102,7 +110,7 @@ class Layout:
         pass_spanned()
         return cells
 
-    def _parts(self, row: Node) -> list[tuple[tuple[int, int], str]]:
+    def _parts(self, row: Node) -> list[_Part]:
         parts = []
         for child in row.children:
             if isinstance(child, Node) and child.kind != "cell" and child.holds("cell"):

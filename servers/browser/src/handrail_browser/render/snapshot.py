@@ -17,6 +17,7 @@ _SHORT = 200
 """Up to this many characters, an item or a control stands on one line."""
 _FEW_OPTIONS = 80
 _NESTING = frozenset({"list", "item", "table", "row", "dialog", "frame", "main", "aside", "edge"})
+_IMAGE_ALONE = re.compile(r"!\[([^\]]*)\]")
 _LIKE_A_ROLE = re.compile(r"[a-z -]+:")
 
 
@@ -40,7 +41,9 @@ class Snapshot(Layout):
     def on_control(self, node: Node) -> str:
         lines = lines_of(self.inside(node))
         is_short = sum(map(len, lines)) <= _SHORT and not node.holds("row", "item")
-        content = (" " if is_short else "\n").join(lines)
+        content = one_line("\n".join(lines)) if is_short else "\n".join(lines)
+        if (alone := _IMAGE_ALONE.fullmatch(content)) is not None:
+            content = alone[1]
         name = one_line(clean(node.name))
         if name.casefold() in content.casefold():
             name = ""
@@ -60,9 +63,9 @@ class Snapshot(Layout):
         return f"{GAP}{text}{GAP}"
 
     def _bracket(self, node: Node, words: str) -> str:
-        """A link needs no role, unless its words would pass for one."""
-        is_plain_link = node.role == "link" and not node.states and words
-        kind = "" if is_plain_link and not _LIKE_A_ROLE.match(words) else node.role
+        """What is merely clicked needs no role, unless its words would pass for one."""
+        is_plain = node.role in ("link", "clickable") and not node.states and words
+        kind = "" if is_plain and not _LIKE_A_ROLE.match(words) else node.role
         kind = " ".join(filter(None, [kind, *node.states]))
         label = (
             f"{kind}: {words}" if kind and words[:1] not in ("", "=") else f"{kind} {words}".strip()
@@ -73,6 +76,11 @@ class Snapshot(Layout):
     def mark(self, node: Node) -> str:
         return self._bracket(node, one_line(clean(node.name))) if node.ref else ""
 
+    def row(self, cells: list[str]) -> str:
+        while not cells[-1]:
+            cells.pop()
+        return super().row(cells)
+
     def spanned(self, text: str) -> str:  # noqa: ARG002  (a ref is given once)
         return ""
 
@@ -80,7 +88,7 @@ class Snapshot(Layout):
         bullet = self.bullet()
         lines = lines_of(self.inside(node))
         if sum(map(len, lines)) <= _SHORT and not node.holds("item", "row", "pre", "heading"):
-            lines = [" ".join(lines)]
+            lines = [one_line("\n".join(lines))]
         text = "\n".join(lines)
         # A line that starts with a control or a heading stands out by itself.
         stands_out = bullet == "-" and text.startswith((OPEN, "#"))

@@ -18,6 +18,7 @@ _UNSEEN = re.compile(
 )
 _LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _GAP_IN_WORDS = re.compile(rf"(?<=[^\s(\[{GAP}]){GAP}+(?=[^\s,.;:!?)\]{GAP}])")
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=[-+(]?\d)")
 _LIKE_OURS = re.compile(r"\[(?=\W?e\d)|^([\s\x03]*)\[(?=\W?(?:[A-Z]|\d[\d,]* [a-z]))", re.MULTILINE)
 
 
@@ -32,7 +33,9 @@ def lines_of(text: str) -> list[str]:
 
 
 def one_line(text: str) -> str:
-    return " ".join(lines_of(text)).replace(BLANK_LINE, "").strip()
+    """A number that ends or starts a line must not run into its neighbour."""
+    lines = "\n".join(lines_of(text.replace(BLANK_LINE, "")))
+    return _BETWEEN_NUMBERS.sub("; ", lines).replace("\n", " ")
 
 
 def quoted(value: str) -> str:

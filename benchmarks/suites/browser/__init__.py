@@ -1,0 +1,124 @@
+"""The browser server beside Playwright MCP and agent-browser, all on the same Chromium."""
+
+import re
+from collections import Counter
+from functools import partial
+
+from benchmarks.installs import count_tokens
+from benchmarks.session import median_ms
+from benchmarks.suites.browser import pages, tasks
+from benchmarks.suites.browser.contenders import agent_browser, handrail, playwright_mcp
+from tests.browser.channels import attempt, channels
+from tests.browser.site import Tripwire
+
+ROUNDS = 5
+# Ratios to Playwright MCP's time.
+TASKS = {
+    "A ten-field form": (tasks.form, 1),
+    "Add three todos, tick one": (tasks.todo, 2),
+    "Read a table, turn the page": (tasks.table, 2),
+}
+_CONTROL_ROLES = (
+    "link|button|textbox|searchbox|checkbox|radio|combobox|listbox|slider|spinbutton|tab"
+)
+_PEERS_CONTROL = re.compile(rf"^\s*- '?({_CONTROL_ROLES})\b.*\[ref=", re.MULTILINE)
+_WORDS = "() => document.body.innerText.replace(/\\s+/g, ' ')"
+
+
+def run(report, folder):
+    with pages.serve() as site:
+        with (
+            handrail(folder) as ours,
+            playwright_mcp(folder) as first,
+            agent_browser(folder) as second,
+        ):
+            everyone = ours, first, second
+            report.measure("Tool list", "tokens", count_tokens(ours.tool_list()), at_most=2350)
+            snapshots(report, site, everyone)
+            for name, (task, speedup) in TASKS.items():
+                work(
+                    report, name, speedup, [partial(task, one, site) for one in everyone], everyone
+                )
+            navigation(report, site, everyone)
+            click(report, site, everyone)
+        boundary(report, site, folder)
+
+
+def snapshots(report, site, everyone):
+    texts = [[] for _ in everyone]
+    visible, lost_words, lost_controls = [], 0, 0
+    for page in pages.TEN:
+        for one in everyone:
+            one.go(f"{site.origin}/{page}")
+        for one, taken in zip(everyone, texts, strict=True):
+            taken.append(one.snapshot())
+        visible.append(everyone[0].call("browser_evaluate", function=_WORDS, format="string"))
+        lost_words += missing_words(visible[-1], texts[0][-1])
+        refs = len(re.findall(r"\[e\d+ ", texts[0][-1]))
+        lost_controls += max(len(_PEERS_CONTROL.findall(texts[1][-1])) - refs, 0)
+    ours, *peers = (count_tokens("\n".join(taken)) for taken in texts)
+    title = "Snapshots of ten pages"
+    report.compare(title, "tokens", ours, everyone[1].name, peers[0], at_least=4)
+    report.compare(title, "tokens", ours, *best(everyone, peers), at_least=2.5)
+    report.measure("Their visible text alone", "tokens", count_tokens("\n".join(visible)))
+    report.measure("Visible words lost", "", lost_words, at_most=0)
+    report.measure("Controls fewer than Playwright MCP's", "", lost_controls, at_most=0)
+
+
+def missing_words(visible, snapshot):
+    """Words that the page shows more often than the snapshot does."""
+    unmarked = re.sub(r"\[e\d+ |\]|\^|~~", "", snapshot).casefold()
+    wanted = Counter(re.findall(r"\w+", visible.casefold()))
+    # The browser's own text glues some neighbours together that the snapshot keeps apart.
+    joined = re.sub(r"\W", "", unmarked)
+    return sum(max(times - joined.count(word), 0) for word, times in wanted.items())
+
+
+def best(everyone, costs):
+    cost, name = min(zip(costs, (peer.name for peer in everyone[1:]), strict=True))
+    return name, cost
+
+
+def work(report, name, speedup, runs, everyone):
+    ours, *peers = (count_tokens(one()) for one in runs)
+    report.compare(name, "tokens", ours, *best(everyone, peers), at_least=2)
+    compare_times(report, name, median_ms(*runs, rounds=ROUNDS), everyone, speedup)
+
+
+def compare_times(report, name, times, everyone, speedup):
+    report.compare(name, "ms", times[0], everyone[1].name, times[1], at_least=speedup)
+    report.compare(name, "ms", times[0], everyone[2].name, times[2])
+
+
+def navigation(report, site, everyone):
+    def visit_all(one):
+        for page in pages.TEN:
+            assert len(one.read(f"{site.origin}/{page}")) > 200
+
+    times = median_ms(*(partial(visit_all, one) for one in everyone), rounds=3)
+    compare_times(report, "Open and read ten pages", times, everyone, 1)
+
+
+def click(report, site, everyone):
+    url = site.add("<button onclick='this.innerText = +this.innerText + 1'>0</button>")
+    for one in everyone:
+        one.go(url)
+    times = median_ms(*(partial(one.click, "button") for one in everyone), rounds=10)
+    for one in everyone:
+        assert re.search(r"button\W+11\b", one.snapshot()), one.name
+    compare_times(report, "A plain click", times, everyone, 5)
+
+
+def boundary(report, site, folder):
+    for start, target in ((handrail, 0), (playwright_mcp, None)):
+        reached = 0
+        with start(folder, "--allowed-origins", site.origin) as one:
+            one.go(site.add("<p>Hello"))
+            with Tripwire() as unused:
+                ways = list(channels(site, unused))
+            for way in ways:
+                with Tripwire() as wire:
+                    assert "tried" in one.evaluate(attempt(channels(site, wire)[way]))
+                    reached += bool(wire.touches())
+        title = f"{one.name}: of {len(ways)} channels, those that reach a denied address"
+        report.measure(title, "", reached, at_most=target)

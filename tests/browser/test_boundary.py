@@ -1,0 +1,164 @@
+"""Every socket here goes to a server of the test's own, on loopback.
+
+A "public" page has a name under `.example`, which is never looked up, and is served by a stand-in
+for the user's proxy.
+"""
+
+import base64
+import ssl
+from contextlib import asynccontextmanager
+from ipaddress import ip_address
+
+import pytest
+import trustme
+from handrail_core.errors import NotFoundError
+from handrail_core.options import Options
+from handrail_core.sandbox import network
+from mcp import Client
+
+from handrail_browser.network.boundary import Boundary
+from handrail_browser.network.upstream import Upstream
+from handrail_browser.server import create_server
+from handrail_browser.sessions import Sessions
+from handrail_browser.settings import Settings
+from tests.browser.channels import attempt, channels
+from tests.browser.driving import Driver, ref, started
+from tests.browser.site import Site, Tripwire
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def web(monkeypatch):
+    look_up = network.look_up
+
+    async def without_dns(host, port):
+        if host == "rebound.example":
+            return [ip_address("127.0.0.1")]
+        if network.zone_of_host(host) is not network.Zone.LOOPBACK:
+            raise NotFoundError(f"no host is named {host!r}.")
+        return await look_up(host, port)
+
+    monkeypatch.setattr(network, "look_up", without_dns)
+    with Site() as proxy:
+        proxy.address, proxy.origin = proxy.origin, "http://public.example"
+        yield proxy
+
+
+@asynccontextmanager
+async def behind(web, site, *, profile=None, **policy):
+    upstream = Upstream.parse(web.address.replace("//", "//user:p%40ss@"))
+    boundary = Boundary.build(upstream=upstream, **{"loopback": True} | policy)
+    sessions = Sessions(Settings(boundary=boundary, user_data_dir=profile), Options())
+    async with Client(create_server(sessions, Options())) as client:
+        yield Driver(client, site)
+
+
+async def try_all(browser, site, wire):
+    bodies = channels(site, wire).values()
+    together = ", ".join(f"({attempt(body)})()" for body in bodies)
+    reply = await browser.js(f"() => Promise.all([{together}])")
+    assert reply.count("tried") == 14
+    return reply
+
+
+async def test_each_channel_does_reach_an_open_address(browser, site):
+    """So that the tests below can fail. WebRTC's UDP is closed even here."""
+    await browser.show("<p>Hello")
+    with Tripwire() as wire:
+        ways = list(channels(site, wire))
+    reached = []
+    for way in ways:
+        with Tripwire() as wire:
+            await browser.js(f"() => {{ ({attempt(channels(site, wire)[way])})() }}")
+            for _ in range(3 if way == "WebRTC" else 100):
+                if wire.touches():
+                    reached.append(way)
+                    break
+                await browser("wait_for", time=0.02)
+    assert reached == ways[:-1]
+
+
+@pytest.mark.parametrize("option", ["--allowed-origins", "--blocked-origins"])
+async def test_no_channel_passes_an_origin_list(site, wire, option):
+    listed = site.origin if option == "--allowed-origins" else f"a.example;localhost:{wire.port}"
+    async with started(site, option, listed) as browser:
+        await browser.show("<p>Hello")
+        assert f"[Not connected: 127.0.0.1:{wire.port} " in await try_all(browser, site, wire)
+        for url in (wire.origin, site.redirect(wire.origin)):
+            failure = await browser.fails("navigate", url=url)
+            assert failure.startswith(f"Denied: 127.0.0.1:{wire.port} ")
+            assert " origin." in failure
+        await browser.show(f"<a href={wire.origin} target=_blank>Out</a>")
+        assert " origin." in await browser("click", target="a")
+    assert not wire.touches()
+
+
+async def test_a_public_page_never_reaches_loopback_though_it_is_open_in_another_tab(
+    web, site, wire
+):
+    async with behind(web, site) as browser:
+        local = await browser.show("<button onclick=\"fetch('/').then(() => this.remove())\">Go")
+        await browser("tabs", action="new", url=web.add("<p>Public"))
+        assert "is a loopback address" in await try_all(browser, web, wire)
+        for url in (wire.origin, f"http://rebound.example:{wire.port}"):
+            assert "is a loopback address" in await browser.fails("navigate", url=web.redirect(url))
+        await browser("navigate", url=web.add(f"<a href={wire.origin}>In</a>"))
+        assert "is a loopback address" in await browser("click", target="a")
+        await browser("tabs", action="select", index=0)
+        assert "Removed" in await browser("click", target=ref(local, "Go"))
+    assert not wire.touches()
+
+
+@pytest.mark.parametrize("with_profile", [False, True])
+async def test_a_loopback_page_cannot_take_a_public_one_along(
+    web, site, wire, tmp_path, with_profile
+):
+    public = web.add(f"<p>Public</p><script>fetch('{wire.origin}')</script>")
+    library = web.add("document.write('From a CDN')", headers={"Content-Type": "text/javascript"})
+    local = site.add(
+        f"""<script src={library}></script><iframe src={site.redirect(public)}></iframe>
+        <a href={site.redirect(public)}>Same tab</a><a href={public} target=_blank>New tab</a>
+        <form method=post action={public}><button>Post</button></form>"""
+    )
+    async with behind(web, site, profile=tmp_path if with_profile else None) as browser:
+        page = await browser("navigate", url=local)
+        assert "From a CDN\n<frame>\nNot loaded: a public page" in page
+        assert (await browser("click", target="text=Same tab")).endswith(f"{public}]\nPublic")
+        assert "From a CDN" in await browser("navigate_back")
+        assert (await browser("click", target="text=New tab")).endswith(f"{public}]\nPublic")
+        await browser("tabs", action="select", index=0)
+        assert "--share-loopback" in await browser("click", target="button")
+    assert not wire.touches()
+    assert {headers["Host"] for _, _, headers, _ in web.requests} == {"public.example"}
+
+
+async def test_loopback_can_be_shared_or_closed(web, site):
+    async with behind(web, site, shared=True) as browser:
+        assert "Back" in await browser("navigate", url=web.redirect(site.add("Back")))
+    site.requests.clear()
+    async with behind(web, site, loopback=False) as browser:
+        assert "--allow-loopback" in await browser.fails("navigate", url=site.origin)
+    assert not site.requests
+
+
+async def test_the_users_proxy_gets_requests_tunnels_and_its_login(web, site):
+    web.add("Through", path="/page")
+    async with behind(web, site) as browser:
+        for url in ("http://public.example/page", "http://public.example:8080/page"):
+            assert (await browser("navigate", url=url)).endswith("Through")
+    asked = {
+        (verb, path): headers["Proxy-Authorization"] for verb, path, headers, _ in web.requests
+    }
+    login = "Basic " + base64.b64encode(b"user:p@ss").decode()
+    assert asked["GET", "http://public.example/page"] == login
+    assert asked["CONNECT", "public.example:8080"] == login
+
+
+async def test_https_passes_the_gate_and_is_still_verified(browser):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    with Site(tls=tls) as secure:
+        assert "--ignore-https-errors" in await browser.fails("navigate", url=secure.add("Safe"))
+        async with started(secure, "--ignore-https-errors") as trusting:
+            assert await trusting.show("Safe") == "Safe"

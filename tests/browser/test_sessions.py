@@ -1,0 +1,90 @@
+"""Sessions as they are over HTTP, where there are many callers."""
+
+import subprocess
+from contextlib import asynccontextmanager
+
+import anyio
+import pytest
+from handrail_core.calls import begin_call
+from handrail_core.errors import DeniedError, NotFoundError, RateLimitedError
+from handrail_core.options import Options
+from mcp import Client
+
+from handrail_browser import navigation, replies
+from handrail_browser.network.boundary import Boundary
+from handrail_browser.sessions import MOST_FOR_A_CALLER, Sessions
+from handrail_browser.settings import Settings
+from tests.browser.driving import Driver
+from tests.browser.test_lifecycle import COUNTER
+from tests.support.clients import executable
+
+pytestmark = pytest.mark.anyio
+
+
+def remote(**settings):
+    settings = Settings(boundary=Boundary.build(loopback=True), **settings)
+    return Sessions(settings, Options(transport="http"))
+
+
+@asynccontextmanager
+async def calling(sessions, caller, handle=""):
+    with begin_call(60, caller):
+        async with sessions.use(handle) as session:
+            yield session
+
+
+def create(sessions, caller):
+    with begin_call(60, caller):
+        return sessions.create()
+
+
+async def test_callers_share_no_page_storage_handle_or_file(site, tmp_path):
+    sessions, url = remote(output_dir=tmp_path), site.add(COUNTER)
+    async with sessions.running():
+        for caller, visit in (("ada", 1), ("ada", 2), ("bo", 1)):
+            async with calling(sessions, caller) as session:
+                await navigation.navigate(session, url)
+                assert (await replies.outcome(session)).endswith(f"Visit {visit}")
+                path = await session.files.save("note.txt", b"private")
+        async with calling(sessions, "ada") as session:
+            with pytest.raises(DeniedError):
+                await session.files.read([path])
+        with pytest.raises(NotFoundError):
+            async with calling(sessions, "bo", create(sessions, "ada")):
+                pass
+
+
+async def test_sessions_are_bounded_and_expire():
+    sessions = remote(max_sessions=MOST_FOR_A_CALLER + 1, session_idle=0.05)
+    handles = [create(sessions, "ada") for _ in range(MOST_FOR_A_CALLER)]
+    with pytest.raises(RateLimitedError, match="most for one caller"):
+        create(sessions, "ada")
+    create(sessions, "bo")
+    with pytest.raises(RateLimitedError, match="are taken"):
+        create(sessions, "cy")
+    async with sessions.running(), calling(sessions, "ada", handles[0]):
+        with anyio.fail_after(30):
+            while len(sessions._leases) > 1:
+                await anyio.sleep(0.01)
+        assert list(sessions._leases) == [("ada", handles[0])]  # which is in use
+
+
+@pytest.mark.parametrize("opened", [True, False])
+async def test_over_http_handles_work_and_loopback_is_opt_in(site, opened):
+    command = [executable("mcp-server-browser"), "--transport", "http", "--port", "0"]
+    command += ["--allow-loopback"] if opened else []
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            async with Client(server.stderr.readline().split()[-1]) as client:
+                browser, url = Driver(client, site), site.add(COUNTER)
+                if not opened:
+                    assert "--allow-loopback" in await browser.fails("navigate", url=url)
+                    return
+                handle = (await browser("new_session")).removeprefix("session=")
+                steps = [{"tool": "navigate", "arguments": {"url": url}}] * 2
+                assert (await browser("steps", steps=steps, session=handle)).endswith("Visit 2")
+                assert (await browser("navigate", url=url)).endswith("Visit 1")
+                await browser("close", session=handle)
+                assert "no such session" in await browser.fails("snapshot", session=handle)
+        finally:
+            server.terminate()
