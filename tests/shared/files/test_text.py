@@ -24,6 +24,7 @@ def read(data):
         ("日本語のテキストです\n", "cp932"),
         ("名字,城市\n张三,北京\n", "gbk"),
         ("a +ADw- b ~{ c\n", "ascii"),
+        ("naïve café\n" * 50 + "\0\0 after a crash\n", "utf-8"),
         ("BM is a word\n", "ascii"),
         pytest.param("plain\n" * SAMPLE + "café\n", "cp1252", id="a late accent"),
         pytest.param("x" * (SAMPLE - 1) + "é\n", "utf-8", id="a character across the sample's end"),

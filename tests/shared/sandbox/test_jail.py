@@ -18,6 +18,7 @@ from handrail_core.errors import (
     HandrailError,
     InvalidInputError,
     NotFoundError,
+    UnavailableError,
 )
 from handrail_core.sandbox import folder
 from handrail_core.sandbox.jail import Jail, Root
@@ -116,6 +117,14 @@ def test_a_root_is_known_by_both_its_names(root, monkeypatch):
     for path in (alias / "a/f", root / "a/f", "~/alias/a/f", (root / "a/f").as_uri()):
         with jail.locate(str(path)) as location:
             assert location.path == str(root / "a/f")
+
+
+def test_a_replaced_root_is_not_passed_off_as_the_new_one(root):
+    jail = Jail([Root(str(root))])
+    root.rename(root.with_name("old"))
+    root.mkdir()
+    with pytest.raises(UnavailableError, match="restart"):
+        jail.open("a/f")
 
 
 def test_the_innermost_root_decides_on_writing(root):

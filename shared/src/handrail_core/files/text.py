@@ -9,7 +9,7 @@ from typing import BinaryIO
 SAMPLE = 64 << 10
 LONGEST_BLOCK = 4 << 20
 
-_WESTERN = ("cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_WESTERN = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 # The detector knows many more, but those would only win by chance.
 _COMMON = (
     *_WESTERN,

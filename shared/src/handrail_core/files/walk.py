@@ -1,16 +1,15 @@
 """Walking a folder of the jail by descriptor. Links are listed, and never followed."""
 
 import errno
-import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from handrail_core.files.globs import Globs
+from handrail_core.files.globs import BATCH, Globs
 from handrail_core.files.ignores import GIT, IGNORE_FILE, Ignores
 from handrail_core.files.pace import Pace
 from handrail_core.sandbox.folder import HERE, Folder, os_error
-from handrail_core.sandbox.jail import Location
+from handrail_core.sandbox.location import Location
 from handrail_core.sandbox.rules import Access
 
 DEEPEST = 200
@@ -69,7 +68,7 @@ class Walker(AbstractContextManager["Walker"]):
         self._ignores = ignores
         self._exclude = exclude
         self.jail, self.path = top.jail, top.path
-        self._hides = any(Access.SEE in rule.forbids for rule in top.jail.rules)
+        self._always_judges = exclude or any(Access.SEE in rule.forbids for rule in top.jail.rules)
         self._open = [top.folder.enter(top.name, listing=True)]
         self._at: tuple[str, ...] = ()
         self.pace = Pace()
@@ -127,20 +126,23 @@ class Walker(AbstractContextManager["Walker"]):
                     (listing.links if entry.is_symlink() else listing.special).append(entry.name)
         if ignores and (IGNORE_FILE in files or GIT in files or GIT in folders):
             listing.ignores = ignores.inside(listing.folder)
+        judged = self._always_judges or (listing.ignores and listing.ignores.layers)
         for names in (folders, files, listing.links, listing.special):
-            if names:
-                names.sort()
-                if unwanted := self._unwanted(listing, names, folders=names is folders):
-                    names[:] = [name for name in names if name not in unwanted]
+            names.sort()
+            if judged and names:
+                self._sift(listing, names, folders=names is folders)
         return listing
 
-    def _unwanted(self, listing: Listing, names: list[str], *, folders: bool) -> set[str]:
+    def _sift(self, listing: Listing, names: list[str], *, folders: bool) -> None:
         unwanted: set[str] = set()
-        path = listing.folder.path
-        if self._hides:
-            inside, rule_against = os.path.join(path, ""), self.jail.rule_against
-            unwanted = {name for name in names if rule_against(inside + name, Access.SEE)}
-            self.hidden += len(unwanted)
+        for at in range(0, len(names), BATCH):
+            unwanted |= self._unwanted(listing, names[at : at + BATCH], folders=folders)
+        if unwanted:
+            names[:] = [name for name in names if name not in unwanted]
+
+    def _unwanted(self, listing: Listing, names: list[str], *, folders: bool) -> set[str]:
+        unwanted, path = self.jail.hidden(listing.folder, names), listing.folder.path
+        self.hidden += len(unwanted)
         if self._exclude:
             unwanted |= self._exclude.select(listing.prefix, names, folders=folders)
         if listing.ignores:

@@ -6,7 +6,7 @@ import os
 import stat
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
@@ -21,8 +21,10 @@ def temporary_name() -> str:
 
 
 @contextmanager
-def replacing(folder: Folder, name: str, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A new file, which takes the place of `name` if the block ends well."""
+def replacing(
+    folder: Folder, name: str, mode: int = 0o666, last_look: Callable[[], None] | None = None
+) -> Iterator[BinaryIO]:
+    """A new file, which takes the place of `name` unless the block or `last_look` raises."""
     temporary = temporary_name()
     unnamed = _open_unnamed(folder, mode)
     try:
@@ -33,6 +35,8 @@ def replacing(folder: Folder, name: str, mode: int = 0o666) -> Iterator[BinaryIO
             os.fsync(file.fileno())
             if unnamed:
                 os.link(f"{_OWN_FILES}/{file.fileno()}", temporary, dst_dir_fd=folder.fd)
+        if last_look:
+            last_look()
         folder.rename(temporary, folder, name)
     except BaseException:
         with suppress(OSError):

@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from typing import BinaryIO, Self
 
@@ -49,6 +49,13 @@ class Folder(AbstractContextManager["Folder"]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def is_still_at_its_path(self) -> bool:
+        try:
+            there = os.stat(self.path)
+        except OSError:
+            return False
+        return self.fd is None or os.path.samestat(there, os.fstat(self.fd))
+
     def path_of(self, name: str) -> str:
         return self.path if name == HERE else self.path.rstrip(os.sep) + os.sep + name
 
@@ -60,7 +67,7 @@ class Folder(AbstractContextManager["Folder"]):
         path = self.path_of(name)
         if self.fd is not None:
             return Folder(os.open(name, _LISTING if listing else _PASSING, dir_fd=self.fd), path)
-        if not (stat.S_ISDIR(os.lstat(path).st_mode) and _is_final(path)):
+        if not (is_folder(os.lstat(path)) and _is_final(path)):
             raise os_error(errno.ENOTDIR, name)
         return Folder(None, path)
 
@@ -93,6 +100,16 @@ class Folder(AbstractContextManager["Folder"]):
         except FileNotFoundError:
             return None
 
+    def sizes(self, names: Iterable[str]) -> list[int]:
+        """Of many entries, at less cost than the `status` of each. 0 for one that is gone."""
+        sizes, fd, lstat = [], self.fd, os.lstat
+        for name in names if fd is not None else map(self.path_of, names):
+            try:
+                sizes.append(lstat(name, dir_fd=fd).st_size)
+            except FileNotFoundError:
+                sizes.append(0)
+        return sizes
+
     def read_link(self, name: str) -> str:
         return os.readlink(self._at(name), dir_fd=self.fd)
 
@@ -117,6 +134,10 @@ def is_link(status: os.stat_result) -> bool:
     """A symbolic link, or one of Windows' junctions."""
     junction = 0xA0000003
     return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == junction
+
+
+def is_folder(status: os.stat_result) -> bool:
+    return stat.S_ISDIR(status.st_mode) and not is_link(status)
 
 
 def os_error(number: int, name: str) -> OSError:

@@ -11,24 +11,23 @@ Every method blocks on the disk, and raises the errors of `handrail_core.errors`
 """
 
 import errno
+import itertools
 import os
-import stat
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
 from handrail_core.errors import (
     ConflictError,
     DeniedError,
-    InvalidInputError,
-    NotFoundError,
-    from_os_error,
+    UnavailableError,
 )
 from handrail_core.sandbox import names
 from handrail_core.sandbox.atomic import copy_metadata, replacing
-from handrail_core.sandbox.folder import HERE, Folder, is_link, os_error
+from handrail_core.sandbox.folder import HERE, Folder, os_error
+from handrail_core.sandbox.location import Location
 from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS, Access, Rule, folded, lies_in
 
 MOST_LINKS = 40
@@ -80,7 +79,7 @@ class Jail:
                         copy_metadata(old.fileno(), file.fileno())
                 yield file
 
-    def locate(self, path: str, access: Access = Access.READ, *, follow: bool = True) -> "Location":
+    def locate(self, path: str, access: Access = Access.READ, *, follow: bool = True) -> Location:
         """Find where `path` is, or would be. Unless told to `follow`, a last link is itself."""
         location = Location(self, path)
         try:
@@ -91,7 +90,7 @@ class Jail:
             raise
         return location
 
-    def _resolve(self, at: "Location", access: Access, *, follow: bool) -> None:
+    def _resolve(self, at: Location, access: Access, *, follow: bool) -> None:
         first_root = self.roots[0].path if self.roots else ""
         start, ahead = names.split(os.path.join(first_root, names.plain_path(at.path)))
         ahead.reverse()
@@ -118,7 +117,7 @@ class Jail:
                     self._enter_root(at, start, ahead)
         at.settle()
 
-    def _enter_root(self, at: "Location", outside: str, ahead: list[str]) -> None:
+    def _enter_root(self, at: Location, outside: str, ahead: list[str]) -> None:
         """Outside the roots a path is mere text: nothing there is opened, or even looked at."""
         start, behind = names.split(outside)
         outside = start or os.sep
@@ -130,6 +129,11 @@ class Jail:
                 raise DeniedError(problem, f"Allowed: {allowed}")
             name = ahead.pop()
             outside = os.path.dirname(outside) if name == os.pardir else os.path.join(outside, name)
+        if not door.is_still_at_its_path():
+            raise UnavailableError(
+                f"{door.path!r} has been moved, deleted or replaced since the server started.",
+                "The user must restart the server.",
+            )
         at.start_at(door)
 
     def check(self, path: str, access: Access) -> None:
@@ -141,7 +145,18 @@ class Jail:
 
     def rule_against(self, path: str, access: Access) -> Rule | None:
         path = folded(path)
-        return next((r for r in self.rules if r.forbids & access and r.matches(path)), None)
+        return next((r for r in self.rules if r.matches(path) and r.forbids & access), None)
+
+    def hidden(self, folder: Folder, entries: list[str]) -> set[str]:
+        """Those of a folder's entries that must not be seen."""
+        found: set[str] = set()
+        for rule in self.rules:
+            if Access.SEE in rule.forbids:
+                inside = "\0" + os.path.join(folder.path, "")
+                paths = folded(inside + inside.join(entries)).split("\0")[1:]
+                if not rule.may_match or rule.may_match(paths):
+                    found.update(itertools.compress(entries, map(rule.matches, paths)))
+        return found
 
     def rule_against_content(self, head: bytes) -> Rule | None:
         return next((r for r in self.rules if r.content and r.content.match(head)), None)
@@ -164,106 +179,3 @@ class Jail:
         relative = path[len(first) :].lstrip(os.sep) or HERE
         misread = relative.startswith(("~", "file:", '"'))
         return os.path.join(HERE, relative) if misread else relative
-
-
-class Location(AbstractContextManager["Location"]):
-    """A `name` in an open `folder`. An `OSError` in its block is mapped, and names its path."""
-
-    def __init__(self, jail: Jail, typed: str) -> None:
-        self.jail = jail
-        self.path = typed
-        """Absolute and free of links, once located."""
-        self.name = HERE
-        self.status: os.stat_result | None = None
-        """Of what was there when it was located."""
-        self.missing: list[str] = []
-        """The folders between `folder` and `name` that do not exist yet."""
-        self.trail: list[Folder] = []
-        """The root, and each folder from there down."""
-
-    @property
-    def folder(self) -> Folder:
-        return self.trail[-1]
-
-    @property
-    def is_folder(self) -> bool:
-        return bool(self.status and stat.S_ISDIR(self.status.st_mode) and not is_link(self.status))
-
-    def existing(self) -> os.stat_result:
-        if self.status:
-            return self.status
-        absent, *rest = (*self.missing, self.name)
-        for name in names.nearest(self.folder, absent):
-            if not self.jail.rule_against(self.folder.path_of(name), Access.SEE):
-                meant = self.jail.display(self.folder.path_of(os.sep.join([name, *rest])))
-                raise NotFoundError(f"{self.path!r} does not exist.", f"Did you mean {meant!r}?")
-        there = self.jail.display(self.folder.path)
-        raise NotFoundError(f"{self.path!r} does not exist.", f"List {there!r} to see what does.")
-
-    def open(self, flags: int = os.O_RDONLY) -> BinaryIO:
-        """Open the regular file that is here, unless its content is forbidden."""
-        if self.is_folder:
-            raise os_error(errno.EISDIR, self.name)
-        if not stat.S_ISREG(self.existing().st_mode):
-            raise InvalidInputError(f"{self.path!r} is a pipe, a socket or a device, not a file.")
-        with ExitStack() as on_error:
-            file = on_error.enter_context(self.folder.open_file(self.name, flags))
-            if rule := self.jail.rule_against_content(file.read(2048)):
-                raise rule.refusal(self.jail.display(self.path))
-            file.seek(0)
-            on_error.pop_all()
-        return file
-
-    def make_parents(self) -> None:
-        while self.missing:
-            with suppress(FileExistsError):
-                self.folder.make_folder(self.missing[0])
-            self.trail.append(self.folder.enter(self.missing.pop(0)))
-
-    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        self.start_at(None)
-        if isinstance(error, OSError):
-            raise from_os_error(error, self.path) from error
-
-    # The moves by which the jail gets here.
-
-    def start_at(self, root: Folder | None) -> None:
-        for folder in self.trail[1:]:
-            folder.close()
-        self.trail = [root] if root else []
-
-    def step(self, name: str, *, last: bool, follow: bool) -> str | None:
-        """Go on to `name`; or, if it is a link to follow, stay and return its target."""
-        status = None if self.missing else self.folder.status(name)
-        if not (status or self.missing) and (alike := names.lookalike(self.folder, name)):
-            name, status = alike, self.folder.status(alike)
-        if not status:
-            self.missing.append(name)
-        elif is_link(status) and (follow or not last):
-            return self.folder.read_link(name)
-        elif last:
-            self.name, self.status = name, status
-        else:
-            self.trail.append(self.folder.enter(name))
-        return None
-
-    def step_back(self) -> bool:
-        """Go to the parent. False at the top of a root."""
-        if self.missing:
-            self.missing.pop()
-        elif len(self.trail) > 1:
-            self.trail.pop().close()
-        else:
-            return False
-        return True
-
-    def settle(self) -> None:
-        """Name the end of the path. A root is `.` in itself, and all else a name in its parent."""
-        if self.missing:
-            self.name = self.missing.pop()
-        elif not self.status:
-            if len(self.trail) > 1:
-                self.name = os.path.basename(self.folder.path)
-                self.step_back()
-            self.status = self.folder.status(self.name)
-        self.path = self.folder.path_of(os.sep.join([*self.missing, self.name]))

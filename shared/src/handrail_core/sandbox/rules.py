@@ -30,6 +30,8 @@ class Rule:
     hint: str = ""
     content: re.Pattern[bytes] | None = None
     """Under any name, a file whose first bytes match this cannot be read."""
+    may_match: Callable[[list[str]], object] | None = None
+    """A quick look at many paths at once, which is false only if none of them matches."""
 
     def refusal(self, path: str) -> DeniedError:
         return DeniedError(f"{path!r} {self.reason}.", self.hint)
@@ -55,7 +57,12 @@ def lies_in(path: str, folder: str, separator: str = os.sep) -> bool:
 def keep_out(path: str, reason: str) -> Rule:
     """Hide a file or a folder of the server's own."""
     own = folded(os.path.realpath(path))
-    return Rule(Access.ALL, lambda other: lies_in(other, own, "/"), reason)
+    return Rule(
+        Access.ALL,
+        lambda other: lies_in(other, own, "/"),
+        reason,
+        may_match=lambda others: own in "\0".join(others),
+    )
 
 
 _SECRET_NAME = re.compile(
