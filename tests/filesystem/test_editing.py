@@ -32,6 +32,7 @@ CODE = "class A:\n    def f(self):\n        if x:\n            return 1\n"
         (codecs.BOM_UTF8 + b"a\n", "a", "b", codecs.BOM_UTF8 + b"b\n"),
         ("éèê".encode() + b"\xff x", "x", "y", "éèê".encode() + b"\xff y"),
         (JAPANESE + b"\xfb\xfc\x87\x90 x=1", "1", "2", JAPANESE + b"\xfb\xfc\x87\x90 x=2"),
+        ("Ko\u0308ln x".encode(), "Köln", "Köln é", "Ko\u0308ln e\u0301 x".encode()),
         (b"cost", "cost", r"$& \1 $1", rb"$& \1 $1"),
     ],
 )
@@ -55,6 +56,8 @@ async def test_no_byte_outside_the_edit_changes(client, root, before, old, new, 
         (CODE, [("if x:\nreturn 1", "if y:\nreturn 2")], "line 3:\n        if x:"),
         (CODE, [("  return 1", "  y = 1\n  return y")], "part of its line's indentation"),
         ("\tif x:\n\t\ta\n", [("    if x:\n        a", "    if y:\n        b")], "nearest"),
+        ("x\nit is 5\u00a0km  \n", [("is 5 km", "")], 'blanks:\n"it is 5\\u00a0km  "'),
+        ("so on " * 200 + "a quick brown fox", [("a quick brwn fox", "")], "a quick brown fox"),
         (b"caf\xe9\n", [("caf", "漢")], "cp1252, which has no '漢'"),
     ],
 )
@@ -108,6 +111,13 @@ def patched(old, diff):
         result += (added := [row[1:] for row in rows if row[0] != "-"])
         assert len(added) == new_length
     return "".join(result + lines[at:])
+
+
+@pytest.mark.parametrize("new", ["b", "b\nc"])
+def test_the_diff_of_very_many_replacements_is_true(new):
+    text = "-\n-\n-\n" + "a\n-\n" * 3000 + "-\n-\n"
+    edited = apply_edits(text.encode(), Encoding(), [Edit("a", new, everywhere=True)])
+    assert patched(text, unified_diff(edited)) == text.replace("a", new)
 
 
 PIECE = st.text("abé\n\n", max_size=5)

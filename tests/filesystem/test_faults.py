@@ -98,7 +98,7 @@ def test_a_huge_line_takes_no_more_memory_than_a_small_one(root):
         file.writelines([b"x" * 2**20] * 200 + [b"needle\nlast\n"])
     with on_pipes(command(root)) as wire:
         assert "column=" in reply(wire.call("read_text_file", path="huge"))
-        assert reply(wire.call("read_text_file", path="huge", offset=2)) == "last"
+        assert reply(wire.call("read_text_file", path="huge", offset=2)) == "last\n"
         assert reply(wire.call("read_text_file", path="huge", tail=1)) == "last"
         assert "needle" in reply(wire.call("grep", pattern="needle", context=1))
         assert "Too large" in reply(wire.call("edit_file", path="huge", edits=edits(("a", "b"))))

@@ -130,6 +130,13 @@ async def test_what_is_denied_is_out_of_sight(serve, root, glob):
             assert "1 entry hidden" in found
 
 
+async def test_deny_holds_for_names_that_look_like_globs(serve, root):
+    fill(root, {"{a,b} [1]/app/[id]/f": "", "{a,b} [1]/free": "free"})
+    async with serve(Root(str(root / "{a,b} [1]")), policy=Policy(deny=["app/[id]"])) as client:
+        assert "--deny" in await refused(client, "read_text_file", path="app/[id]/f")
+        assert await call(client, "read_text_file", path="free") == "free"
+
+
 async def test_a_read_only_root_inside_a_writable_one(serve, root):
     fill(root, {"a/ref/f": "needle", "plain": ""})
     (root / "alias").symlink_to("a/ref")

@@ -29,7 +29,7 @@ PROSE = "Größe;Preis\ncafé crème;2 €\nSeñor Muñoz;£5\n"
         ({"tail": 1}, "3"),
         ({"tail": 9}, "1\n2\n3"),
         ({"head": 2}, "1\n2"),
-        ({"offset": 2}, "2\n3"),
+        ({"offset": 2}, "2\n3\n"),
         ({"offset": 2, "limit": 1}, "2"),
         ({"offset": 0, "limit": 1}, "1"),
         ({"offset": -2, "limit": 1}, "2"),
@@ -88,7 +88,7 @@ async def test_following_the_notes_gives_the_whole_file(serve, root):
                 break
             got += page[: note.start()]
             arguments = {k: int(v) for k, v in re.findall(r"(\w+)=(\d+)", note[0])}
-    assert got + page + "\n" == content
+    assert got + page == content
 
 
 async def test_a_tail_that_does_not_fit_keeps_the_end(serve, root):
@@ -196,6 +196,7 @@ async def test_resources_and_their_completion(client, root):
 
     assert (await content(root / "my notes/a.md")).text == "hello\n"
     assert base64.b64decode((await content(root / "a.png")).blob) == PNG
+    assert (await content(root / "a.png")).mime_type == "image/png"
     assert [r.uri for r in (await client.list_resources()).resources] == [root.as_uri()]
     assert (await content(root)).text == "my notes/\n.env\na.png"
     for path in (root / ".env", root.parent, root / "gone"):

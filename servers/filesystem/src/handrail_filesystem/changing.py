@@ -6,10 +6,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from handrail_core.errors import ConflictError, DeniedError, InvalidInputError
+from handrail_core.errors import ConflictError, DeniedError, InvalidInputError, from_os_error
 from handrail_core.files.text import SAMPLE, UTF8, Encoding, detect, line_end
 from handrail_core.sandbox.folder import HERE
-from handrail_core.sandbox.jail import Jail, Location
+from handrail_core.sandbox.jail import Jail
+from handrail_core.sandbox.location import Location
 from handrail_core.sandbox.names import plain_path
 from handrail_core.sandbox.rules import Access, folded, lies_in
 from handrail_filesystem import rewriting, subtrees
@@ -63,7 +64,11 @@ class Writer:
         with ExitStack() as stack:
             keys = [_lock_key(location) for location in locate(stack)]
         with self.journal.locked(*keys), ExitStack() as stack:
-            yield locate(stack)
+            locations = locate(stack)
+            try:
+                yield locations
+            except OSError as error:  # of a move, either end may be the cause
+                raise from_os_error(error, " -> ".join(at.path for at in locations)) from error
 
     def write(self, path: str, content: str, *, append: bool = False) -> Written:
         with self.claim(Claim(path, Access.WRITE)) as [at]:

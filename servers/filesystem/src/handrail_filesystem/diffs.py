@@ -1,7 +1,7 @@
 """A unified diff of an edit. Only the edited lines are compared, so a file's size costs little."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from handrail_filesystem.editing import Edited, Gap
 
@@ -11,12 +11,12 @@ _MOST_COMPARED = 2_000
 
 def unified_diff(edited: Edited) -> Iterator[str]:
     """The lines of its hunks, without their ends."""
-    old_line = new_line = old_at = new_at = 0
+    old_line = old_at = added = 0
     for window in _windows(edited):
         old_line += edited.old.count("\n", old_at, old_at := window.old_start)
-        new_line += edited.new.count("\n", new_at, new_at := window.new_start)
         old = _lines(edited.old[window.old_start : window.old_end])
         new = _lines(edited.new[window.new_start : window.new_end])
+        new_line, added = old_line + added, added + len(new) - len(old)
         for hunk in _hunks(old, new):
             (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = hunk[0], hunk[-1]
             before = _span(old_line + old_start, old_end - old_start)
@@ -50,12 +50,30 @@ def _windows(edited: Edited) -> Iterator[Gap]:
         yield window
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[list[tuple[str, int, int, int, int]]]:
+def _hunks(old: list[str], new: list[str]) -> Iterable[Sequence[tuple[str, int, int, int, int]]]:
     if len(old) + len(new) <= _MOST_COMPARED:
-        for hunk in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT):
-            yield list(hunk)
-    else:  # true, though not the shortest
-        yield [("replace", 0, len(old), 0, len(new))]
+        return difflib.SequenceMatcher(None, *_pinned(old, new)).get_grouped_opcodes(CONTEXT)
+    # Comparing would be slow. This is as true, though it may not be the shortest.
+    if len(old) == len(new):
+        tags = ("equal" if a == b else "replace" for a, b in zip(old, new, strict=True))
+        return [[(tag, at, at + 1, at, at + 1) for at, tag in enumerate(tags)]]
+    edges = [line for line in _pinned(old, new)[0] if isinstance(line, int)]
+    head, tail = sum(at >= 0 for at in edges), sum(at < 0 for at in edges)
+    old_end, new_end = len(old) - tail, len(new) - tail
+    middle = ("replace", head, old_end, head, new_end)
+    return [[("equal", 0, head, 0, head), middle, ("equal", old_end, len(old), new_end, len(new))]]
+
+
+def _pinned(old: list[str], new: list[str]) -> tuple[list[object], list[object]]:
+    """With the context made unlike any other line. Patch tools need it to stay at the edges."""
+    before: list[object] = [*old]
+    after: list[object] = [*new]
+    for edge in (range(CONTEXT), range(-1, -CONTEXT - 1, -1)):
+        for at in edge[: min(len(old), len(new))]:
+            if before[at] != after[at] or not isinstance(before[at], str):
+                break
+            before[at] = after[at] = at
+    return before, after
 
 
 def _lines(text: str) -> list[str]:

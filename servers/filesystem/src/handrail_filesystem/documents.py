@@ -14,9 +14,9 @@ from handrail_core.files.pace import stop_if_cancelled
 from handrail_core.output import inert, table_row
 
 # Word's text and Excel's table of strings are held in memory, at several times their size.
-LARGEST_PART = 100 << 20
+LARGEST_HELD = 100 << 20
 _BLOCK = 16 << 10
-_PDFIUM = threading.Lock()  # it is not thread-safe
+_PDFIUM = threading.RLock()  # it is not thread-safe
 
 # It warns of each feature that it would lose on saving, and we never save.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
@@ -96,7 +96,7 @@ def _word_lines(file: BinaryIO) -> Iterator[str]:
         if style.name
     }
     # By the XML, since the library's own text leaves out tracked insertions and content controls.
-    for element in _word_blocks(document.element.body):
+    for element in _word_children(document.element.body, "p", "tbl"):
         if _tag(element) == "tbl":
             for row in _word_children(element, "tr"):
                 yield table_row(_word_text(cell).strip() for cell in _word_children(row, "tc"))
@@ -104,10 +104,6 @@ def _word_lines(file: BinaryIO) -> Iterator[str]:
             level = levels.get(element.style, "")
             listed = element.xpath("./w:pPr/w:numPr") or level.startswith("list ")
             yield ("#" * int(level[0]) + " " if level.isdigit() else "- " if listed else "") + text
-
-
-def _word_blocks(body: Any) -> Iterator[Any]:
-    return _word_children(body, "p", "tbl")
 
 
 def _word_children(parent: Any, *tags: str) -> Iterator[Any]:
@@ -139,7 +135,7 @@ def _tag(element: Any) -> str:
 def _excel_lines(file: BinaryIO) -> Iterator[str]:
     import openpyxl  # noqa: PLC0415  (an extra)
 
-    _check_parts(file, streamed="xl/worksheets/")
+    _check_parts(file, not_held=("xl/worksheets/", "xl/media/"))
 
     def rows(book: Any, title: str) -> Iterable[tuple[Any, ...]]:
         book[title].reset_dimensions()  # many writers state them wrongly
@@ -151,6 +147,7 @@ def _excel_lines(file: BinaryIO) -> Iterator[str]:
         yield f"[Sheet {inert(sheet.title)}]"
         computed, passed = None, 0
         for at, row in enumerate(rows(formulas, sheet.title)):
+            stop_if_cancelled()  # a sheet may have a million empty rows
             values: Iterable[Any] = row
             if any(map(_is_formula, row)):  # the library gives formulas or results, never both
                 results = results or openpyxl.load_workbook(file, read_only=True, data_only=True)
@@ -177,11 +174,11 @@ def _cell_text(value: Any) -> str:
             return str(getattr(value, "text", value))  # an array formula has its text there
 
 
-def _check_parts(file: BinaryIO, streamed: str = "/") -> None:
+def _check_parts(file: BinaryIO, not_held: tuple[str, ...] = ()) -> None:
     with zipfile.ZipFile(file) as archive:
-        held = [part for part in archive.infolist() if not part.filename.startswith(streamed)]
-    if sum(part.file_size - part.compress_size for part in held) > LARGEST_PART:
-        raise TooLargeError(f"the document unpacks to over {LARGEST_PART >> 20} MB.")
+        held = [part for part in archive.infolist() if not part.filename.startswith(not_held)]
+    if sum(part.file_size for part in held) > LARGEST_HELD:
+        raise TooLargeError(f"the document unpacks to over {LARGEST_HELD >> 20} MB.")
 
 
 _OFFICE = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # the second is one locked with a password

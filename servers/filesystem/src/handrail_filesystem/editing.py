@@ -142,12 +142,18 @@ def _spliced(
     data: bytes, encoding: Encoding, raw: str, ending: str, new: str, gaps: list[Gap]
 ) -> bytes:
     """Legacy encodings have two codes for some characters, so untouched text is not re-encoded."""
-    pieces, old_at, raw_at, byte_at = [encoding.bom], 0, 0, len(encoding.bom)
-    line_stop = -1
+    pieces: list[bytes | memoryview] = [encoding.bom]
+    view, old_at, raw_at, byte_at = memoryview(data), 0, 0, len(encoding.bom)
+    line_stop, has_cr, byte_each = -1, "\r" in raw, len(raw) == len(data) - len(encoding.bom)
+
+    def measure(at: int, length: int) -> tuple[int, int]:
+        """Where `length` characters of the matched text end in `raw`, and their bytes."""
+        end = _advance(raw, at, length) if has_cr else at + length
+        return end, end - at if byte_each else len(encoding.encode(raw[at:end]))
+
     for gap in gaps:
-        start = _advance(raw, raw_at, gap.old_start - old_at)
-        end = _advance(raw, start, gap.old_end - gap.old_start)
-        kept, dropped = (len(encoding.encode(part)) for part in (raw[raw_at:start], raw[start:end]))
+        start, kept = measure(raw_at, gap.old_start - old_at)
+        end, dropped = measure(start, gap.old_end - gap.old_start)
         if line_stop < start:  # new lines end as the edited one does
             line_stop = raw.find("\n", start) % (len(raw) + 1)
         here = (
@@ -156,9 +162,9 @@ def _spliced(
             else line_end(raw[max(0, line_stop - 1) : line_stop + 1])
         )
         inserted = new[gap.new_start : gap.new_end].replace("\n", here)
-        pieces += [data[byte_at : byte_at + kept], encode(inserted, encoding)]
+        pieces += [view[byte_at : byte_at + kept], encode(inserted, encoding)]
         old_at, raw_at, byte_at = gap.old_end, end, byte_at + kept + dropped
-    return b"".join([*pieces, data[byte_at:]])
+    return b"".join([*pieces, view[byte_at:]])
 
 
 def _advance(raw: str, at: int, length: int) -> int:

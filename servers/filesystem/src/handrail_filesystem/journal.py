@@ -5,15 +5,12 @@ share it. Each caller sees only their own changes.
 """
 
 import dataclasses
-import functools
 import json
 import logging
 import os
 import sqlite3
-import sys
 import threading
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -21,15 +18,14 @@ from typing import Any, Literal
 
 from handrail_core.calls import current_call
 from handrail_core.errors import HandrailError, TooLargeError, UnavailableError
-from handrail_core.files.pace import stop_if_cancelled
 from handrail_core.sandbox.folder import Folder
+from handrail_filesystem import locks
 from handrail_filesystem.subtrees import Entry, discard
 
 VERSION = 1
 DEFAULT_MEGABYTES = 1024
 MOST_CHANGES = 5_000
 LONGEST_KEPT = 30 * 86_400
-_LOCKS = 256
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS changes (
@@ -89,6 +85,7 @@ class Journal:
 
     def __init__(self, path: str, megabytes: int = DEFAULT_MEGABYTES) -> None:
         self.path = path
+        self._locks = os.path.join(path, "locks")
         self._capacity = megabytes << 20
         self._using = threading.RLock()
         self._held = ExitStack()
@@ -104,24 +101,28 @@ class Journal:
             os.makedirs(os.path.join(self.path, name), 0o700, exist_ok=True)
 
     @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            raise UnavailableError(
+                f"the undo journal in {self.path!r} cannot be used ({error}).",
+                "Changes need it. The user can free some space, remove that folder and"
+                " restart, or choose another with --journal.",
+            ) from error
+
+    @contextmanager
     def _database(self) -> Iterator[tuple[sqlite3.Connection, Folder]]:
-        with self._using:
-            try:
-                self._open = self._open or self._connect()
-                with self._open[0]:
-                    yield self._open
-            except (OSError, sqlite3.Error) as error:
-                raise UnavailableError(
-                    f"the undo journal in {self.path!r} cannot be used ({error}).",
-                    "Changes need it. The user can free some space, remove that folder and"
-                    " restart, or choose another with --journal.",
-                ) from error
+        with self._using, self._explaining():
+            self._open = self._open or self._connect()
+            with self._open[0]:
+                yield self._open
 
     def _connect(self) -> tuple[sqlite3.Connection, Folder]:
         self.close()
         self.make_folders()
         path = os.path.join(self.path, "changes.sqlite")
-        with self._locked("database"):  # two servers may both be the first
+        with locks.locked_file(os.path.join(self._locks, "start")):  # two may be the first
             if not os.path.exists(path):
                 os.close(os.open(path, os.O_CREAT, 0o600))
             database = sqlite3.connect(path, timeout=30, check_same_thread=False)
@@ -148,18 +149,11 @@ class Journal:
     @contextmanager
     def locked(self, *keys: str) -> Iterator[None]:
         """Wait until no server that shares this journal is changing any of these."""
-        self._query("SELECT 1")
         with ExitStack() as held:
-            for lock in sorted({zlib.crc32(os.fsencode(key)) % _LOCKS for key in keys}):
-                held.enter_context(self._locked(str(lock)))
-            yield
-
-    @contextmanager
-    def _locked(self, name: str) -> Iterator[None]:
-        with open(os.path.join(self.path, "locks", name), "ab", opener=_open_private) as file:
-            while not _try_lock(file.fileno()):
-                stop_if_cancelled()
-                time.sleep(0.002)
+            with self._explaining():
+                if not self._open:
+                    self.make_folders()
+                held.enter_context(locks.locked(self._locks, keys))
             yield
 
     @contextmanager
@@ -174,6 +168,8 @@ class Journal:
             )
         row = current_call().caller, time.time(), size, json.dumps(dataclasses.asdict(change))
         with self._database() as (database, _):
+            # This alone must outlast a power cut, so only this waits for the disk.
+            database.execute("PRAGMA synchronous=FULL")
             insert = "INSERT INTO changes (caller, time, size, record) VALUES (?, ?, ?, ?)"
             number = database.execute(insert, row).lastrowid or 0
             database.execute("INSERT INTO replaced VALUES (?, ?)", (number, replaced))
@@ -186,6 +182,7 @@ class Journal:
                 self.forget(number)
             raise
         try:
+            self._query("PRAGMA synchronous=NORMAL")
             self._query("UPDATE changes SET finished = 1 WHERE id = ?", number)
             self._prune(number)
         except HandrailError:  # the change was made, and must not be reported as failed
@@ -230,21 +227,3 @@ class Journal:
     def forget(self, number: int) -> None:
         discard(self.vault(number))
         self._query("DELETE FROM changes WHERE id = ?", number)
-
-
-_open_private = functools.partial(os.open, mode=0o600)
-
-
-def _try_lock(fd: int) -> bool:
-    """The lock lasts until the descriptor is closed, or its process dies."""
-    with suppress(BlockingIOError, PermissionError):
-        if sys.platform == "win32":
-            import msvcrt  # noqa: PLC0415  (Windows alone has it)
-
-            msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl  # noqa: PLC0415  (Windows lacks it)
-
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        return True
-    return False

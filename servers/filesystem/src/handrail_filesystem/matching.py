@@ -1,8 +1,9 @@
 """Finding the one place that an edit means, or saying why there is none."""
 
-import difflib
 import itertools
+import json
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -30,6 +31,11 @@ def find_replacements(text: str, old: str, new: str, *, everywhere: bool) -> lis
     # Unless all are meant, overlapping ones count too: `aa` stands twice in `aaa`.
     step, most = (len(old), MOST_REPLACEMENTS) if everywhere else (1, _MOST_NAMED)
     starts = list(itertools.islice(_occurrences(text, old, step), most + 1))
+    for form in () if starts or old.isascii() else ("NFD", "NFC"):  # macOS decomposes accents
+        if (spelt := unicodedata.normalize(form, old)) in text:
+            return find_replacements(
+                text, spelt, unicodedata.normalize(form, new), everywhere=everywhere
+            )
     if everywhere and len(starts) > most:
         raise TooLargeError(f"oldText stands more than {most:,} times.")
     found = [Replacement(start, start + len(old), new) for start in starts]
@@ -106,26 +112,59 @@ def _margin(lines: list[str]) -> str:
 
 def _not_found(text: str, old: str, problem: str) -> NotFoundError:
     lines, wanted = text.split("\n"), [line.strip() for line in old.strip("\n").split("\n")]
-    first = _nearest(lines, wanted)
+    first = _by_lines(lines, wanted)
+    first = _by_likeness(lines, wanted) if first is None else first
     if first is None:
         return NotFoundError(problem, "Nothing is like it: read the file again.")
-    shown = (line[:_LONGEST_SHOWN] for line in lines[first : first + min(len(wanted), _MOST_SHOWN)])
-    return NotFoundError(problem, "\n".join([f"The nearest is at line {first + 1}:", *shown]))
+    near = lines[first : first + min(len(wanted), _MOST_SHOWN)]
+    unseen = any(line != line.rstrip() or not line.expandtabs().isprintable() for line in near)
+    shown = [_part_like(line, like) for line, like in zip(near, wanted, strict=False)]
+    if unseen:
+        shown = [json.dumps(line) for line in shown]
+    heading = f"The nearest is at line {first + 1}{', quoted to show its blanks' * unseen}:"
+    return NotFoundError(problem, "\n".join([heading, *shown]))
 
 
-def _nearest(lines: list[str], wanted: list[str]) -> int | None:
-    """Where most of the wanted lines are in place; or else, where one most like the longest is."""
+def _by_lines(lines: list[str], wanted: list[str]) -> int | None:
+    """Where most of the wanted lines are in place."""
     places = {line: at for at, line in enumerate(wanted) if line}
     votes: Counter[int] = Counter()
     for at, line in enumerate(map(str.strip, lines)):
         if line in places:
             votes[max(0, at - places[line])] += len(line)
-    if votes:
-        return votes.most_common(1)[0][0]
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def _by_likeness(lines: list[str], wanted: list[str]) -> int | None:
+    """Where the line is that holds most of the longest wanted line's runs of letters."""
     longest = max(wanted, key=len)
-    words = set(longest.lower().split())
-    known = {line.strip()[:_LONGEST_SHOWN]: at for at, line in enumerate(lines[:_MOST_COMPARED])}
-    # Comparing letter by letter is slow, so it is kept for the lines that share the most words.
-    likely = sorted(known, key=lambda line: -len(words.intersection(line.lower().split())))[:500]
-    close = difflib.get_close_matches(longest[:_LONGEST_SHOWN], likely, n=1, cutoff=0.5)
-    return max(0, known[close[0]] - wanted.index(longest)) if close else None
+    runs = _runs(longest)
+    scores = [
+        (_likeness(line, runs), -abs(len(line) - len(longest)), -at)
+        for at, line in enumerate(lines[:_MOST_COMPARED])
+    ]
+    score, _, at = max(scores)
+    return max(0, -at - wanted.index(longest)) if score * 3 > len(runs) else None
+
+
+def _runs(line: str) -> list[str]:
+    line = _loosely(line)
+    return [line[at : at + 4] for at in range(0, max(1, len(line) - 3), len(line) // 24 + 1)]
+
+
+def _likeness(line: str, runs: list[str]) -> int:
+    return sum(map(_loosely(line).__contains__, runs))
+
+
+def _loosely(line: str) -> str:
+    return " ".join(line.lower().split())
+
+
+def _part_like(line: str, like: str) -> str:
+    """A paragraph is often one long line, of which only the part that was meant is of use."""
+    width = _LONGEST_SHOWN + min(len(like), 4 * _LONGEST_SHOWN)
+    if len(line) <= width:
+        return line
+    runs, starts = _runs(like), range(0, len(line), _LONGEST_SHOWN)[:_MOST_COMPARED]
+    at = max(starts, key=lambda at: _likeness(line[at : at + width], runs))
+    return "…" * bool(at) + line[at : at + width] + "…" * (at + width < len(line))

@@ -10,8 +10,8 @@ from typing import Protocol
 
 from handrail_core.errors import InvalidInputError, TooLargeError
 from handrail_core.files.pace import stop_if_cancelled
-from handrail_core.files.text import SAMPLE, TextFile
-from handrail_core.output import NOTE_ROOM, count, fit
+from handrail_core.files.text import SAMPLE, TextFile, to_utf8
+from handrail_core.output import NOTE_ROOM, byte_size, count, fit
 from handrail_core.sandbox.jail import Jail
 from handrail_filesystem.documents import open_document
 
@@ -54,6 +54,18 @@ def open_text(jail: Jail, path: str) -> Iterator[Text]:
             raise InvalidInputError(
                 f"{location.path!r} is not text.", "read_media_file gives its bytes."
             )
+
+
+def read_if_small(jail: Jail, path: str, room: int) -> str | None:
+    """The whole of a small text file, which takes less time than handing the job to a thread."""
+    with jail.locate(path) as location:
+        if not (location.status and 0 < location.status.st_size < min(room, SAMPLE)):
+            return None
+        with location.open() as file:
+            data = file.read(SAMPLE)
+            text = None if open_document(location.name, file) else to_utf8(data)
+    whole = text and len(data) < SAMPLE and text.decode(errors="replace")
+    return whole if whole and byte_size(whole) <= room else None
 
 
 def read_page(text: Text, room: int, offset: int = 1, limit: int = 0, column: int = 0) -> Page:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from handrail_core.errors import ConflictError, DeniedError, TooLargeError
 from handrail_core.sandbox.atomic import copy_metadata, replacing
-from handrail_core.sandbox.jail import Location
+from handrail_core.sandbox.location import Location
 from handrail_filesystem.editing import LARGEST_FILE, common_ends
 from handrail_filesystem.journal import Action, Change, HalfWrittenError, Journal
 from handrail_filesystem.subtrees import fingerprint_of
@@ -29,12 +29,12 @@ def open_to_change(at: Location) -> BinaryIO:
 
 
 def read_to_change(file: BinaryIO) -> bytes:
-    if os.fstat(file.fileno()).st_size > LARGEST_FILE:
+    if (size := os.fstat(file.fileno()).st_size) > LARGEST_FILE:
         raise TooLargeError(
             f"a file over {LARGEST_FILE >> 20} MB cannot be edited or overwritten.",
             "It can be appended to, moved or deleted.",
         )
-    return file.read()
+    return file.read(size)
 
 
 def rewrite(
@@ -63,15 +63,14 @@ def rewrite(
 
 def replace(at: Location, data: bytes) -> None:
     """Also makes a new file, with the mode that the user's umask gives."""
-    with replacing(at.folder, at.name, 0o600 if at.status else 0o666) as file:
+    mode = 0o600 if at.status else 0o666
+    with replacing(at.folder, at.name, mode, last_look=lambda: _check_unchanged(at)) as file:
         file.write(data)
         file.flush()
         if at.status:
             with at.folder.open_file(at.name) as old:
                 if not copy_metadata(old.fileno(), file.fileno()):
                     raise PermissionError(errno.EPERM, "Its owner or attributes would be lost")
-        os.fsync(file.fileno())  # the slow step, so it comes before the last look
-        _check_unchanged(at)
 
 
 def append(journal: Journal, at: Location, data: bytes) -> None:

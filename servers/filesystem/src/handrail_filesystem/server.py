@@ -10,7 +10,7 @@ from handrail_filesystem.journal import Journal
 from handrail_filesystem.tools.changing import add_changing_tools
 from handrail_filesystem.tools.finding import add_listing_tools, add_walking_tools
 from handrail_filesystem.tools.reading import add_reading_tools
-from handrail_filesystem.tools.resources import add_resources
+from handrail_filesystem.tools.resources import FileServer, add_resources
 from handrail_filesystem.workspace import Workspace
 
 
@@ -23,7 +23,7 @@ def create_server(workspace: Workspace, journal: Journal, options: Options) -> S
     # The arguments are the ceiling, and over HTTP a client's roots are a stranger's wish.
     asks_client = not (workspace.roots or options.remote)
     middleware = [ClientRoots(workspace)] if asks_client else []
-    server = Server("filesystem", options, lifespan=lifespan, middleware=middleware)
+    server = FileServer("filesystem", options, lifespan=lifespan, middleware=middleware)
     add_reading_tools(server, workspace)
     add_listing_tools(server, workspace)
     add_walking_tools(server, workspace)

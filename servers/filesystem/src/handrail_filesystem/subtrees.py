@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
-from handrail_core.errors import ConflictError, InvalidInputError, TooLargeError
+from handrail_core.errors import ConflictError, InvalidInputError, TooLargeError, from_os_error
 from handrail_core.files.pace import stop_if_cancelled
 from handrail_core.files.walk import DEEPEST
 from handrail_core.sandbox.atomic import copy_metadata, temporary_name
-from handrail_core.sandbox.folder import Folder, is_link, os_error
+from handrail_core.sandbox.folder import Folder, is_folder, is_link, os_error
 
 _CHUNK = 1 << 20
 _COST_OF_OPENING = 16 << 10
@@ -42,14 +42,21 @@ class Totals(NamedTuple):
     last_change: int
 
 
-def _is_folder(status: os.stat_result) -> bool:
-    return stat.S_ISDIR(status.st_mode) and not is_link(status)
+@contextmanager
+def _naming(entry: Entry) -> Iterator[None]:
+    """Deep in a folder, an error must say which entry it was."""
+    try:
+        yield
+    except OSError as error:
+        raise from_os_error(error, entry.folder.path_of(entry.name)) from error
 
 
 @contextmanager
 def _opened(entry: Entry) -> Iterator[tuple[Folder, list[Entry]]]:
     stop_if_cancelled()
-    with entry.folder.enter(entry.name, listing=True) as folder:
+    with _naming(entry):
+        folder = entry.folder.enter(entry.name, listing=True)
+    with folder:
         with folder.scan() as found:
             names = sorted(each.name for each in found)
         yield folder, [Entry(folder, name) for name in names]
@@ -60,7 +67,7 @@ def _descend(entry: Entry, below: str = "") -> Iterator[tuple[Entry, str, os.sta
     if below.count(os.sep) > DEEPEST:
         raise TooLargeError(f"folders are nested more than {DEEPEST} deep.")
     yield entry, below, (status := entry.status())
-    if _is_folder(status):
+    if is_folder(status):
         with _opened(entry) as (_, children):
             for child in children:
                 yield from _descend(child, below + os.sep + child.name)
@@ -127,7 +134,7 @@ def _copy(source: Entry, target: Entry, *, durable: bool) -> None:
     status = source.status()
     if is_link(status):
         target.folder.make_link(target.name, source.folder.read_link(source.name))
-    elif _is_folder(status):
+    elif is_folder(status):
         target.folder.make_folder(target.name, 0o700)
         with _opened(source) as (old, children), _opened(target) as (new, _):
             for child in children:
@@ -136,10 +143,9 @@ def _copy(source: Entry, target: Entry, *, durable: bool) -> None:
                 _finish(old.fd, new.fd, status, durable=durable)
     elif stat.S_ISREG(status.st_mode):
         create = os.O_RDWR | os.O_CREAT | os.O_EXCL
-        with (
-            source.folder.open_file(source.name) as original,
-            target.folder.open_file(target.name, create, 0o600) as copy,
-        ):
+        with _naming(source):
+            original = source.folder.open_file(source.name)
+        with original, target.folder.open_file(target.name, create, 0o600) as copy:
             copy.writelines(_chunks(original))
             copy.flush()
             _finish(original.fileno(), copy.fileno(), status, durable=durable)
@@ -193,7 +199,7 @@ def discard(entry: Entry) -> None:
 def _remove(entry: Entry) -> None:
     if not (status := entry.folder.status(entry.name)):
         return
-    if not _is_folder(status):
+    if not is_folder(status):
         entry.folder.remove(entry.name)
         return
     with entry.folder.enter(entry.name, listing=True) as folder:

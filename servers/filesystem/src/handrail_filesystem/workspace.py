@@ -1,8 +1,8 @@
 """The folders that are being served, and the rules that hold in them."""
 
-import glob
 import logging
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from handrail_core.files.walk import Walker
 from handrail_core.sandbox.jail import Jail, Root
 from handrail_core.sandbox.names import plain_path
 from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS, Access, Rule, folded, keep_out, lies_in
+
+_LOCAL_DISKS = ("btrfs", "ext4", "f2fs", "overlay", "rootfs", "tmpfs", "xfs", "zfs")
 
 logger = logging.getLogger(__name__)
 
@@ -45,23 +47,30 @@ class Policy:
 
 def _deny_rule(globs: Sequence[str], roots: Sequence[str]) -> Rule:
     """Where a glob can be read in two ways, both are denied."""
-    places = [glob.escape(folded(root)).replace("{", r"\{").rstrip("/") for root in roots]
+    places = [_literally(folded(root)).rstrip("/") for root in roots]
     whole = []
     for typed in globs:
         if typed.startswith("!") or not typed.strip("./ "):
             raise InvalidInputError(f"--deny {typed!r} names nothing to deny.")
         path = os.path.expanduser(typed)
-        pattern = folded(path).rstrip("/")
-        if os.path.isabs(path):
-            whole += [pattern, folded(os.path.realpath(path)), *(at + pattern for at in places)]
-        else:
-            whole += [f"{at}/**/{pattern.removeprefix('./')}" for at in places]
+        real = os.path.realpath(path) if os.path.isabs(path) else path
+        readings = {folded(each).removeprefix("./").rstrip("/") for each in (path, real)}
+        for pattern in readings | set(map(_literally, readings)):
+            if os.path.isabs(path):
+                whole += [pattern, *(at + pattern for at in places)]
+            else:
+                whole += [f"{at}/**/{pattern}" for at in places]
     denied = Globs.typed(pattern + below for pattern in whole for below in ("", "/**"))
     return Rule(
         Access.ALL,
         lambda path: denied.select("", [path.removeprefix("/")]),
         "is kept from this server by --deny",
+        may_match=lambda paths: denied.select("", [path.removeprefix("/") for path in paths]),
     )
+
+
+def _literally(path: str) -> str:
+    return re.sub(r"[][\\{}()*?]", r"\\\g<0>", path)
 
 
 def usable_roots(
@@ -92,6 +101,8 @@ class Workspace:
         jail.rules = tuple(self._policy.rules(paths))
         self._inherited = {path: Ignores.above(path) for path in paths}
         self._jail = jail
+        self.is_local = _on_local_disks(paths)
+        """Whether looking at a file is sure to be quick, as over a network it is not."""
 
     @property
     def roots(self) -> Sequence[Root]:
@@ -120,6 +131,19 @@ class Workspace:
             ignores = self._inherited.get(top.trail[0].path, Ignores()) if skip_ignored else None
             with Walker(top, ignores, globs_below(top.path, exclude)) as walker:
                 yield walker
+
+
+def _on_local_disks(roots: Sequence[str]) -> bool:
+    """Only Linux says, and so elsewhere the answer is no."""
+    try:
+        with open("/proc/self/mounts", "rb") as table:
+            mounts = [os.fsdecode(row).split(" ") for row in table]
+    except OSError:
+        return False
+    others = [
+        place.replace(r"\040", " ") for _, place, kind, *_ in mounts if kind not in _LOCAL_DISKS
+    ]
+    return not any(lies_in(a, b) or lies_in(b, a) for a in roots for b in others)
 
 
 def globs_below(top: str, globs: Sequence[str]) -> Globs | None:

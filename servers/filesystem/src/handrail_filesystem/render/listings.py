@@ -1,7 +1,7 @@
-"""Folders, trees and found names. A folder's name ends in `/`, and a link's in `@`."""
+"""Folders and found names. A folder's name ends in `/`, and a link's in `@`."""
 
+import heapq
 import itertools
-import json
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -11,11 +11,11 @@ from handrail_core.files.pace import Pace
 from handrail_core.files.walk import Listing, Tally, Walker
 from handrail_core.output import NOTE_ROOM, byte_size, count, fit, inert, take_lines
 from handrail_core.sandbox.jail import Root
-from handrail_filesystem.finding import Branch, Details, Tree
+from handrail_filesystem.finding import Details
 
 LINE_ENDS = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
 _LONGEST_EXAMPLES = 150
-_JSON = json.JSONEncoder(ensure_ascii=False)
+_BATCH = 256
 
 
 def walk_room(room: int) -> int:
@@ -46,16 +46,18 @@ def _examples(tally: Tally) -> str:
 
 def paged(rows: Iterable[str], offset: int, room: int, total: int | None = None) -> list[str]:
     """One page of rows, and a note if more follow. With no `total`, the rest are counted."""
-    seen = 0
-
-    def counted() -> Iterator[str]:
-        nonlocal seen
-        for seen, row in enumerate(rows, 1):  # noqa: B007  (it is read below)
-            yield row
-
-    rest = itertools.islice(counted(), offset, None)
-    shown = take_lines(rest, walk_room(room) + NOTE_ROOM)
-    total = total or max(sum(0 for _ in rest), seen)
+    rest, room = iter(rows), walk_room(room)
+    seen = sum(1 for _ in itertools.islice(rest, offset))
+    shown: list[str] = []
+    while batch := list(itertools.islice(rest, _BATCH)):
+        seen += len(batch)
+        if (size := byte_size("\n".join(batch)) + 1) > room:
+            fitting = take_lines(batch, room + NOTE_ROOM)
+            shown += [] if shown and byte_size(fitting[0]) > room else fitting
+            break
+        shown += batch
+        room -= size
+    total = total or seen + sum(1 for _ in rest)
     if offset and not shown:
         raise past_the_end(offset, total)
     if left := total - offset - len(shown):
@@ -67,14 +69,23 @@ def past_the_end(offset: int, total: int) -> InvalidInputError:
     return InvalidInputError(f"offset={offset} is past the {count(total, 'result')}.")
 
 
-def _not_folders(listing: Listing) -> Iterator[str]:
-    yield from map(inert, listing.files)
-    yield from _neither(listing)
+def _inert_names(names: list[str]) -> list[str]:
+    """Nearly always they all are, and one look at all of them is many times quicker."""
+    joined = "".join(names)
+    if joined.isprintable() and not (" " in joined or "[" in joined or '"' in joined):
+        return names
+    return [inert(name) for name in names]
 
 
-def _neither(listing: Listing) -> Iterator[str]:
-    yield from (inert(name) + "@" for name in listing.links)
-    yield from (inert(name) + " (pipe, socket or device)" for name in listing.special)
+def not_folders(listing: Listing) -> list[str]:
+    return _inert_names(listing.files) + _neither(listing)
+
+
+def _neither(listing: Listing) -> list[str]:
+    if not (listing.links or listing.special):
+        return []
+    links = [inert(name) + "@" for name in listing.links]
+    return links + [inert(name) + " (pipe, socket or device)" for name in listing.special]
 
 
 def _folders(listing: Listing) -> Iterator[str]:
@@ -83,7 +94,7 @@ def _folders(listing: Listing) -> Iterator[str]:
 
 def directory(walker: Walker, offset: int, room: int) -> str:
     top = walker.top()
-    rows = paged(itertools.chain(_folders(top), _not_folders(top)), offset, room, top.entries)
+    rows = paged(itertools.chain(_folders(top), not_folders(top)), offset, room, top.entries)
     return "\n".join([*rows, *walk_notes(walker)]) or "[The directory is empty.]"
 
 
@@ -91,9 +102,10 @@ def directory_with_sizes(
     walker: Walker, top: Listing, sizes: Sequence[int], offset: int, room: int, *, by_size: bool
 ) -> str:
     order: Iterable[int] = range(len(sizes))
-    if by_size:
-        order = sorted(order, key=sizes.__getitem__, reverse=True)
-    files = (f"{sizes[at]} {inert(top.files[at])}" for at in order)
+    if by_size:  # no more of a huge folder is sorted than one page can reach
+        order = heapq.nlargest(offset + room // 2, order, key=sizes.__getitem__)
+    names = _inert_names(top.files)
+    files = (f"{sizes[at]} {names[at]}" for at in order)
     groups = (files, _folders(top)) if by_size else (_folders(top), files)
     rows = paged(itertools.chain(*groups, _neither(top)), offset, room, top.entries)
     folders = count(len(top.folders), "directory", "directories")
@@ -117,54 +129,6 @@ def found(walker: Walker, paths: Iterable[str], offset: int, room: int) -> str:
     rows = paged((shown_path(prefix, path) for path in paths), offset, room)
     rows = rows or ["[No matches. A glob matches whole names, by case: try *part*.]"]
     return "\n".join([*rows, *walk_notes(walker)])
-
-
-def text_cost(listing: Listing) -> int:
-    """At least the bytes that `tree_text` takes for this folder."""
-    rows = "\n".join([*_folders(listing), *_not_folders(listing)])
-    return byte_size(rows) + 1 + 2 * len(listing.parts) * listing.entries + 3 * len(listing.folders)
-
-
-def tree_text(tree: Tree) -> str:
-    lines: list[str] = []
-
-    def add(branch: Branch, indent: str) -> None:
-        for name in branch.listing.folders:
-            inner = branch.opened.get(name)
-            lines.append(f"{indent}{inert(name)}/{'' if inner else '…'}")
-            if inner:
-                add(inner, indent + "  ")
-        if rest := f"\n{indent}".join(_not_folders(branch.listing)):
-            lines.append(indent + rest)
-
-    add(tree.top, "")
-    return "\n".join(lines) or "[Nothing to show.]"
-
-
-def json_cost(listing: Listing) -> int:
-    names = [*listing.folders, *listing.files, *listing.links, *listing.special]
-    return byte_size(_JSON.encode(names)) + 22 * listing.entries + 36 * len(listing.folders)
-
-
-def tree_json(branch: Branch) -> str:
-    """The official server's shape; a folder that was not opened is marked `truncated`."""
-    listing, nodes = branch.listing, []
-    for name in listing.folders:
-        inner = branch.opened.get(name)
-        children = tree_json(inner) if inner else '[],"truncated":true'
-        nodes.append(f'{{"name":{_JSON.encode(name)},"type":"directory","children":{children}}}')
-    others = (*listing.files, *listing.links, *listing.special)
-    nodes += [f'{{"name":{_JSON.encode(name)},"type":"file"}}' for name in others]
-    return f"[{','.join(nodes)}]"
-
-
-def tree_notes(tree: Tree, walker: Walker) -> list[str]:
-    notes = walk_notes(walker)
-    if tree.unlisted:
-        return [f"[{tree.unlisted:,} more at the top. list_directory has pages.]", *notes]
-    if tree.cut:
-        return ["[No room to open the marked directories: ask for the tree of one.]", *notes]
-    return notes
 
 
 def details_text(details: Details) -> str:

@@ -18,10 +18,9 @@ def size_text(size: int) -> str:
 
 
 def page_text(page: Page, offset: int = 1, limit: int = 0, call: str = "Continue") -> str:
-    """A whole file exactly; a range of lines without its last line end."""
+    """Up to the file's end exactly; a counted range of lines, without its last line end."""
     if not page.cut:
-        whole = offset == 1 and not limit
-        return (page.text if whole else page.text.removesuffix("\n")) or page.text or EMPTY
+        return (page.text.removesuffix("\n") if limit else page.text) or page.text or EMPTY
     arguments = f"offset={offset + page.lines}"
     arguments += f", column={page.column}" if page.column else ""
     arguments += f", limit={limit - page.lines}" if limit else ""

@@ -10,10 +10,10 @@ from handrail_core.annotations import READS_LOCAL
 from handrail_core.errors import InvalidInputError
 from handrail_core.files.pace import Pace
 from handrail_core.server import Server
-from handrail_filesystem.finding import file_sizes, grow_tree, search
+from handrail_filesystem.finding import search
 from handrail_filesystem.grep import Haystack, Matcher, Sweep
 from handrail_filesystem.reading import open_text
-from handrail_filesystem.render import listings
+from handrail_filesystem.render import listings, trees
 from handrail_filesystem.render.matches import MatchPage, Output, none_found
 from handrail_filesystem.tools.parameters import Count, GlobList
 from handrail_filesystem.workspace import Workspace, globs_below
@@ -48,7 +48,8 @@ def add_listing_tools(server: Server, workspace: Workspace) -> None:
 
         def work() -> str:
             with workspace.walk(path) as walker:
-                sizes = file_sizes(top := walker.top())
+                top = walker.top()
+                sizes = top.folder.sizes(top.files)
                 return listings.directory_with_sizes(
                     walker, top, sizes, offset, room, by_size=sortBy == "size"
                 )
@@ -63,8 +64,8 @@ def add_walking_tools(server: Server, workspace: Workspace) -> None:
     async def directory_tree(
         path: str,
         excludePatterns: GlobList = (),
-        depth: Count = 0,
-        format: Literal["text", "json"] = "text",  # noqa: A002  (the tool's own word)
+        depth: Annotated[int, Field(ge=1)] | None = None,
+        format: trees.Format = "text",  # noqa: A002  (the tool's own word)
         includeIgnored: bool = False,
     ) -> list[str]:
         """Show a directory as an indented tree, to depth levels; /… marks one not opened.
@@ -73,13 +74,8 @@ def add_walking_tools(server: Server, workspace: Workspace) -> None:
         """
 
         def work() -> list[str]:
-            cost = listings.json_cost if format == "json" else listings.text_cost
             with workspace.walk(path, excludePatterns, skip_ignored=not includeIgnored) as walker:
-                tree = grow_tree(walker, depth, listings.walk_room(room), cost)
-            notes = listings.tree_notes(tree, walker)
-            if format == "json":  # in a block of its own, so that it parses
-                return [listings.tree_json(tree.top), *notes]
-            return ["\n".join([listings.tree_text(tree), *notes])]
+                return trees.tree(walker, format, depth, room)
 
         return await run_sync(work, limiter=walks)
 

@@ -11,7 +11,15 @@ from handrail_core.annotations import READS_LOCAL
 from handrail_core.errors import InvalidInputError
 from handrail_core.server import Server
 from handrail_filesystem.finding import details
-from handrail_filesystem.reading import Media, Page, open_text, read_media, read_page, read_tail
+from handrail_filesystem.reading import (
+    Media,
+    Page,
+    open_text,
+    read_if_small,
+    read_media,
+    read_page,
+    read_tail,
+)
 from handrail_filesystem.render import listings, pages
 from handrail_filesystem.tools.parameters import Count
 from handrail_filesystem.workspace import Workspace
@@ -37,6 +45,9 @@ def add_reading_tools(server: Server, workspace: Workspace) -> None:
         if (tail and (head or offset or limit or column)) or (head and limit):
             raise InvalidInputError("give head, or tail, or offset and limit; not a mixture.")
         first, lines = offset or 1, head or limit
+        whole = not (offset or lines or tail or column)
+        if whole and workspace.is_local and (small := read_if_small(workspace.jail, path, room)):
+            return small
 
         def read() -> str:
             with open_text(workspace.jail, path) as text:

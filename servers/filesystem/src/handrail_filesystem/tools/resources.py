@@ -1,10 +1,16 @@
 """Files as resources, for a user to attach, with completion of their paths."""
 
+import mimetypes
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
 from anyio.to_thread import run_sync
-from mcp.server.mcpserver import ResourceSecurity
-from mcp.types import Completion, CompletionArgument, ResourceTemplateReference
+from mcp.server.lowlevel.helper_types import ReadResourceContents
+from mcp.server.mcpserver import Context, ResourceSecurity
+from mcp.types import Completion, CompletionArgument, InputRequiredResult, ResourceTemplateReference
+from pydantic import AnyUrl
 
 from handrail_core.server import Server
 from handrail_filesystem.finding import completions
@@ -13,6 +19,24 @@ from handrail_filesystem.render import listings
 from handrail_filesystem.workspace import Workspace
 
 TEMPLATE = "file:///{+path}"
+
+
+class FileServer(Server):
+    """The SDK gives all that a template serves one media type, and files each have their own."""
+
+    async def read_resource(
+        self, uri: AnyUrl | str, context: Context[Any, Any] | None = None
+    ) -> Iterable[ReadResourceContents] | InputRequiredResult:
+        contents = await super().read_resource(uri, context)
+        if isinstance(contents, InputRequiredResult):
+            return contents
+        return [replace(part, mime_type=_media_type(str(uri), part.content)) for part in contents]
+
+
+def _media_type(uri: str, content: str | bytes) -> str:
+    guess = mimetypes.guess_type(uri)[0] or "application/octet-stream"
+    is_textual = guess.startswith("text/") or guess.endswith(("json", "xml"))
+    return guess if isinstance(content, bytes) or is_textual else "text/plain"
 
 
 def add_resources(server: Server, workspace: Workspace) -> None:
