@@ -197,6 +197,8 @@ async def test_refusals_that_protect_data(client, root, before):
         ("move_file", {"source": "a.txt", "destination": "d/b.sh"}, "already exists"),
         ("move_file", {"source": "a.txt", "destination": "d"}, "with its name"),
         ("move_file", {"source": "d", "destination": "d/sub/d"}, "inside the source"),
+        ("move_file", {"source": "a.txt", "destination": "./a.txt"}, "is the source"),
+        ("copy_file", {"source": "a.txt", "destination": "new/"}, "file's name"),
         ("move_file", {"source": "gone", "destination": "x/y"}, "Not found"),
         ("copy_file", {"source": "d", "destination": "x/y"}, "cannot be copied"),
         ("delete_file", {"path": "d"}, "recursive"),

@@ -76,10 +76,11 @@ async def test_what_is_not_text_is_refused_at_once(client, root):
     assert await call(client, "read_text_file", path="empty") == "[The file is empty.]"
 
 
-async def test_following_the_notes_gives_the_whole_file(serve, root):
+@pytest.mark.parametrize("first", [{}, {"offset": -9999}])
+async def test_following_the_notes_gives_the_whole_file(serve, root, first):
     content = "short\n" * 200 + "é漢" * 900 + "\n" + "end\n" * 300
     fill(root, {"f": content})
-    got, arguments = "", {}
+    got, arguments = "", first
     async with serve(max_output=700) as client:
         while True:
             page = await call(client, "read_text_file", path="f", **arguments)
@@ -97,6 +98,7 @@ async def test_a_tail_that_does_not_fit_keeps_the_end(serve, root):
         note, *lines = (await call(client, "read_text_file", path="f", tail=10_000)).split("\n")
         assert lines[-1] == "line 49999"
         assert f"offset=-10000, limit={10_000 - len(lines)}" in note
+        assert "offset=-50000" in await call(client, "read_text_file", path="f", tail=99_999)
         earlier = await call(client, "read_text_file", path="f", offset=-10_000, limit=2)
         assert earlier == "line 40000\nline 40001"
 

@@ -1,6 +1,7 @@
 """Every change to the disk: checked against the rules, locked, journalled, and only then made."""
 
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -73,8 +74,7 @@ class Writer:
     def write(self, path: str, content: str, *, append: bool = False) -> Written:
         with self.claim(Claim(path, Access.WRITE)) as [at]:
             if not at.status:
-                if path.endswith(("/", os.sep)):
-                    raise InvalidInputError(f"{path!r} names a directory.", "Add a file's name.")
+                _check_names_a_file(path)
                 data = encode(content, UTF8)
                 change = Change(
                     "create", at.path, subtrees.fingerprint_of(data), parents=len(at.missing)
@@ -133,7 +133,7 @@ class Writer:
     def copy(self, source: str, destination: str) -> tuple[str, Totals]:
         claims = Claim(source, Access.READ), Claim(destination, Access.WRITE, follow=False)
         with self.claim(*claims) as [old, new]:
-            totals = self._check_transfer(old, new, Access.READ)
+            totals = self._check_transfer(old, new, destination, Access.READ)
             parents = len(new.missing)
             with with_parents(new), subtrees.staged_copy(entry(old), new.folder) as staged:
                 change = Change("copy", new.path, subtrees.fingerprint(staged), parents=parents)
@@ -166,20 +166,21 @@ class Writer:
                 free = all(each.name != name for each in found)
             if free and os.path.samestat(old.existing(), new.status):
                 new.name, new.path, new.status = name, new.folder.path_of(name), None
-        self._check_transfer(old, new, access)
+        self._check_transfer(old, new, typed, access)
 
     def check_not_a_root(self, at: Location) -> None:
         at.existing()
         if any(lies_in(folded(root.path), folded(at.path), "/") for root in self.jail.roots):
             raise DeniedError(f"{at.path!r} is, or holds, one of the allowed directories.")
 
-    def _check_transfer(self, old: Location, new: Location, access: Access) -> Totals:
+    def _check_transfer(self, old: Location, new: Location, typed: str, access: Access) -> Totals:
         """What is guarded may go along with its folder, as long as it stays guarded."""
-        old.existing()
+        if stat.S_ISREG(old.existing().st_mode):
+            _check_names_a_file(typed)
+        if lies_in(new.path, old.path):
+            raise InvalidInputError("the destination is the source, or inside the source.")
         if new.status:
             check_vacant(new)
-        if lies_in(new.path, old.path):
-            raise InvalidInputError("the destination is inside the source.")
 
         def check(below: str) -> None:
             before, after = old.path + below, new.path + below
@@ -221,6 +222,11 @@ def remove_parents(at: Location, most: int) -> None:
             name = os.path.basename(at.folder.path)
             if at.step_back():
                 at.folder.remove_folder(name)
+
+
+def _check_names_a_file(typed: str) -> None:
+    if typed.endswith(("/", os.sep)):
+        raise InvalidInputError(f"{typed!r} names a directory.", "Add the file's name.")
 
 
 def _lock_key(at: Location) -> str:

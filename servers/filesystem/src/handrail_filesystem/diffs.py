@@ -28,7 +28,7 @@ def unified_diff(edited: Edited) -> Iterator[str]:
 
 def _windows(edited: Edited) -> Iterator[Gap]:
     """The gaps, widened to whole lines and their context, and joined where those meet."""
-    old, window = edited.old, None
+    old, window, line_end, end = edited.old, None, 0, 0
     for gap in edited.gaps:
         floor = window.old_end if window else 0
         start = gap.old_start
@@ -38,12 +38,11 @@ def _windows(edited: Edited) -> Iterator[Gap]:
         if window and start > floor:
             yield window
             window = None
-        end = gap.old_end
-        if window and window.old_end == len(old):
-            end = len(old)  # on one huge line, looking for its end each time would be quadratic
-        # One more than the context: a change to a line's end reaches into the next line.
-        for _ in range(CONTEXT + 2):
-            end = old.find("\n", end) + 1 or len(old)
+        if gap.old_end >= line_end:  # or many gaps in one huge line would each look for its end
+            end = line_end = old.find("\n", gap.old_end) + 1 or len(old)
+            # One more than the context: a change to a line's end reaches into the next line.
+            for _ in range(CONTEXT + 1):
+                end = old.find("\n", end) + 1 or len(old)
         first = window or Gap(start, 0, gap.new_start - (gap.old_start - start), 0)
         window = Gap(first.old_start, end, first.new_start, gap.new_end + end - gap.old_end)
     if window:

@@ -11,7 +11,7 @@ from typing import AnyStr, NamedTuple
 
 from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
 from handrail_core.files.pace import stop_if_cancelled
-from handrail_core.files.text import Encoding, line_end
+from handrail_core.files.text import UTF8, Encoding, line_end
 from handrail_filesystem.matching import Replacement, find_replacements
 
 LARGEST_FILE = 128 << 20
@@ -180,8 +180,11 @@ def encode(text: str, encoding: Encoding) -> bytes:
     try:
         return encoding.encode(text)
     except UnicodeEncodeError as error:
+        lacking = error.object[error.start]
+        if encoding.codec == UTF8.codec:
+            raise InvalidInputError(f"{lacking!r} is half of a character.") from None
         raise InvalidInputError(
-            f"the file is in {encoding}, which has no {error.object[error.start]!r}.",
+            f"the file is in {encoding}, which has no {lacking!r}.",
             "Do without that character; or, to change the encoding to UTF-8, delete the file and"
             " write it anew.",
         ) from None

@@ -43,7 +43,7 @@ def find_replacements(text: str, old: str, new: str, *, everywhere: bool) -> lis
     if not found:
         raise _not_found(text, old, "oldText is not in the file.")
     if len(found) > 1 and not everywhere:
-        lines = (text.count("\n", 0, each.start) + 1 for each in found[:_MOST_NAMED])
+        lines = sorted({text.count("\n", 0, each.start) + 1 for each in found[:_MOST_NAMED]})
         more = " and more" if len(found) > _MOST_NAMED else ""
         raise ConflictError(
             f"oldText stands more than once: at lines {', '.join(map(str, lines))}{more}.",

@@ -36,10 +36,11 @@ class Page:
     lines: int
     """How many it holds to their end."""
     cut: bool = False
+    next_line: int = 0
     column: int = 0
-    """Where the next page starts, if this one ends inside a line."""
+    """Where in that line the next page starts, if this one ends inside it."""
     lines_left: int | None = None
-    """After a cut, if the file is small enough to count them."""
+    """After a cut, if they were few enough to count."""
     size: int = 0
 
 
@@ -87,6 +88,8 @@ def read_page(text: Text, room: int, offset: int = 1, limit: int = 0, column: in
     fitted = fit(wanted[:room].decode(errors="surrogateescape"), room - NOTE_ROOM)
     shown = fitted.encode(errors="surrogateescape")
     page = Page(shown.decode(errors="replace"), shown.count(b"\n"), cut=True, size=text.size)
+    # Counting back may have stopped short at the file's start.
+    page.next_line = (offset if start else skip + 1) + page.lines
     if not page.lines:
         page.column = column + len(shown)
     if 0 < text.size <= _WORTH_COUNTING:
@@ -96,15 +99,22 @@ def read_page(text: Text, room: int, offset: int = 1, limit: int = 0, column: in
 
 def read_tail(text: Text, room: int, lines: int) -> Page:
     """The last lines. Where they do not all fit, it is the first of them that are cut."""
-    start, skip = _back_from_end(text, min(lines, room + 1))
-    kept = bytearray()
+    # A document would be converted twice over to find where they start.
+    start, skip = _back_from_end(text, lines) if text.size else (0, 0)
+    kept, found = bytearray(), 0
     for block in _after(text.blocks(start), skip):
+        stop_if_cancelled()
+        found += block.count(b"\n")
         kept += block
         del kept[: -room - 1]
+    found += kept[-1:] not in b"\n"
+    if found > lines:
+        kept = kept.split(b"\n", max(0, _count_lines(kept) - lines))[-1]
     data = kept.decode(errors="replace").encode()
     if cut := len(data) > room:
         data = data[NOTE_ROOM - room :].partition(b"\n")[2]
-    return Page(data.decode(), _count_lines(data), cut)
+    shown = _count_lines(data)
+    return Page(data.decode(), shown, cut=cut, lines_left=min(found, lines) - shown)
 
 
 def _back_from_end(text: Text, lines: int) -> tuple[int, int]:

@@ -17,11 +17,11 @@ def size_text(size: int) -> str:
     return count(size, "byte")
 
 
-def page_text(page: Page, offset: int = 1, limit: int = 0, call: str = "Continue") -> str:
+def page_text(page: Page, limit: int = 0, call: str = "Continue") -> str:
     """Up to the file's end exactly; a counted range of lines, without its last line end."""
     if not page.cut:
         return (page.text.removesuffix("\n") if limit else page.text) or page.text or EMPTY
-    arguments = f"offset={offset + page.lines}"
+    arguments = f"offset={page.next_line}"
     arguments += f", column={page.column}" if page.column else ""
     arguments += f", limit={limit - page.lines}" if limit else ""
     if page.column:
@@ -34,13 +34,14 @@ def page_text(page: Page, offset: int = 1, limit: int = 0, call: str = "Continue
     return f"{page.text}[{left}. {call} with {arguments}.]"
 
 
-def tail_text(page: Page, wanted: int) -> str:
+def tail_text(page: Page) -> str:
     text = page.text.removesuffix("\n") or page.text or EMPTY
     if not page.cut:
         return text
+    wanted = page.lines + (page.lines_left or 0)
     if not page.lines:
         return f"[The last line is too long for one reply. Read with offset=-{wanted}.]"
-    earlier = f"offset=-{wanted}, limit={wanted - page.lines}"
+    earlier = f"offset=-{wanted}, limit={page.lines_left}"
     return (
         f"[Only the last {count(page.lines, 'line')} fit. Get the earlier with {earlier}.]\n{text}"
     )

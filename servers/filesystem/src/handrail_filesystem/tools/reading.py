@@ -52,8 +52,8 @@ def add_reading_tools(server: Server, workspace: Workspace) -> None:
         def read() -> str:
             with open_text(workspace.jail, path) as text:
                 if tail:
-                    return pages.tail_text(read_tail(text, room, tail), tail)
-                return pages.page_text(read_page(text, room, first, lines, column), first, lines)
+                    return pages.tail_text(read_tail(text, room, tail))
+                return pages.page_text(read_page(text, room, first, lines, column), lines)
 
         return await run_sync(read)
 
