@@ -1,8 +1,11 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from tests.support.servers import SERVERS, command_of, launched
 
 # Property tests are seeded and quick: the same examples on every run, and no timing.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -20,3 +23,12 @@ def outside_data():
     if not (folder := os.environ.get("HANDRAIL_DATA")):
         pytest.skip("HANDRAIL_DATA does not name the folder of outside data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="module", params=SERVERS)
+def each_server(request, tmp_path_factory):
+    """Every server in turn, with its backend ready."""
+    folder = tmp_path_factory.mktemp(request.param)
+    with launched(request.param, folder) as launch:
+        command = command_of(request.param, launch)
+        yield SimpleNamespace(name=request.param, launch=launch, command=command, folder=folder)

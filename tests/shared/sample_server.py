@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import anyio
+from mcp.server.mcpserver import Context
+from mcp.types import InputRequiredResult
 from pydantic import BaseModel, Field
 
 from handrail_core.annotations import CHANGES_LOCAL, READS_LOCAL
@@ -84,6 +86,11 @@ def create_server(options=None, marks=None):  # noqa: C901
     async def whoami() -> str:
         """Name the caller."""
         return f"caller={current_call().caller}"
+
+    @server.tool(annotations=READS_LOCAL)
+    async def ask(context: Context):
+        """Need a second round."""
+        return context.request_state or InputRequiredResult(request_state="asked before")
 
     @server.resource("note://{name}")
     async def note(name: str) -> str:

@@ -63,6 +63,16 @@ async def test_calls_report_progress_and_can_be_cancelled(kind, tmp_path):
         assert not (tmp_path / "cleaned").exists()  # a client's leaving closes no backend
 
 
+@pytest.mark.parametrize("kind", KINDS)
+async def test_a_call_without_progress_can_be_cancelled(kind, tmp_path):
+    async with served(kind, tmp_path) as (_, connect), connect() as client:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(client.call_tool, "wait", {"seconds": 600})
+            await until(tmp_path / "waiting")
+            tasks.cancel_scope.cancel()
+        await until(tmp_path / "stopped")
+
+
 async def test_an_older_client_cancels_its_own_call_by_id(tmp_path):
     async with served("legacy", tmp_path) as (server, _), httpx.AsyncClient() as http:
 

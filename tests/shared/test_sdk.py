@@ -5,7 +5,7 @@ import sys
 
 from mcp.server import Server
 
-from handrail_core.sdk import MCPServer, lowlevel_server, registered_tool
+from handrail_core.sdk import MCPServer, drop_tracing, lowlevel_server, registered_tool
 
 
 def test_the_private_names_stand():
@@ -13,6 +13,9 @@ def test_the_private_names_stand():
     server.add_tool(lambda: "", name="tool")
     assert isinstance(lowlevel_server(server), Server)
     assert registered_tool(server, "tool").parameters["type"] == "object"
+    steps = len(server.middleware)
+    drop_tracing(server)
+    assert len(server.middleware) == steps - 1
 
 
 def test_only_the_sdks_models_are_deferred():

@@ -15,6 +15,7 @@ __all__ = [
     "InvalidPromptParamsError",
     "MCPServer",
     "ToolAnnotations",
+    "drop_tracing",
     "lowlevel_server",
     "registered_tool",
 ]
@@ -41,6 +42,7 @@ def _quick_imports() -> Iterator[None]:
 
 with _quick_imports():
     from mcp.server import MCPServer, Server
+    from mcp.server._otel import OpenTelemetryMiddleware
     from mcp.server.mcpserver.prompts._exceptions import InvalidPromptParamsError
     from mcp.server.mcpserver.tools import Tool
     from mcp.types import ToolAnnotations
@@ -54,3 +56,9 @@ def lowlevel_server(server: MCPServer[Any]) -> Server[Any]:
 def registered_tool(server: MCPServer[Any], name: str) -> Tool | None:
     """Nor a way to reach one tool's schema, or to replace it."""
     return server._tool_manager.get_tool(name)  # noqa: SLF001
+
+
+def drop_tracing(server: MCPServer[Any]) -> None:
+    """Spans that nobody collects still take a tenth of a quick call."""
+    kept = [step for step in server.middleware if not isinstance(step, OpenTelemetryMiddleware)]
+    server.middleware[:] = kept

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import itertools
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+import anyio
 from mcp import MCPError
 from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import Context
@@ -34,9 +36,9 @@ from handrail_core.failures import Translate, explain
 from handrail_core.logs import AuditLog
 from handrail_core.options import Options
 from handrail_core.output import page
-from handrail_core.progress import Heartbeat
 from handrail_core.schemas import flatten
 from handrail_core.sdk import MCPServer, registered_tool
+from handrail_core.slow import IfSlow
 
 RESUME = "resume_at"
 """The argument with which any reading tool continues a reply that was cut at the cap."""
@@ -137,13 +139,15 @@ class Server(MCPServer[Any]):
         offset = _offset(arguments.pop(RESUME, None)) if repeatable else 0
         arguments = conform(arguments, tool.parameters)
 
-        async def beat(seconds: int) -> None:
-            # A tool that takes the context may count its own progress, which ours would confuse.
-            if context and (call.status or tool.context_kwarg is None):
-                status = call.status and self.options.secrets.mask(call.status)
-                await context.report_progress(seconds, message=status)
+        async def report_progress() -> None:
+            for seconds in itertools.count(1):
+                # A tool that takes the context may count its own, which ours would confuse.
+                if context and (call.status or tool.context_kwarg is None):
+                    status = call.status and self.options.secrets.mask(call.status)
+                    await context.report_progress(seconds, message=status)
+                await anyio.sleep(1)
 
-        with Heartbeat(beat):
+        with IfSlow(1, report_progress):
             result = await super().call_tool(tool.name, arguments, context)
         if isinstance(result, CallToolResult):
             self._finish(result, offset, RESUME if repeatable else None)

@@ -3,14 +3,15 @@
 import logging
 import os
 
+from opentelemetry import trace
+
 _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 
 def export_spans(service: str) -> None:
     if not any(map(os.environ.get, _ENDPOINTS)):
         return
-    try:
-        from opentelemetry import trace  # noqa: PLC0415  (these are an extra)
+    try:  # these are an extra
         from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter  # noqa: PLC0415
         from opentelemetry.sdk.trace import TracerProvider  # noqa: PLC0415
         from opentelemetry.sdk.trace.export import BatchSpanProcessor  # noqa: PLC0415
@@ -21,3 +22,8 @@ def export_spans(service: str) -> None:
     provider = TracerProvider()  # it sends what is left when the process exits
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)
+
+
+def spans_are_collected() -> bool:
+    """Whether a provider was set, by us or by a wrapper such as `opentelemetry-instrument`."""
+    return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)

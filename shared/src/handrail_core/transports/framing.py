@@ -19,6 +19,7 @@ from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 
 MAX_MESSAGE = 16 * 1024 * 1024
+TOO_LARGE = f"Too large: a message may have {MAX_MESSAGE >> 20} MiB at most. Send it in parts."
 
 # A message too long to parse still has its id at one end or the other, outside `params`.
 _EDGE = 512
@@ -55,7 +56,7 @@ async def read_line(reader: asyncio.StreamReader) -> bytes:
         found = _ID_FIRST.match(start) or _ID_LAST.search(end + line[-_EDGE:])
         raise RefusedError(
             INVALID_REQUEST,
-            f"Too large: a message may have {MAX_MESSAGE >> 20} MiB at most. Send it in parts.",
+            TOO_LARGE,
             found and json.loads(found[1]),
         )
 

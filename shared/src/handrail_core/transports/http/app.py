@@ -1,6 +1,8 @@
 """The routes, and the order in which a request meets the guards."""
 
-from contextlib import AsyncExitStack
+import copy
+import re
+from contextlib import AsyncExitStack, nullcontext
 
 from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
 from mcp.server.runner import serve_dual_era_loop
@@ -14,7 +16,11 @@ from handrail_core.sdk import lowlevel_server
 from handrail_core.server import Server
 from handrail_core.transports.framing import MAX_MESSAGE
 from handrail_core.transports.http.auth import Authentication
-from handrail_core.transports.http.cancellation import Cancellation, label_clients
+from handrail_core.transports.http.cancellation import (
+    Cancellation,
+    cancel_on_disconnect,
+    label_clients,
+)
 from handrail_core.transports.http.limits import Limits
 from handrail_core.transports.http.origins import OriginCheck
 from handrail_core.transports.http.refusal import refusal
@@ -22,6 +28,7 @@ from handrail_core.transports.http.refusal import refusal
 PATHS = {"http": "/mcp", "sse": "/sse"}
 HEALTH = "/health"
 _SSE_MESSAGES = "/messages/"
+_ASKS_FOR_EVENTS = re.compile(rb'(?:progressToken|logLevel)"')
 
 
 class App:
@@ -74,11 +81,29 @@ async def build_app(server: Server, stack: AsyncExitStack) -> App:
 async def _streamable(server: Server, stack: AsyncExitStack) -> dict[str, ASGIApp]:
     """No sessions, in any revision, so that any replica can answer any request."""
     server.middleware.append(Cancellation())
-    manager = StreamableHTTPSessionManager(
-        lowlevel_server(server), stateless=True, max_request_body_size=MAX_MESSAGE
+    sdk = copy.copy(lowlevel_server(server))
+    state = await stack.enter_async_context(sdk.lifespan(sdk))
+    sdk.lifespan = lambda _: nullcontext(state)  # one lifespan for both managers
+    streaming, plain = (
+        StreamableHTTPSessionManager(
+            sdk,
+            stateless=True,
+            json_response=as_json,
+            max_request_body_size=MAX_MESSAGE,
+        )
+        for as_json in (False, True)
     )
-    await stack.enter_async_context(manager.run())
-    return {PATHS["http"]: label_clients(manager.handle_request)}
+    await stack.enter_async_context(streaming.run())
+    await stack.enter_async_context(plain.run())
+
+    quick = cancel_on_disconnect(plain.handle_request)
+
+    async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+        """An event stream costs much more than plain JSON, so it is for those who want events."""
+        wants_events = _ASKS_FOR_EVENTS.search(scope["body"])
+        await (streaming.handle_request if wants_events else quick)(scope, receive, send)
+
+    return {PATHS["http"]: label_clients(answer)}
 
 
 async def _sse(server: Server, stack: AsyncExitStack) -> dict[str, ASGIApp]:

@@ -1,8 +1,8 @@
-"""Cancellation for clients of the revisions before 2026, on a server that keeps no sessions.
+"""Cancellation on a server that keeps no sessions.
 
-A newer client cancels by hanging up. An older one sends the request's id in a second request,
-and ids repeat between clients. So each is given a session id that is only a label: nothing is
-stored under it, and every replica accepts it.
+A client of the 2026 revision cancels by hanging up. An older one sends the request's id in a
+second request, and ids repeat between clients. So each is given a session id that is only a
+label: nothing is stored under it, and every replica accepts it.
 """
 
 import secrets
@@ -16,9 +16,25 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handrail_core.callers import current_caller
+from handrail_core.slow import IfSlow
 
+_SLOW = 0.25
 _LABEL = "mcp-session-id"
 _REQUEST_CANCELLED = -32800
+
+
+def cancel_on_disconnect(app: ASGIApp) -> ASGIApp:
+    """As the SDK can, but only a call that lasts pays for the task that watches."""
+
+    async def watched(scope: Scope, receive: Receive, send: Send) -> None:
+        async def watch() -> None:
+            if (await receive())["type"] == "http.disconnect":
+                answering.cancel()
+
+        with anyio.CancelScope() as answering, IfSlow(_SLOW, watch):
+            await app(scope, receive, send)
+
+    return watched
 
 
 def label_clients(app: ASGIApp) -> ASGIApp:

@@ -1,12 +1,14 @@
-"""Limits on rate and concurrency. Past one, a request is refused at once and not queued."""
+"""Limits on rate, concurrency and size. Past one, a request is refused at once and not queued."""
 
+import asyncio
 import time
 from collections import Counter
 
-import anyio
+from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handrail_core.options import Options
+from handrail_core.transports.framing import MAX_MESSAGE, TOO_LARGE
 from handrail_core.transports.http.refusal import refusal
 
 BODY_TIMEOUT = 60
@@ -14,12 +16,15 @@ BODY_TIMEOUT = 60
 
 
 class Limits:
-    """Each caller may make `rate_limit` requests in a second; all share `max_concurrent`."""
+    """Each caller may make `rate_limit` requests in a second; all share `max_concurrent`.
+
+    What passes has its whole body in `scope["body"]`.
+    """
 
     def __init__(self, app: ASGIApp, options: Options) -> None:
         self._app = app
         self._options = options
-        self._open = 0
+        self._open: set[int] = set()
         self._second = 0
         self._made: Counter[str] = Counter()
 
@@ -28,15 +33,45 @@ class Limits:
         if self._count_request(scope["user"].username if "user" in scope else "") > rate:
             message = f"Rate limited: {rate} requests a second at most. Try again in a second."
             await refusal(429, message, retry_after="1")(scope, receive, send)
-        elif self._open >= most:
+        elif len(self._open) >= most:
             message = f"Unavailable: {most} requests are already open. Try again in a second."
             await refusal(503, message, retry_after="1")(scope, receive, send)
         else:
-            self._open += 1
-            try:
-                await self._app(scope, _with_deadline(receive), send)
-            finally:
-                self._open -= 1
+            await self._hold_a_place(scope, receive, send)
+
+    async def _hold_a_place(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Until the answer is out: the client's next request comes before the SDK has tidied up."""
+
+        async def send_and_release(message: Message) -> None:
+            if message["type"] == "http.response.body" and not message.get("more_body"):
+                self._open.discard(id(scope))
+            await send(message)
+
+        self._open.add(id(scope))
+        try:
+            await self._serve(scope, receive, send_and_release)
+        finally:
+            self._open.discard(id(scope))
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            async with asyncio.timeout(BODY_TIMEOUT):
+                body = await _read_body(scope, receive)
+        except TimeoutError:
+            await refusal(408, "Timed out: the request's body did not arrive.")(
+                scope, receive, send
+            )
+            return
+        if body is None:
+            await refusal(413, TOO_LARGE)(scope, receive, send)
+            return
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        scope["body"] = body
+        await self._app(scope, replay, send)
 
     def _count_request(self, caller: str) -> int:
         if (second := int(time.monotonic())) != self._second:
@@ -45,18 +80,15 @@ class Limits:
         return self._made[caller]
 
 
-def _with_deadline(receive: Receive) -> Receive:
-    deadline: float | None = time.monotonic() + BODY_TIMEOUT
-
-    async def receive_in_time() -> Message:
-        nonlocal deadline
-        if deadline is None:  # the body is in: what is left to wait for is the disconnect
-            return await receive()
-        with anyio.move_on_after(deadline - time.monotonic()):
-            message = await receive()
-            if not message.get("more_body"):
-                deadline = None
-            return message
-        return {"type": "http.disconnect"}
-
-    return receive_in_time
+async def _read_body(scope: Scope, receive: Receive) -> bytes | None:
+    """The body, or None as soon as it is known to be too large. An aborted one is empty."""
+    if int(Headers(scope=scope).get("content-length", 0)) > MAX_MESSAGE:
+        return None
+    body = bytearray()
+    while (message := await receive())["type"] == "http.request":
+        body += message.get("body", b"")
+        if len(body) > MAX_MESSAGE:
+            return None
+        if not message.get("more_body"):
+            return bytes(body)
+    return b""

@@ -1,0 +1,43 @@
+"""Each server runs outside the checkout, in both of the ways that the README gives."""
+
+import subprocess
+
+import pytest
+
+from tests.support.clients import REPOSITORY
+from tests.support.processes import on_pipes
+from tests.support.servers import assert_answers
+
+pytestmark = pytest.mark.timeout(600)
+PINNED = ["--constraints", str(REPOSITORY / "constraints.txt")]
+DRIVERS = {"browser": "playwright", "postgres": "asyncpg", "github": "pygithub"}
+
+
+@pytest.fixture(scope="session")
+def wheels(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheels")
+    subprocess.run(["uv", "build", "-q", "--all-packages", "-o", folder], cwd=source, check=True)
+    return {
+        wheel.name.split("-")[0].removeprefix("handrail_"): wheel for wheel in folder.glob("*.whl")
+    }
+
+
+def assert_serves(uvx, server):
+    command = [*uvx, f"mcp-server-{server.name}", *server.launch.args]
+    with on_pipes(command, env=server.launch.env) as wire:
+        assert_answers(wire, server.launch)
+
+
+def test_uvx_from_git(each_server, source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    origin = f"git+{source.as_uri()}#subdirectory=servers/{each_server.name}"
+    assert_serves(["uvx", *PINNED, "--from", origin], each_server)
+
+
+def test_uvx_from_wheels_installs_only_its_own_driver(each_server, wheels, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    uvx = ["uvx", *PINNED, "--from", wheels[each_server.name], "--with", wheels["core"]]
+    assert_serves(uvx, each_server)
+    listing = "import importlib.metadata as m; print(*(d.name.lower() for d in m.distributions()))"
+    installed = subprocess.check_output([*uvx, "python", "-c", listing], text=True).split()
+    assert {*installed} & {*DRIVERS.values()} == {DRIVERS.get(each_server.name)} - {None}
