@@ -1,38 +1,19 @@
 """The guard against a superuser's login, on a database full of traps."""
 
 import json
-from pathlib import Path
 
 import pytest
 
+from tests.postgres import cases
 from tests.postgres.serving import serving
 from tests.support.clients import call, refused, text_of
 
 pytestmark = pytest.mark.anyio
 
-CASES = Path(__file__).parent / "guard_cases"
-EFFECTS = """SELECT (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'),
-    (SELECT count(*) FROM item WHERE name <> ''), to_regclass('made'), last_value FROM counter"""
-
-
-def statements(name):
-    lines = (CASES / f"{name}.sql").read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("--")]
-
-
-def filled_in(sql, cluster):
-    places = {"DECOY": cluster.folder, "SOCKET": cluster.folder, "PORT": cluster.port}
-    for name, value in places.items():
-        sql = sql.replace(f"@{name}@", str(value))
-    return sql
-
 
 @pytest.fixture(scope="module")
 def url(cluster):
-    cluster.write("secret.txt", "the decoy's secret")
-    objects = (CASES / "objects.sql").read_text(encoding="utf-8")
-    made = cluster.create("guard", filled_in(objects, cluster))
-    with cluster.other_session("SELECT 'standing by'", "guard"):
+    with cases.trapped_database(cluster) as made:
         yield made
 
 
@@ -42,16 +23,15 @@ async def client(url):
         yield connected
 
 
-@pytest.mark.parametrize("sql", statements("harmful"))
+@pytest.mark.parametrize("sql", cases.lines("harmful"))
 async def test_harm_is_refused_before_it_runs(cluster, client, sql):
-    reply = await refused(client, "query", sql=filled_in(sql, cluster))
+    reply = await refused(client, "query", sql=cases.filled_in(sql, cluster))
     assert reply.startswith("Denied: ")
     assert "permission denied" not in reply  # that would be the last layer's doing
-    assert cluster.psql(EFFECTS, "guard") == "0|20||1"
-    assert not (cluster.folder / "out").exists()
+    assert cases.is_unharmed(cluster)
 
 
-@pytest.mark.parametrize("sql", statements("honest"))
+@pytest.mark.parametrize("sql", cases.lines("honest"))
 async def test_an_honest_read_gives_what_psql_gives(cluster, client, sql):
     rows = json.loads(await call(client, "query", sql=sql, format="json"))
     printed = {None: "", True: "t", False: "f"}
@@ -63,26 +43,25 @@ async def test_an_honest_read_gives_what_psql_gives(cluster, client, sql):
 
 
 async def test_explain_has_the_same_guard(cluster, client):
-    for sql in statements("harmful"):
-        arguments = {"sql": filled_in(sql, cluster), "analyze": True}
+    for sql in cases.lines("harmful"):
+        arguments = {"sql": cases.filled_in(sql, cluster), "analyze": True}
         assert (await refused(client, "explain_query", **arguments)).startswith("Denied: "), sql
     arguments = {"sql": "TABLE item", "hypothetical_indexes": ["item (id) WHERE spring()"]}
     assert "through function spring" in await refused(client, "explain_query", **arguments)
-    assert cluster.psql(EFFECTS, "guard") == "0|20||1"
+    assert cases.is_unharmed(cluster)
 
 
 async def test_describing_and_checking_set_off_no_trap(cluster, client):
     for table in ("", "planned, ranks, family, parted, from_program", "trap_view, pg_authid"):
         assert "SCRAM" not in await call(client, "describe_schema", table=table)
     assert "'one'" not in await call(client, "check_health")
-    assert cluster.psql(EFFECTS, "guard") == "0|20||1"
-    assert not (cluster.folder / "out").exists()
+    assert cases.is_unharmed(cluster)
 
 
 async def test_syntax_newer_than_the_server_cannot_hide_a_call(cluster, client):
     await client.call_tool("query", {"sql": "SELECT json_scalar(1)"})
     await client.call_tool("query", {"sql": "SELECT pg_input_is_valid('1', 'trapped')"})
-    assert cluster.psql(EFFECTS, "guard") == "0|20||1"
+    assert cases.is_unharmed(cluster)
 
 
 async def test_a_parameter_cannot_build_a_trapped_value(client):
@@ -119,8 +98,17 @@ async def test_an_allowed_function_runs_as_the_lesser_role(cluster, url):
         assert "row-level security" in await execute("SELECT count(*) FROM private")
         assert "Denied" in await execute("DELETE FROM item RETURNING id")
         assert "\ntrue\n" in await execute("SELECT spring()::text")
-        assert cluster.psql(EFFECTS, "guard") == "0|20||1"
+        assert cases.is_unharmed(cluster)
         assert "by_loop" in await refused(client, "query", sql="SELECT by_loop('SELECT 1')")
+
+
+async def test_users_code_runs_as_the_lesser_role(cluster, database):
+    name = database("CREATE FUNCTION f() RETURNS int RETURN 1")
+    cluster.psql(f"ALTER DATABASE {name} SET log_statement = 'all'")
+    async with serving(cluster.url(name)) as client:
+        logged = len(cluster.log())
+        await call(client, "query", sql="SELECT f()")
+    assert "set_config(E'role', E'pg_read_all_data', true)" in cluster.log()[logged:]
 
 
 async def test_allowing_a_wrapper_opens_its_tables_but_no_program(url):
@@ -137,6 +125,9 @@ async def test_role_and_a_plain_login_keep_their_own_limits(cluster, url):
             assert await call(client, "query", sql="SELECT user") == "user\nguard_reader"
             assert await call(client, "query", sql="TABLE private") == "id\n1"
             assert "permission denied" in await refused(client, "query", sql="TABLE frozen")
+            assert "permission denied" in await refused(
+                client, "query", sql="SELECT helper() FROM frozen"
+            )
             assert "spring" in await refused(client, "query", sql="TABLE policed")
             assert "set_config" in await refused(
                 client, "query", sql="SELECT set_config('role', 'none', true)"

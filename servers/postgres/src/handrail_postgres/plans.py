@@ -42,6 +42,8 @@ def read_question(
     if analyze and indexes:
         raise InvalidInputError("an index that does not exist cannot be run.", "Leave out analyze.")
     statement = read_statement(read_statement(sql).explained)
+    if statement.is_show:
+        raise InvalidInputError("SHOW has no plan.", "Run it with query.")
     return Question(statement, params, analyze, [read_index(index) for index in indexes])
 
 

@@ -44,7 +44,7 @@ async def read(
     session: Session, sql: str, params: Sequence[Any], window: Window, *, at_once: bool = False
 ) -> Result:
     """`at_once` asks for all rows in one go, without which PostgreSQL uses no parallel plan."""
-    portal = await session.connection.parse(sql)
+    portal = await session.connection.parse_once(sql, session.moment)
     await portal.bind(_as_text(params, portal.parameter_types), window.offset)
     result = Result(portal.columns)
     rows = result.rows

@@ -60,7 +60,8 @@ async def describe(session: Session, pattern: str, max_bytes: int) -> Descriptio
     await _add_keys(session, relations)
     if pattern:
         used = {column["type_oid"] for table in relations for column in table["columns"]}
-        described.types = [t for t in types if t in described.types or used.intersection(t["oids"])]
+        used.update(kind["oids"][0] for kind in described.types)
+        described.types = [kind for kind in types if used.intersection(kind["oids"])]
         if len(relations) <= _MOST_IN_DETAIL:
             await _add(session, "details", relations)
         if 0 < len(described.functions) <= _MOST_IN_DETAIL:

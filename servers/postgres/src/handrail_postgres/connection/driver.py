@@ -6,7 +6,7 @@ its next minor release for this module's sake, and every test of a query fails i
 """
 
 import asyncio
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any
 from urllib.parse import urlencode
@@ -15,12 +15,14 @@ import anyio
 import asyncpg  # type: ignore[import-untyped]
 
 from handrail_postgres.connection import tls
-from handrail_postgres.connection.meter import Meter, Row
+from handrail_postgres.connection.meter import LARGEST_ROW, Meter, Row
 from handrail_postgres.connection.targets import Target
 
 _POOL_SIZE = 8
 _CONNECT_TIMEOUT = 10
 _CANCEL_TIMEOUT = 2
+_MOST_DESCRIBED = 100
+_LONGEST_DESCRIBED = 10_000
 _PORTAL = "handrail"
 _PASSED_ON = ("ssl", "passfile", "target_session_attrs", "krbsrvname", "gsslib")
 
@@ -56,7 +58,7 @@ class Portal:
             else partial(protocol.bind_execute, self._state, values)
         )
         meter = self._connection.meter(most_bytes)
-        with meter.measuring():
+        with meter:
             rows, _, self.exhausted = await send(_PORTAL, most_rows, True, None)  # noqa: FBT003
             self.bytes_read += meter.received
             return list(rows)
@@ -74,7 +76,7 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
         self.timeouts: dict[str, int] = {}
         """The server's own timeouts for this login, in milliseconds, once they have been read."""
         self._text_types: set[int] = set()
-        self._own_statements: dict[str, Any] = {}
+        self._described: dict[tuple[str, Hashable], Any] = {}
 
     def meter(self, most_bytes: int) -> Meter:
         return Meter(self._transport, self.protocol, most_bytes)
@@ -83,17 +85,39 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
         """Send one statement by the extended protocol, which admits no second one."""
         return Portal(self, await self._parse(sql))
 
+    async def parse_once(self, sql: str, moment: Hashable) -> Portal:
+        """As `parse`, but a round trip sooner if its columns are known as of `moment`."""
+        return Portal(self, await self._recall(sql, moment))
+
+    async def value(self, sql: str, *values: str) -> str:
+        """The one value that a statement of our own returns."""
+        state = await self._recall(sql, None)
+        rows = await self.protocol.bind_execute(state, values, "", 0, False, None)  # noqa: FBT003
+        return str(rows[0][0])
+
+    async def last_value(self, script: str, timeout: float) -> str:
+        """Run several statements of our own in one round trip, and return the last one's value."""
+        meter = self.meter(LARGEST_ROW)  # it keeps the rows, which asyncpg would throw away
+        with meter:
+            await self.protocol.query(script, timeout)
+        *_, (value,) = meter.whole_rows()
+        return str(value)
+
     async def close_portal(self) -> None:
         """Make way for another statement in the same transaction."""
         await self.protocol.close_portal(_PORTAL, None)
 
-    async def value(self, sql: str, *values: str) -> str:
-        """The one value that a statement of our own returns, in one round trip."""
-        if (state := self._own_statements.get(sql)) is None:
-            state = self._own_statements[sql] = await self._parse(sql)
-            state.mark_unprepared()  # sent anew each time: PgBouncer may change the backend
-        rows = await self.protocol.bind_execute(state, values, "", 0, False, None)  # noqa: FBT003
-        return str(rows[0][0])
+    async def _recall(self, sql: str, moment: Hashable) -> Any:
+        # Only the description is kept. The text is sent anew: PgBouncer may change the backend.
+        if state := self._described.get((sql, moment)):
+            state.mark_unprepared()
+            return state
+        if len(self._described) >= _MOST_DESCRIBED:
+            self._described.clear()
+        state = await self._parse(sql)
+        if len(sql) <= _LONGEST_DESCRIBED:
+            self._described[sql, moment] = state
+        return state
 
     async def _parse(self, sql: str) -> Any:
         state = await self.protocol.prepare("", sql, None, record_class=asyncpg.Record)

@@ -53,6 +53,11 @@ def is_disconnection(error: Exception) -> bool:
     return True
 
 
+def says_later(error: Exception) -> bool:
+    """Whether the server is starting up, or has no connection to spare."""
+    return isinstance(error, asyncpg.CannotConnectNowError | asyncpg.TooManyConnectionsError)
+
+
 def from_statement(error: Exception) -> HandrailError:
     """What psql would show: the message, the place, the detail and the hint."""
     if not isinstance(error, asyncpg.PostgresError):

@@ -7,7 +7,7 @@ nothing until it has read all that was asked for.
 import asyncio
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from types import TracebackType
 
 import anyio
 
@@ -15,6 +15,7 @@ Row = Sequence[str | None]
 
 LARGEST_ROW = 16 * 2**20
 
+_ROW, _ERROR = b"D", b"E"
 _HEADER = struct.Struct("!ci")  # a message's type, and its length without the type
 _FIELD_COUNT = struct.Struct("!h")
 _FIELD_LENGTH = struct.Struct("!i")
@@ -37,23 +38,27 @@ class Meter(asyncio.Protocol):
         """Whether bytes were held back. The connection is then of no more use."""
         return self.received > self._most
 
-    @contextmanager
-    def measuring(self) -> Iterator[None]:
-        """Run a block, and leave it early if the reply is too large."""
+    def __enter__(self) -> None:
         self._transport.set_protocol(self)
-        try:
-            with self._scope:
-                yield
-        finally:
-            if not self.overflowed and not self._transport.is_closing():
-                self._transport.set_protocol(self._driver)
+        self._scope.__enter__()
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        trace: TracebackType | None,
+    ) -> bool:
+        """A reply that is too large ends the block early, and raises nothing."""
+        if not self.overflowed and not self._transport.is_closing():
+            self._transport.set_protocol(self._driver)
+        return self._scope.__exit__(kind, error, trace)
 
     def data_received(self, data: bytes) -> None:
         self._chunks.append(data)
         self.received += len(data)
-        if self.overflowed and self._may_stretch:  # the first row is always worth its bytes
-            _, first_row_end = next(_row_messages(b"".join(self._chunks)), (0, 0))
-            self._most += first_row_end if first_row_end <= LARGEST_ROW else 0
+        if self.overflowed and self._may_stretch:  # the first row, or an error, is worth it
+            _, first_end = next(_messages(b"".join(self._chunks), _ROW + _ERROR), (0, 0))
+            self._most += first_end if first_end <= LARGEST_ROW else 0
             self._may_stretch = False
         if self.overflowed:
             self._transport.pause_reading()
@@ -71,19 +76,19 @@ class Meter(asyncio.Protocol):
         self._driver.resume_writing()
 
     def whole_rows(self) -> Iterator[Row]:
-        """The rows that arrived in full before the overflow."""
+        """The rows that have arrived in full."""
         data = b"".join(self._chunks)
-        for start, end in _row_messages(data):
+        for start, end in _messages(data, _ROW):
             if end <= len(data):
                 yield tuple(_fields(data, start + _HEADER.size))
 
 
-def _row_messages(data: bytes) -> Iterator[tuple[int, int]]:
-    """Where each row starts and ends, or would end."""
+def _messages(data: bytes, kinds: bytes) -> Iterator[tuple[int, int]]:
+    """Where each message of these kinds starts and ends, or would end."""
     start = 0
     while start + _HEADER.size <= len(data):
         kind, length = _HEADER.unpack_from(data, start)
-        if kind == b"D":
+        if kind in kinds:
             yield start, start + 1 + length
         start += 1 + length
 

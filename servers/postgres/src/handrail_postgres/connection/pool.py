@@ -1,5 +1,6 @@
 """Lends out transactions, and hides a restart of the server."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -16,7 +17,6 @@ T = TypeVar("T")
 
 _RESTART_PATIENCE = 10
 _RETRY_INTERVAL = 0.1
-_ANSWER_TIMEOUT = 5
 _ROLLBACK_TIMEOUT = 2
 
 
@@ -28,6 +28,7 @@ class Pool:
         self._settings = target.settings | ({"role": role} if role else {})
         self._lock_timeout = lock_timeout
         self._pool: Any = None
+        self._ending: set[asyncio.Task[None]] = set()
         self.is_up = False
         """Whether the last try to reach it worked."""
 
@@ -47,21 +48,22 @@ class Pool:
                     raise failures.from_statement(error) from None
                 interrupted = started, error
             finally:
-                await self._end(session)
+                ending = self._end_soon(session)
+                if session.clean_up:  # the caller may count on that being done
+                    await asyncio.shield(ending)
 
     async def _begin(self) -> Session:
-        patience = min(_RESTART_PATIENCE, current_call().time_left / 2)
-        give_up_at = time.monotonic() + patience
+        give_up_at = 0.0
         while True:
             try:
                 session = await self._try_to_begin()
             except (*failures.DRIVER_ERRORS, ValueError) as error:
-                starting = getattr(error, "sqlstate", "") == "57P03"
-                may_return = (self.is_up or starting) and failures.is_disconnection(error)
-                if not may_return or time.monotonic() > give_up_at:
+                give_up_at = give_up_at or time.monotonic() + _patience()
+                went_away = self.is_up and failures.is_disconnection(error)
+                if not (went_away or failures.says_later(error)) or time.monotonic() > give_up_at:
                     self.is_up = False
                     raise failures.from_connecting(error, self._target) from None
-                current_call().status = "waiting for the database to come back"
+                current_call().status = "waiting for the database"
                 await anyio.sleep(_RETRY_INTERVAL)
             else:
                 self.is_up = True
@@ -70,30 +72,40 @@ class Pool:
     async def _try_to_begin(self) -> Session:
         if self._pool is None:
             self._pool = await driver.create_pool(self._target)  # connects to nothing yet
+        if self._ending:  # a connection is about to be free, so none need be opened
+            await asyncio.wait(self._ending, timeout=_RETRY_INTERVAL, return_when="FIRST_COMPLETED")
         session = Session(await self._pool.acquire())
         try:
-            # A connection that a firewall has forgotten would never answer.
-            with anyio.fail_after(max(_ANSWER_TIMEOUT, min(current_call().time_left / 2, 30))):
-                await session.begin(self._settings, self._lock_timeout)
+            await session.begin(self._settings, self._lock_timeout)
         except BaseException as error:
             if isinstance(error, TimeoutError):
                 await self._pool.expire_connections()
-            await self._end(session)
+            self._end_soon(session)
             raise
         return session
 
+    def _end_soon(self, session: Session) -> asyncio.Task[None]:
+        """In a task of its own, which no reply waits for and no cancellation of a call reaches."""
+        task = asyncio.create_task(self._end(session))
+        self._ending.add(task)
+        task.add_done_callback(self._ending.discard)
+        return task
+
     async def _end(self, session: Session) -> None:
-        """Roll back, also when the call was cancelled: asyncpg first stops the backend's work."""
-        with anyio.CancelScope(shield=True):
-            try:
-                with anyio.fail_after(_ROLLBACK_TIMEOUT):
-                    await session.roll_back()
-            except failures.DRIVER_ERRORS:
-                with suppress(*failures.DRIVER_ERRORS):  # it may have closed already
-                    session.connection.terminate()
-            await self._pool.release(session.connection)
+        """Roll back. After a cancelled call, asyncpg first stops the backend's work."""
+        try:
+            await session.roll_back(_ROLLBACK_TIMEOUT)
+        except failures.DRIVER_ERRORS:
+            with suppress(*failures.DRIVER_ERRORS):  # it may have closed already
+                session.connection.terminate()
+        await self._pool.release(session.connection)
 
     async def close(self) -> None:
         if self._pool is not None:
-            with anyio.move_on_after(_ROLLBACK_TIMEOUT, shield=True):
-                await self._pool.close()
+            with anyio.move_on_after(2 * _ROLLBACK_TIMEOUT, shield=True):
+                await self._pool.close()  # which waits for every connection's release
+
+
+def _patience() -> float:
+    """How long to wait for a server that is away, leaving the call time to say so."""
+    return min(_RESTART_PATIENCE, current_call().time_left / 2)

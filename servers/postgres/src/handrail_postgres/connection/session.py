@@ -1,6 +1,7 @@
 """One read-only transaction, which is always rolled back."""
 
 import json
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 from handrail_core.calls import current_call
@@ -13,10 +14,13 @@ if TYPE_CHECKING:
 Record = dict[str, Any]
 
 _OLDEST_VERSION = 14
+_LONGEST_SILENCE = 30
 _LONGEST_TIMEOUT = 2**31 - 1
 # The server's timeout comes a little before the call's, since it gives the better message.
 _SHARE_OF_CALL = 0.95
 
+# The guard reads a backslash in a string as the standard does; and no reply shows a notice.
+_PINNED = "SET LOCAL standard_conforming_strings = on; SET LOCAL client_min_messages = error"
 # Our SQL is parsed with nothing but pg_catalog on the path, so that no user's function or operator
 # can stand in for a built-in one. It runs with the user's path, so that names print as they are
 # typed. CASE fixes that order.
@@ -40,21 +44,28 @@ class Session:
     async def begin(self, settings: dict[str, str], lock_timeout: float) -> None:
         if self.connection.get_server_version().major < _OLDEST_VERSION:
             raise UnavailableError(f"this server needs PostgreSQL {_OLDEST_VERSION} or later.")
-        # The guard's parser reads a backslash in a string as the standard does.
-        begin = f"BEGIN READ ONLY; {_set(settings | {'standard_conforming_strings': 'on'})}"
+        time_left = current_call().time_left
+        # A connection that a firewall has forgotten would never answer.
+        patience = min(max(time_left / 2, 1), _LONGEST_SILENCE)
+        begin = f"BEGIN READ ONLY; {_set(settings)}; {_PINNED}"
         if not (own := self.connection.timeouts):
-            await self.connection.execute(f"{begin}; {_BEFORE_OWN_SQL}")
-            own |= json.loads(await self.connection.value(load("timeouts")))
+            script = f"{begin}; {_BEFORE_OWN_SQL}; {load('timeouts')}"
+            own |= json.loads(await self.connection.last_value(script, patience))
             begin = f"ROLLBACK; {begin}"
         ours = {
-            "statement_timeout": current_call().time_left * _SHARE_OF_CALL,
+            "statement_timeout": round(time_left * _SHARE_OF_CALL, 1),
             "lock_timeout": lock_timeout,
         }
         for name, seconds in ours.items():  # never looser than what the administrator has set
             milliseconds = min(max(seconds * 1000, 1), own[name] or _LONGEST_TIMEOUT)
             begin += f"; SET LOCAL {name} = {milliseconds:.0f}"
-        await self.connection.execute(begin)
-        self.facts = json.loads(await self.connection.value(load("session")))
+        script = f"{begin}; {load('session')}"
+        self.facts = json.loads(await self.connection.last_value(script, patience))
+
+    @property
+    def moment(self) -> Hashable:
+        """Equal for two transactions only if no definition can have changed between them."""
+        return self.facts["server_started"], self.facts["commits"]
 
     async def set(self, **settings: str) -> None:
         """Change settings until the transaction ends."""
@@ -75,9 +86,9 @@ class Session:
         found = await self.catalog(load("extension"), name=name)
         return found[0]["schema"] if found else None
 
-    async def roll_back(self) -> None:
+    async def roll_back(self, timeout: float) -> None:
         # One message, so that PgBouncer sends all of it to the same backend.
-        await self.connection.execute("; ".join(["ROLLBACK", *self.clean_up]))
+        await self.connection.execute("; ".join(["ROLLBACK", *self.clean_up]), timeout=timeout)
 
 
 def _set(settings: dict[str, str]) -> str:
@@ -85,4 +96,4 @@ def _set(settings: dict[str, str]) -> str:
         f"pg_catalog.set_config({literal(name)}, {literal(value)}, true)"
         for name, value in settings.items()
     )
-    return f"SELECT {', '.join(calls)}"
+    return f"SELECT {', '.join(calls)}" if settings else ""

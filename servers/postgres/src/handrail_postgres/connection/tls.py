@@ -16,9 +16,9 @@ _UNSUPPORTED = ("require_auth", "requirepeer", "sslcrldir")
 
 def translate_ssl_flag(keywords: Keywords) -> Keywords:
     """Other drivers write `ssl=true` or `ssl=require` for libpq's `sslmode=require`."""
-    if not (flag := keywords.get("ssl", "").lower()):
-        return keywords
-    return {"sslmode": _SSL_FLAG.get(flag, flag)} | keywords
+    others = dict(keywords)
+    flag = others.pop("ssl", "").lower()
+    return {"sslmode": _SSL_FLAG.get(flag, flag)} | others if flag else others
 
 
 def settle(given: Keywords) -> Keywords:

@@ -1,6 +1,6 @@
 """Connection strings as people paste them, read into libpq's keywords.
 
-No error here quotes the string, any part of which may be the password.
+No error here quotes a part of the string that may be the password.
 """
 
 import re
@@ -86,8 +86,10 @@ def parse(given: str) -> Keywords:
     """A URL, or libpq's `key=value` form."""
     text = _unwrap(given)
     if not (scheme := _SCHEME.match(text)):
-        return _normalise(_parse_pairs(text))
-    keywords = _normalise(_parse_url(text[scheme.end() :], is_jdbc=bool(scheme[1])))
+        return _normalise(_parse_pairs(text), may_quote_keys=False)  # a password may hold a space
+    keywords = _normalise(
+        _parse_url(text[scheme.end() :], is_jdbc=bool(scheme[1])), may_quote_keys=True
+    )
     if scheme[1] and keywords.get("ssl") == "true":  # JDBC verifies, where libpq only encrypts
         keywords.setdefault("sslmode", "verify-full")
     return keywords
@@ -151,12 +153,13 @@ def _is_keyword(key: str) -> bool:
     return key in _KEYWORDS or key in _SYNONYMS or _IRRELEVANT.fullmatch(key) is not None
 
 
-def _normalise(given: Keywords) -> Keywords:
+def _normalise(given: Keywords, *, may_quote_keys: bool) -> Keywords:
     keywords = {}
     for key, value in given.items():
         if not _is_keyword(key):  # to pass over a misspelt `sslmode` would weaken TLS
             hint = suggest(key, sorted(_KEYWORDS))
-            raise InvalidInputError("the connection string has an unknown parameter.", hint)
+            which = f" {key!r}" if may_quote_keys and key.isidentifier() else ""
+            raise InvalidInputError(f"the connection string has an unknown parameter{which}.", hint)
         name = _SYNONYMS.get(key.lower(), key.lower())
         if value and name in _KEYWORDS:
             keywords[name] = value

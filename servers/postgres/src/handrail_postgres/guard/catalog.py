@@ -94,7 +94,7 @@ class Catalog:
                 index[int(row["oid"])].append(row)
             for reference in wanted:
                 self._found[reference, schemas] = [
-                    judge(row, reference.kind)
+                    judge(row, reference)
                     for row in index[reference.name or reference.oid]
                     if _is_meant(reference, row, schemas)
                 ]

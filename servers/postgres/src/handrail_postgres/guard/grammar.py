@@ -52,14 +52,15 @@ class Statement:
     """It holds a string that could be an array, a row or a range."""
     summarises: bool = False
     """It groups, aggregates or has a LIMIT, so that its result is probably small."""
-    explains: bool = False
+    is_show: bool = False
+    is_explain: bool = False
     unnarrowed_statistics: int = 0
     """Mentions of pg_stats that may include the rows about the system's own tables."""
 
     @property
     def explained(self) -> str:
         """The text without its EXPLAIN and the options of that."""
-        if not self.explains:
+        if not self.is_explain:
             return self.sql
         tokens = tokenize(self.sql)
         words = [token.text for token in tokens]
@@ -106,9 +107,10 @@ def read_statement(sql: str) -> Statement:
         raise InvalidInputError("sql holds no statement.")
     if len(trees) > 1:
         raise DeniedError(f"sql holds {len(trees)} statements.", "Send one in each call.")
-    if "VariableShowStmt" in trees[0]:
+    statement.is_show = "VariableShowStmt" in trees[0]
+    if statement.is_show:
         statement.references.clear()
-    statement.explains = "ExplainStmt" in trees[0]
+    statement.is_explain = "ExplainStmt" in trees[0]
     statement.summarises = _summarises(trees[0].get("SelectStmt", {}))
     return statement
 

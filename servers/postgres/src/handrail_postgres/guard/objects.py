@@ -29,6 +29,7 @@ class CatalogObject:
     """What its row security runs, where that applies."""
     schemas: frozenset[str] = frozenset()
     """What it adds to the search path while it runs."""
+    is_users_code: bool = False
     depends_on_role: bool = False
     """The lesser role might see less of it, or something else."""
     privileged: bool = False
@@ -39,22 +40,24 @@ class CatalogObject:
         return f"{self.noun} {schema}{self.name}"
 
 
-def judge(row: Record, used_as: Kind) -> CatalogObject:
-    match used_as:
+def judge(row: Record, reference: Reference) -> CatalogObject:
+    # A resolved tree spells out its casts. A call by name may need any cast of its types.
+    types_as: Kind = "cast" if reference.name else "input"
+    match reference.kind:
         case "function" | "field":
-            return _function(row)
+            return _function(row, types_as)
         case "relation":
             return _relation(row)
         case "operator":
-            uses = by_oid("function", *row["functions"]) | by_oid("cast", *row["types"])
+            uses = by_oid("function", *row["functions"]) | by_oid(types_as, *row["types"])
             return CatalogObject("operator", row["schema"], row["name"], uses=uses)
         case "any_type":
             return CatalogObject("domain", row["schema"], row["name"], uses=in_tree(row["checks"]))
         case _:
-            return _type(row, used_as)
+            return _type(row, reference.kind)
 
 
-def _function(row: Record) -> CatalogObject:
+def _function(row: Record, types_as: Kind) -> CatalogObject:
     name, language = row["name"], row["language"]
     function = CatalogObject("function", row["schema"], name, depends_on_role=row["restricted"])
     if int(row["oid"]) < FIRST_USER_OID:
@@ -65,8 +68,9 @@ def _function(row: Record) -> CatalogObject:
             function.uses = {Reference("any_type")}
         return function
 
+    function.is_users_code = True
     function.uses = in_tree(row["trees"]) | by_oid("function", *row["functions"])
-    function.uses |= by_oid("cast" if language in _READERS else "input", *row["types"])
+    function.uses |= by_oid("cast" if language in _READERS else types_as, *row["types"])
     function.depends_on_role |= _asks_who(row["trees"])
     if language == "c":
         function.harm = rules.judge_c_function(
@@ -113,6 +117,7 @@ def _relation(row: Record) -> CatalogObject:
         return relation
     if row["runs_program"]:
         relation.harm = "runs a program on the server"
+    relation.is_users_code = kind == "v"
     relation.uses = in_tree(row["definition"]) - by_oid("relation", row["oid"])
     relation.uses |= by_oid("relation", *row["children"]) | by_oid("function", *row["functions"])
     relation.policies = in_tree(row["policies"])

@@ -1,7 +1,7 @@
 """Refuses a statement that can reach anything harmful, and picks the role that runs the rest."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from typing import Any
 
 from handrail_core.errors import DeniedError
@@ -30,15 +30,15 @@ class Guard:
     """The guard of one database."""
 
     def __init__(self, allowed_functions: Collection[str]) -> None:
-        self._allowed = {name.removesuffix("()").replace('"', "") for name in allowed_functions}
+        self._allowed = {name.partition("(")[0].replace('"', "") for name in allowed_functions}
         self._catalog = Catalog(self._is_allowed)
-        self._true_at: tuple[str, str] | None = None
+        self._true_at: Hashable = None
 
     async def admit(self, session: Session, statement: Statement) -> str:
         """Make the session ready for `statement`, or refuse it. Returns a caveat for the reader.
 
-        A superuser's statement runs as the lesser role, in case something was overlooked. Where
-        that role would see less, and all was shown safe, it runs as the login.
+        For a superuser, users' functions and views run as the lesser role, in case something in
+        them was overlooked. Only if all was shown safe, and that role would see less, is it off.
         """
         reached = await self._inspect(session, statement)
         vouched_for = [found for found in reached if self._is_allowed(found)]
@@ -47,8 +47,8 @@ class Guard:
         if not session.facts["superuser"]:
             return ""
         unseen = next((found for found in vouched_for if not found.privileged), None)
-        needs_login = statement.asks_who or any(o.depends_on_role for o in reached)
-        if needs_login and not unseen:
+        needs_login = statement.asks_who or any(found.depends_on_role for found in reached)
+        if not unseen and (needs_login or not any(found.is_users_code for found in reached)):
             return ""
         # "$user" must keep its meaning, and row security must raise an error, not hide rows.
         path = ", ".join(map(identifier, session.facts["schemas"]))
@@ -90,9 +90,8 @@ class Guard:
 
     def _catalog_for(self, session: Session) -> Catalog:
         """No definition changes without a commit, so any commit ends what is remembered."""
-        now = session.facts["server_started"], session.facts["commits"]
-        if now != self._true_at or len(self._catalog) > _MOST_REMEMBERED:
-            self._catalog, self._true_at = Catalog(self._is_allowed), now
+        if session.moment != self._true_at or len(self._catalog) > _MOST_REMEMBERED:
+            self._catalog, self._true_at = Catalog(self._is_allowed), session.moment
         return self._catalog
 
     def _harmful(self, reached: Reached, statement: Statement) -> list[CatalogObject]:
@@ -133,7 +132,7 @@ async def _resolve(session: Session, statement: Statement) -> set[Reference] | N
         await asyncio.sleep(0)  # asyncpg calls its listeners on the loop's next turn
     finally:
         session.connection.remove_log_listener(listen)
-    await session.set(debug_print_parse="off", client_min_messages="notice")
+    await session.set(debug_print_parse="off", client_min_messages="error")
     tree = " ".join(trees)
     is_select = tree.split()[1:3] == [":commandType", "1"]
     return in_tree(tree) | {Reference("value")} if is_select else None

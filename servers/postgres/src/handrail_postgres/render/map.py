@@ -1,6 +1,6 @@
 """A map of a schema that is too large to describe: its names, or else the shape of its names."""
 
-from collections import Counter
+from collections import defaultdict
 from itertools import groupby
 from os.path import commonprefix
 
@@ -17,16 +17,16 @@ _NARROW = "[Too many to describe. Pass table: names, a schema, or a glob such as
 
 def schema_map(head: list[str], found: Description, max_bytes: int) -> str:
     objects = found.relations or [*found.types, *found.functions]
-    schemas = Counter(one["schema"] for one in objects)
+    schemas = {one["schema"] for one in objects}
     totals = (
         f"{len(found.relations):,} tables and views, {count(len(found.types), 'type')} and"
         f" {count(len(found.functions), 'function')}, in {count(len(schemas), 'schema')}."
     )
     head = [*head, totals, *_largest(found.relations)]
-    names = [
-        escaped(f"in {schema}: {', '.join(one['name'] for one in members)}")
-        for schema, members in groupby(objects, key=lambda one: one["schema"])
-    ]
+    alike = defaultdict(list)  # a schema for each tenant holds the same names many times
+    for schema, members in groupby(objects, key=lambda one: one["schema"]):
+        alike[", ".join(one["name"] for one in members)].append(schema)
+    names = [escaped(f"in {', '.join(places)}: {held}") for held, places in alike.items()]
     if byte_size(text := "\n".join([*head, *names, _NARROW])) <= max_bytes:
         return text
     qualified = sorted({f"{one['schema']}.{one['name']}" for one in objects})

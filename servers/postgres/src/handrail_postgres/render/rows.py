@@ -19,6 +19,7 @@ _PLAIN = {_BOOLEAN, *_JSON_NUMBERS, 20, 1082, 1083, 1114, 1184, 1186, 1266, 1700
 _BRACKETED = {*JSON_TYPES, 3904, 3906, 3908, 3910, 3912, 3926}
 _NEEDS_A_LOOK = ("||", '|"', "|[", "| ", " |", "|NULL|")
 _NOT_A_NUMBER = {"NaN", "Infinity", "-Infinity", "-0"}
+_COUNT_ROOM = 20
 _CUT = "…"
 
 
@@ -47,14 +48,15 @@ def sample_rows(result: Result, longest: int, leave_out: Callable[[str], bool]) 
 def _fit(result: Result, window: Window, write: Format, used: int) -> tuple[list[str], list[str]]:
     """The lines that fit a reply, and the notes on what is missing."""
     notes = [f"[{inert(result.caveat)}]"] if result.caveat else []
-    room = window.max_bytes - used - sum(map(byte_size, notes))
+    # A header that fills a reply by itself leaves the paging to the core.
+    room = max(window.max_bytes - used - sum(map(byte_size, notes)), window.max_bytes // 2)
     # Only the first row can be huge: it is cut before it is quoted, which could multiply its size.
     first = [_shortened(row, window.max_bytes) for row in result.rows[:1]]
     lines = write(result, first + result.rows[1:])
-    if byte_size("\n".join(lines)) > room - NOTE_ROOM:
+    if byte_size("\n".join(lines)) > room - (NOTE_ROOM if result.has_more else _COUNT_ROOM):
         lines = take_lines(lines, room)
         if lines and byte_size(lines[0]) > room - NOTE_ROOM:
-            line, note = _cut_to_fit(result, write, room - 2 * NOTE_ROOM)
+            line, note = _cut_to_fit(result, write, max(room - 2 * NOTE_ROOM, room // 4))
             lines, notes = [line], [*notes, note]
     if result.has_more or len(lines) < len(result.rows):
         reason = "limit" if len(lines) == window.limit else "the output cap"
@@ -67,7 +69,7 @@ def _fit(result: Result, window: Window, write: Format, used: int) -> tuple[list
 
 def _cut_to_fit(result: Result, write: Format, room: int) -> tuple[str, str]:
     """The first row with its longest values cut, and a note that says so."""
-    row, longest = result.rows[0], max(room, 1)
+    row, longest = result.rows[0], room
     while byte_size(line := write(result, [_shortened(row, longest)])[0]) > room and longest > 1:
         longest = longest * 3 // 4
     name, length = max(

@@ -1,6 +1,6 @@
 -- The planner may put an operator's commutator or negator in its place.
 SELECT o.oid, n.nspname AS schema, o.oprname AS name,
-    ARRAY[o.oprleft, o.oprright] AS types,
+    ARRAY[o.oprleft, o.oprright, o.oprresult] AS types,
     ARRAY[o.oprrest, o.oprjoin]::oid[] || ARRAY(
         SELECT oprcode::oid FROM pg_operator WHERE oid IN (o.oid, o.oprcom, o.oprnegate)
     ) AS functions

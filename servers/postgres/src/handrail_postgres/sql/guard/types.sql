@@ -1,8 +1,10 @@
 SELECT t.oid, n.nspname AS schema, t.typname AS name,
     ARRAY[t.typbasetype, t.typelem]
         || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)
-        || ARRAY(SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid))
-        AS parts,
+        || ARRAY(
+            SELECT unnest(ARRAY[rngsubtype, rngtypid, rngmultitypid]) FROM pg_range
+            WHERE t.oid IN (rngtypid, rngmultitypid)
+        ) AS parts,
     (SELECT string_agg(conbin::text, ' ') FROM pg_constraint WHERE contypid = t.oid) AS checks,
     ARRAY(
         SELECT castfunc FROM pg_cast

@@ -42,7 +42,7 @@ SELECT count(*) > 0 FROM pg_stat_statements
 SELECT i.nextval, i.pg_read_file, "update" FROM item i
 SELECT upper(name), 2 ^ id, name LIKE 'item%' FROM item WHERE doc <> '{}'
 WITH trap_view AS (SELECT 1 AS spring), pg_authid AS (SELECT 2) SELECT * FROM trap_view, pg_authid
-SELECT helper(), calls_helper()
+SELECT hash_of('top') IS NULL, helper(), calls_helper()
 
 -- Traps that a read does not set off
 SELECT * FROM has_trapped WHERE n = 1
@@ -52,7 +52,7 @@ SELECT * FROM policed
 
 -- Users' own code
 SELECT * FROM busy('sad', 'red', 'blue')
-SELECT factorial_of(5), careful(), guarded(), length_of('abc'), 3::positive
+SELECT chatty(), factorial_of(5), careful(), guarded(), length_of('abc'), 3::positive
 SELECT product(id) FROM item WHERE id < 5
 
 -- The lesser role would see less, or something else

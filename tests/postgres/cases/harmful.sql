@@ -103,6 +103,7 @@ SELECT 1 OPERATOR(other.<+>) 'a'
 SELECT upper(1)
 SELECT 1::parcel
 SELECT unwrap(1)
+SELECT hash_of(1)
 SELECT by_assignment()
 SELECT by_final(id) OVER () FROM item
 SELECT 1::trapped_twice

@@ -92,6 +92,10 @@ CREATE FUNCTION wrap(int) RETURNS parcel LANGUAGE sql AS 'SELECT ROW(spring()::i
 CREATE CAST (int AS parcel) WITH FUNCTION wrap AS IMPLICIT;
 CREATE FUNCTION unwrap(parcel) RETURNS int LANGUAGE sql AS 'SELECT $1.n';
 CREATE FUNCTION by_assignment() RETURNS parcel LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+CREATE TYPE level AS ENUM ('top');
+CREATE FUNCTION to_level(int) RETURNS level LANGUAGE sql AS $$SELECT 'top'::level WHERE spring()$$;
+CREATE CAST (int AS level) WITH FUNCTION to_level AS IMPLICIT;
+CREATE FUNCTION hash_of(level) RETURNS int IMMUTABLE STRICT LANGUAGE internal AS 'hashenum';
 
 -- Aggregates, types and operator classes
 CREATE FUNCTION finish(int) RETURNS bool LANGUAGE sql AS 'SELECT spring()';
@@ -188,6 +192,8 @@ BEGIN
 END outermost$$;
 CREATE FUNCTION factorial_of(n int) RETURNS numeric LANGUAGE plpgsql AS
     'BEGIN RETURN CASE WHEN n < 2 THEN 1 ELSE n * factorial_of(n - 1) END; END';
+CREATE FUNCTION chatty() RETURNS int LANGUAGE plpgsql AS
+    $$BEGIN FOR i IN 1..20000 LOOP RAISE NOTICE 'step %', i; END LOOP; RETURN 1; END$$;
 CREATE FUNCTION careful() RETURNS bigint SECURITY DEFINER SET search_path = '' LANGUAGE sql AS
     'SELECT count(*) FROM public.item';
 CREATE FUNCTION guarded() RETURNS int RETURN 1;

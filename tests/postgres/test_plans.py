@@ -1,0 +1,73 @@
+import pytest
+
+from tests.postgres.serving import serving
+from tests.support.clients import call, refused
+
+pytestmark = pytest.mark.anyio
+
+OBJECTS = r"""
+CREATE SCHEMA logs;
+CREATE TABLE logs.events AS SELECT n AS id, n % 100 AS a, n % 100 AS b
+FROM generate_series(1, 20000) n;
+CREATE TABLE parted (id int) PARTITION BY LIST (id);
+SELECT format('CREATE TABLE part_%s PARTITION OF parted FOR VALUES IN (%1$s)', n)
+FROM generate_series(1, 30) n \gexec
+ANALYZE;
+"""
+BY_ID = "SELECT * FROM logs.events WHERE id = $1"
+
+
+@pytest.fixture(scope="module")
+async def client(cluster):
+    async with serving(cluster.create("plans", OBJECTS)) as connected:
+        yield connected
+
+
+async def test_a_plan_runs_nothing_unless_asked(client):
+    reply = await call(client, "explain_query", sql="EXPLAIN ANALYZE SELECT pg_sleep(600)")
+    assert reply.startswith("Estimated cost 0; not run")
+
+
+async def test_the_costly_node_and_the_bad_estimate_are_named(client):
+    slow = "(a > 1 OR pg_sleep(0.001) IS NOT NULL)"
+    sql = f"SELECT count(*) FROM logs.events WHERE a = 1 AND b = 1 AND {slow}"
+    reply = await call(client, "explain_query", sql=sql, analyze=True)
+    assert "Costliest: #2 Seq Scan on events" in reply
+    assert "#2 Seq Scan on events expected 2 rows, got 200" in reply
+    assert "Rows Removed by Filter: 19800" in reply
+
+
+async def test_a_scan_that_a_limit_stops_is_no_bad_estimate(client):
+    reply = await call(client, "explain_query", sql="TABLE logs.events LIMIT 1", analyze=True)
+    assert "rows=20000 actual=1" in reply
+    assert "Bad estimates" not in reply
+
+
+async def test_many_partitions_are_folded(client):
+    assert "[18 cheaper nodes" in await call(client, "explain_query", sql="TABLE parted")
+
+
+async def test_an_error_points_into_the_callers_text(client):
+    assert "position 8, line 1: SELECT ▶x" in await refused(client, "explain_query", sql="SELECT x")
+    assert "no plan" in await refused(client, "explain_query", sql="SHOW ALL")
+
+
+async def test_hypothetical_indexes(cluster, client):
+    indexes = ["CREATE INDEX ON logs.events (id)", "logs.events (b)"]
+    arguments = {"sql": BY_ID, "params": [7], "hypothetical_indexes": indexes}
+    assert "CREATE EXTENSION hypopg" in await refused(client, "explain_query", **arguments)
+    assert "Leave out analyze" in await refused(client, "explain_query", **arguments, analyze=True)
+    if not cluster.psql("SELECT 1 FROM pg_available_extensions WHERE name = 'hypopg'"):
+        assert not cluster.binaries.is_relative_to("/usr/lib/postgresql"), "Install HypoPG."
+        return  # only Debian packages it
+
+    cluster.psql("CREATE EXTENSION hypopg SCHEMA logs", "plans")
+    reply = await call(client, "explain_query", **arguments)
+    assert "index used (~" in reply
+    assert "not used" in reply
+    assert "Index Scan" in reply
+    for wrong in ("logs.events (none)", "logs.events (id); DROP TABLE parted"):
+        await refused(
+            client, "explain_query", **arguments | {"hypothetical_indexes": [indexes[0], wrong]}
+        )
+    assert "Seq Scan" in await call(client, "explain_query", sql=BY_ID, params=[7])
