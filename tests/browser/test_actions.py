@@ -22,6 +22,32 @@ async def test_an_action_returns_only_what_changed(browser):
     assert await browser("wait_for", time=0.1) == "[No change.]"
 
 
+async def test_a_filtered_table_is_shown_whole(browser):
+    rows = "".join(f"<tr class={kind}><td>{kind}<td>{n}" for n, kind in enumerate("abab"))
+    await browser.show(f"<table><tr><th>kind<th>n{rows}</table>")
+    reply = await browser.js("() => document.querySelectorAll('.a').forEach(row => row.remove())")
+    assert reply == "null\n[Changed:]\nkind|n\nb|1\nb|3\n[Removed: a|0 / a|2]"
+
+
+async def test_a_fetch_whose_body_is_not_read_is_not_left_loading(browser, site):
+    site.add("unread", path="/save", headers={"Cache-Control": "no-store"})
+    await browser.show(OUT + "<button onclick=\"fetch('/save').then(() => say('Saved'))\">Go")
+    assert await browser("click", target="button") == "[Changed:]\nSaved"
+
+
+async def test_text_goes_to_the_field_that_was_named_or_nowhere(browser):
+    await browser.show(
+        """<input id=a value=old><input id=n type=number><input id=d type=date>
+        <dialog id=modal><input id=b></dialog>"""
+    )
+    assert '= "older"' in await browser("type", target="#a", text="er", slowly=True)
+    assert "(a)]" in await browser("type", target="#a", text="")
+    assert "takes a number" in await browser.fails("type", target="#n", text="ten")
+    assert "such as 2024-12-31" in await browser.fails("type", target="#d", text="31/12/2024")
+    await browser.js("() => modal.showModal()")
+    assert "does not take the focus" in await browser.fails("type", target="#a", text="lost")
+
+
 async def test_a_debounce_and_then_a_fetch_are_waited_for(browser, site):
     site.add("Found it", path="/search", delay=0.2)
     await browser.show(
@@ -55,7 +81,7 @@ async def test_waiting_for_text(browser):
     await browser("click", target="button")
     await browser("wait_for", text="all done")
     assert "All done" in await browser("snapshot")
-    assert "did not go in 0.2 s" in await browser.fails("wait_for", textGone="done", time=0.2)
+    assert "did not go in 5 s" in await browser.fails("wait_for", textGone="done")
 
 
 async def test_a_covered_button_names_its_cover(browser):
@@ -95,6 +121,13 @@ async def test_clicks_reach_what_is_scrolled_away_styled_or_nested(browser):
     assert "card" in await browser("click", target="#card")
     assert "checked: Off screen" in await browser("click", target="label input")
     assert "checked: (drawn)" in await browser("click", target="#drawn")
+    await browser.show(
+        OUT
+        + """<img usemap=#m width=99 height=99 src="data:image/svg+xml,<svg
+        xmlns='http://www.w3.org/2000/svg'/>"><map name=m>
+        <area coords=60,60,90,90 href="javascript:void say('area')" alt=Corner></map>"""
+    )
+    assert "area" in await browser("click", target=ref(await browser("snapshot"), "Corner"))
     assert "Done" in await browser("click", target=ref(await browser.show(SHADOW % "closed"), "In"))
 
 

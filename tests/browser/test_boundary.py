@@ -6,14 +6,11 @@ for the user's proxy.
 
 import base64
 import ssl
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from ipaddress import ip_address
 
 import pytest
 import trustme
-from handrail_core.errors import NotFoundError
-from handrail_core.options import Options
-from handrail_core.sandbox import network
 from mcp import Client
 
 from handrail_browser.network.boundary import Boundary
@@ -21,9 +18,13 @@ from handrail_browser.network.upstream import Upstream
 from handrail_browser.server import create_server
 from handrail_browser.sessions import Sessions
 from handrail_browser.settings import Settings
+from handrail_core.errors import NotFoundError
+from handrail_core.options import Options
+from handrail_core.sandbox import network
 from tests.browser.channels import attempt, channels
 from tests.browser.driving import Driver, ref, started
 from tests.browser.site import Site, Tripwire
+from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.anyio
 
@@ -54,29 +55,22 @@ async def behind(web, site, *, profile=None, **policy):
         yield Driver(client, site)
 
 
-async def try_all(browser, site, wire):
-    bodies = channels(site, wire).values()
+async def try_together(browser, bodies):
     together = ", ".join(f"({attempt(body)})()" for body in bodies)
     reply = await browser.js(f"() => Promise.all([{together}])")
     assert reply.count("tried") == 14
     return reply
 
 
-async def test_each_channel_does_reach_an_open_address(browser, site):
+async def test_each_channel_does_reach_an_open_address(browser, site, wire):
     """So that the tests below can fail. WebRTC's UDP is closed even here."""
     await browser.show("<p>Hello")
-    with Tripwire() as wire:
-        ways = list(channels(site, wire))
-    reached = []
-    for way in ways:
-        with Tripwire() as wire:
-            await browser.js(f"() => {{ ({attempt(channels(site, wire)[way])})() }}")
-            for _ in range(3 if way == "WebRTC" else 100):
-                if wire.touches():
-                    reached.append(way)
-                    break
-                await browser("wait_for", time=0.02)
-    assert reached == ways[:-1]
+    with ExitStack() as stack:
+        wires = {way: stack.enter_context(Tripwire()) for way in channels(site, wire)}
+        await try_together(browser, [channels(site, own)[way] for way, own in wires.items()])
+        webrtc = wires.pop("WebRTC")
+        wait_until(lambda: all(own.touches() for own in wires.values()), "each has connected")
+        assert not webrtc.touches()
 
 
 @pytest.mark.parametrize("option", ["--allowed-origins", "--blocked-origins"])
@@ -84,7 +78,9 @@ async def test_no_channel_passes_an_origin_list(site, wire, option):
     listed = site.origin if option == "--allowed-origins" else f"a.example;localhost:{wire.port}"
     async with started(site, option, listed) as browser:
         await browser.show("<p>Hello")
-        assert f"[Not connected: 127.0.0.1:{wire.port} " in await try_all(browser, site, wire)
+        assert f"[Not connected: 127.0.0.1:{wire.port} " in await try_together(
+            browser, channels(site, wire).values()
+        )
         for url in (wire.origin, site.redirect(wire.origin)):
             failure = await browser.fails("navigate", url=url)
             assert failure.startswith(f"Denied: 127.0.0.1:{wire.port} ")
@@ -100,7 +96,7 @@ async def test_a_public_page_never_reaches_loopback_though_it_is_open_in_another
     async with behind(web, site) as browser:
         local = await browser.show("<button onclick=\"fetch('/').then(() => this.remove())\">Go")
         await browser("tabs", action="new", url=web.add("<p>Public"))
-        assert "is a loopback address" in await try_all(browser, web, wire)
+        assert "is a loopback address" in await try_together(browser, channels(web, wire).values())
         for url in (wire.origin, f"http://rebound.example:{wire.port}"):
             assert "is a loopback address" in await browser.fails("navigate", url=web.redirect(url))
         await browser("navigate", url=web.add(f"<a href={wire.origin}>In</a>"))
@@ -118,6 +114,9 @@ async def test_a_loopback_page_cannot_take_a_public_one_along(
     library = web.add("document.write('From a CDN')", headers={"Content-Type": "text/javascript"})
     local = site.add(
         f"""<script src={library}></script><iframe src={site.redirect(public)}></iframe>
+        <object data={public}></object><embed src={public}>
+        <script type=speculationrules>{{"prefetch": [{{"urls": ["{public}"]}}],
+          "prerender": [{{"urls": ["{public}"]}}]}}</script>
         <a href={site.redirect(public)}>Same tab</a><a href={public} target=_blank>New tab</a>
         <form method=post action={public}><button>Post</button></form>"""
     )

@@ -67,7 +67,7 @@ async def test_the_network_log_lists_and_shows_requests(browser, site):
 
 
 @pytest.mark.parametrize(
-    ("password", "preset"), [('tr0ub "&é', False), ("swordfish", False), ("zq", True)]
+    ("password", "preset"), [('tr0ub "&é', False), ("marlin", False), ("zq", True)]
 )
 async def test_a_password_is_masked_everywhere(browser, site, folders, password, preset):
     site.add(lambda request: request.body, path="/echo")

@@ -5,15 +5,15 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 
-import anyio
 import psutil
 import pytest
-from handrail_core.errors import UnavailableError
 
 from handrail_browser import executables
 from handrail_browser.chromium import WEBRTC_FLAG
+from handrail_core.errors import UnavailableError
 from tests.browser.driving import ref, started
 from tests.support.clients import executable
+from tests.support.processes import has_ended, wait_until
 
 pytestmark = pytest.mark.anyio
 
@@ -34,14 +34,8 @@ def with_flag(processes, flag):
     return found
 
 
-async def until_gone(processes):
-    def alive(process):
-        with suppress(psutil.NoSuchProcess):
-            return process.status() != psutil.STATUS_ZOMBIE
-
-    with anyio.fail_after(30):
-        while any(map(alive, processes)):
-            await anyio.sleep(0.05)
+def until_gone(processes):
+    wait_until(lambda: all(map(has_ended, processes)), "the processes have ended")
 
 
 def refusal_to_start(*args):
@@ -78,7 +72,7 @@ async def test_a_crashed_page_browser_or_driver_is_replaced(site, tmp_path):
             for process in victims:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
-            await until_gone(victims)
+            until_gone(victims)
             reply = await browser("navigate", url=site.add("<button>Again</button>"))
             assert told in reply
             assert ref(reply, "Again") != old
@@ -104,7 +98,7 @@ async def test_two_servers_work_at_once_and_a_killed_one_leaves_no_browser(site,
         (main, *_) = with_flag(children, "--remote-debugging-pipe")
         assert ("--no-sandbox" in " ".join(main.cmdline())) == (os.geteuid() == 0)
         server.kill()
-        await until_gone(children)
+        until_gone(children)
         assert await other.show(COUNTER) == "Visit 2"
 
 

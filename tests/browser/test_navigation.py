@@ -21,6 +21,7 @@ async def test_a_page_that_sends_itself_on_or_fills_in_late_is_followed(browser,
 
 async def test_failures_to_load_say_why(browser, site):
     assert "HTTP 404]\nNothing here" in await browser("navigate", url=f"{site.origin}/absent")
+    assert "HTTP 500, with no page" in await browser.fails("navigate", url=site.add("", status=500))
     with Tripwire() as closed:
         pass
     assert "connection refused" in await browser.fails("navigate", url=closed.origin)
@@ -35,7 +36,7 @@ async def test_failures_to_load_say_why(browser, site):
         "/etc",
         "view-source:file:///",
         "chrome://gpu",
-        "javascript:1",
+        "javascript:alert(1)",
     ],
 )
 async def test_only_the_web_can_be_opened(browser, url):
@@ -46,7 +47,7 @@ async def test_a_new_tab_is_announced_and_shown(browser, site):
     popup = site.add("<title>Help</title><button onclick='window.close()'>Done</button>", delay=0.3)
     await browser.show(f"<title>Main</title><a target=_blank href={popup}>Help</a>")
     reply = await browser("click", target="a")
-    assert reply.startswith(f"[A new tab opened, and is now the current one: tab 1.]\n[Page: Help")
+    assert reply.startswith("[A new tab opened, and is now the current one: tab 1.]\n[Page: Help")
     assert (await browser("tabs", action="list")).endswith(f"1: Help | {popup} | current")
     assert "[Page: Main" in await browser("click", target="button")
     assert "no such tab" in await browser.fails("tabs", action="select", index=1)

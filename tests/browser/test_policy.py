@@ -3,8 +3,6 @@
 import re
 
 import pytest
-from handrail_core.errors import HandrailError
-from handrail_core.sandbox.network import OriginRule
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,6 +13,8 @@ from handrail_browser.passwords import Passwords
 from handrail_browser.render.changes import changes
 from handrail_browser.render.extracts import markdown
 from handrail_browser.render.snapshot import Snapshot
+from handrail_core.errors import HandrailError
+from handrail_core.sandbox.network import OriginRule
 
 tricky = st.lists(
     st.sampled_from([*"[]\n\r\x01\x02\x03\x1f\u200b\u2028 \\e1", "[e1 ", "[No change.]"]),
@@ -79,7 +79,7 @@ def test_no_text_forges_a_ref_or_a_note(texts, name, value):
     control = Node("control", list(texts), name, ref="e9", role="textbox", value=value)
     control.options, control.hint = (name,), value
     page = Node("page", [*texts, control, Node("pre", list(texts)), Node("image", name=name)])
-    for text, refs in ((Snapshot().render(page), ["9"]), (markdown(page, whole=True), [])):
+    for text, refs in ((Snapshot().render(page), ["9"]), (markdown(page, "", whole=True), [])):
         assert re.findall(r"(?<!\\)\[e(\d+) ", text) == refs
         assert not any(line.lstrip().startswith("[No change") for line in text.splitlines())
 

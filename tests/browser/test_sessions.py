@@ -1,22 +1,21 @@
 """Sessions as they are over HTTP, where there are many callers."""
 
-import subprocess
 from contextlib import asynccontextmanager
 
 import anyio
 import pytest
-from handrail_core.calls import begin_call
-from handrail_core.errors import DeniedError, NotFoundError, RateLimitedError
-from handrail_core.options import Options
-from mcp import Client
 
 from handrail_browser import navigation, replies
 from handrail_browser.network.boundary import Boundary
 from handrail_browser.sessions import MOST_FOR_A_CALLER, Sessions
 from handrail_browser.settings import Settings
+from handrail_core.calls import begin_call
+from handrail_core.errors import DeniedError, NotFoundError, RateLimitedError
+from handrail_core.options import Options
 from tests.browser.driving import Driver
 from tests.browser.test_lifecycle import COUNTER
-from tests.support.clients import executable
+from tests.support.clients import executable, over_http
+from tests.support.processes import listening
 
 pytestmark = pytest.mark.anyio
 
@@ -71,20 +70,16 @@ async def test_sessions_are_bounded_and_expire():
 
 @pytest.mark.parametrize("opened", [True, False])
 async def test_over_http_handles_work_and_loopback_is_opt_in(site, opened):
-    command = [executable("mcp-server-browser"), "--transport", "http", "--port", "0"]
-    command += ["--allow-loopback"] if opened else []
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            async with Client(server.stderr.readline().split()[-1]) as client:
-                browser, url = Driver(client, site), site.add(COUNTER)
-                if not opened:
-                    assert "--allow-loopback" in await browser.fails("navigate", url=url)
-                    return
-                handle = (await browser("new_session")).removeprefix("session=")
-                steps = [{"tool": "navigate", "arguments": {"url": url}}] * 2
-                assert (await browser("steps", steps=steps, session=handle)).endswith("Visit 2")
-                assert (await browser("navigate", url=url)).endswith("Visit 1")
-                await browser("close", session=handle)
-                assert "no such session" in await browser.fails("snapshot", session=handle)
-        finally:
-            server.terminate()
+    command = [executable("mcp-server-browser"), *(["--allow-loopback"] if opened else [])]
+    with listening(command) as server:
+        async with over_http(server.url) as client:
+            browser, url = Driver(client, site), site.add(COUNTER)
+            if not opened:
+                assert "--allow-loopback" in await browser.fails("navigate", url=url)
+                return
+            handle = (await browser("new_session")).removeprefix("session=")
+            steps = [{"tool": "navigate", "arguments": {"url": url}}] * 2
+            assert (await browser("steps", steps=steps, session=handle)).endswith("Visit 2")
+            assert (await browser("navigate", url=url)).endswith("Visit 1")
+            await browser("close", session=handle)
+            assert "no such session" in await browser.fails("snapshot", session=handle)

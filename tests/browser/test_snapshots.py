@@ -47,7 +47,9 @@ PAGES = {
     "<ul><li>" * 150 + "deep": "- " * 30 + "deep",
     SHADOW % "open": "slotted [e button: Inside]",
     SHADOW % "closed": "slotted [e button: Inside]",
-    "<body>": "[Nothing is visible.]",
+    "<style>td:hover {cursor: pointer}</style><table><td>1<td>2</table>": "[e 1]|[e 2]",
+    "<pre tabindex=0>a\nb</pre>": "a\nb",
+    "<body>": "[No text or controls. A screenshot may show more.]",
 }
 
 
@@ -110,7 +112,7 @@ async def test_depth_boxes_and_a_target_narrow_the_view(browser):
     await browser.show(
         "<ul><li>a<ul><li>b</ul></ul><a href=/ style='position:fixed;inset:5px;width:9px;height:8px'>c"
     )
-    assert "- a …" in await browser("snapshot", depth=2)
+    assert "- a\n…" in await browser("snapshot", depth=2)
     assert unnumbered(await browser("snapshot", target="a", boxes=True)) == "[e c @5,5,9,8]"
 
 

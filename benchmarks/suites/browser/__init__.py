@@ -27,8 +27,10 @@ _WORDS = "() => document.body.innerText.replace(/\\s+/g, ' ')"
 
 def run(report, folder):
     with pages.serve() as site:
+        # So that no page's script has a name looked up. With a public origin, both sides stay.
+        origins = "--allowed-origins", f"{site.origin};public.invalid"
         with (
-            handrail(folder) as ours,
+            handrail(folder, *origins) as ours,
             playwright_mcp(folder) as first,
             agent_browser(folder) as second,
         ):

@@ -7,10 +7,9 @@ import shlex
 import sys
 from contextlib import contextmanager
 
-from handrail_browser.executables import find_installed
-
 from benchmarks.installs import npm, ours
 from benchmarks.session import Session
+from handrail_browser.executables import find_installed
 
 
 class Handrail:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import re
 from collections.abc import Sequence
@@ -15,15 +16,16 @@ from handrail_browser.files import Upload
 from handrail_browser.refs import Element
 from handrail_browser.session import Session
 from handrail_browser.tab import Tab
-from handrail_core.errors import HandrailError, InvalidInputError
+from handrail_core.errors import HandrailError, InvalidInputError, NotFoundError
 from handrail_core.redaction import MASK
 
 Button = Literal["left", "right", "middle"]
 Point = tuple[float, float]
 
+_TURN_SECONDS = 0.1
 _AIMS = 4
 _DRAG_STEPS = 5
-_FILL_MS = 5000
+_UPLOAD_MS = 5000
 _TRUTHS = dict.fromkeys(("true", "on", "yes", "checked", "1"), "true") | dict.fromkeys(
     ("false", "off", "no", "unchecked", "0"), "false"
 )
@@ -95,6 +97,9 @@ class Hands:
         await self._enter(element, about, text, slowly=slowly)
         if submit:
             self._entered.clear()  # a page may well empty a field that was sent
+            with suppress(TimeoutError):  # as after a real key, the page gets a turn
+                async with asyncio.timeout(_TURN_SECONDS):
+                    await page.ask(element.frame, "turn")
             await self.tab.page.keyboard.press("Enter")
 
     async def fill(self, target: str, value: str) -> None:
@@ -119,7 +124,11 @@ class Hands:
             for value in values:
                 if not await element.frame.locator(option_named(value)).count():
                     await self.click(element.ref)
-                await self.click(option_named(value))
+                try:
+                    await self.click(option_named(value))
+                except NotFoundError:
+                    hint = "Its list is open now: look with browser_snapshot, and click."
+                    raise NotFoundError(f"{element.ref} shows no {value!r}.", hint) from None
 
     async def upload(self, target: str, uploads: list[Upload]) -> None:
         """To the file input named; or else to the open chooser; or else to the only input."""
@@ -133,7 +142,7 @@ class Hands:
             return
         element, _ = await self._field(target or "input[type=file]")
         async with handle_of(element) as handle:
-            await handle.set_input_files(files, timeout=_FILL_MS)
+            await handle.set_input_files(files, timeout=_UPLOAD_MS)
 
     async def drop(self, target: str, uploads: list[Upload], data: dict[str, str]) -> None:
         payload = {"files": [file.for_script() for file in uploads], "data": data}
@@ -151,7 +160,7 @@ class Hands:
         """Say what no snapshot would: that a field refused its value, or where the focus went."""
         for element, wanted in self._entered.items():
             with suppress(HandrailError, driver.Error):  # it has gone, as the reply will show
-                about = await page.ask(element, "field")
+                about = await page.ask(element, "fieldState")
                 if about["value"].split() != wanted.split():
                     secret = about["role"] == "password" and about["value"]
                     held = json.dumps(MASK if secret else about["value"][:200], ensure_ascii=False)
@@ -164,7 +173,7 @@ class Hands:
 
     async def _field(self, target: str) -> tuple[Element, dict[str, Any]]:
         named = await self.session.locate(self.tab, target)
-        about = await page.ask(named, "field")
+        about = await page.ask(named, "fieldState")
         return self.session.refs.name(named.frame, named.place[0], about["id"]), about
 
     async def _enter(
@@ -172,13 +181,14 @@ class Hands:
     ) -> None:
         if about["role"] == "password":
             self.session.passwords.add(text)
-        await page.ask(element, "readyForText")
-        async with handle_of(element) as handle:
-            if slowly:
-                await handle.type(text, timeout=0)
-            else:
-                await handle.fill(text, timeout=_FILL_MS, force=True)
-                self._entered[element] = text
+        keyboard = self.tab.page.keyboard
+        takes_keys = await page.ask(element, "readyForText", {"text": text, "append": slowly})
+        if takes_keys and slowly:
+            await keyboard.type(text)
+            return
+        if takes_keys:
+            await (keyboard.insert_text(text) if text else keyboard.press("Delete"))
+        self._entered[element] = text
 
     async def _point_at(self, element: Element, **options: bool) -> Point:
         """Move the mouse there, and follow if its coming moves the element."""

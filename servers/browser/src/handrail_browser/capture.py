@@ -30,22 +30,21 @@ class Capture:
     rich: bool = False
     boxes: bool = False
 
-    async def read(self, where: driver.Frame | Element) -> Node:
-        """The outline of a frame or of one element. The root's name is the document's title."""
+    async def read(self, where: driver.Frame | Element) -> Document:
+        """The outline of a frame, or of one element in it."""
         frame = where.frame if isinstance(where, Element) else where
         read = await page.ask(where, "capture", {"rich": self.rich, "boxes": self.boxes})
         document = _documents().validate_python(read)
-        root = Node("page", document.children, name=document.title)
         for field, password in document.passwords:
             self.passwords.add(password, (document.id, field))
         inner_frames = []
-        for node in root.descendants("control", "frame"):
+        for node in document.root.descendants("control", "frame"):
             if node.kind == "control":
                 node.ref = self.refs.name(frame, document.id, node.id).ref
             else:
                 inner_frames.append((node, Element(frame, (document.id, node.id), "a frame")))
         await asyncio.gather(*(self._fill_frame(node, owner) for node, owner in inner_frames))
-        return root
+        return document
 
     async def _fill_frame(self, node: Node, owner: Element) -> None:
         try:

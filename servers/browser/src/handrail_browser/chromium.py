@@ -68,6 +68,20 @@ class Chromium:
         state = None if isolated else self._settings.storage_state
         return await browser.new_context(**self._context_options | via, storage_state=state)
 
+    async def has(self, context: driver.BrowserContext) -> bool:
+        """Whether a context that it handed out still lives."""
+        return (
+            context.browser is self._browser and not context.is_closed() and await self._is_alive()
+        )
+
+    async def _is_alive(self) -> bool:
+        """Asks, since no event tells of the driver's own end."""
+        if self._browser:
+            with suppress(driver.Error), anyio.move_on_after(_START_MS / 1000):
+                await (await self._browser.new_browser_cdp_session()).detach()
+                return True
+        return False
+
     async def release(self, context: driver.BrowserContext) -> None:
         """Close a context, unless it holds the tabs of the user whose browser this is."""
         if context is not self._own_context:
@@ -80,7 +94,7 @@ class Chromium:
         async with self._starting:
             # A profile can only be given at launch.
             lacks_profile = profile_options is not None and not self._own_context
-            if self._browser and self._browser.is_connected() and not lacks_profile:
+            if self._browser and not lacks_profile and await self._is_alive():
                 return self._browser
             await self.close()
             try:

@@ -78,7 +78,13 @@ def _size(_: click.Context, __: click.Parameter, given: str | None) -> tuple[int
 @option("--browser", type=click.Choice(BROWSERS), help="Which to look for; by default, each.")
 @_path("--executable-path", "The Chrome, Edge or Chromium to start.", folder=False)
 @option("--cdp-endpoint", metavar="URL", help="Attach to a running browser by its DevTools URL.")
-@option("--playwright-endpoint", metavar="URL", help="Attach to a Playwright server.")
+@option(
+    "--playwright-endpoint",
+    "--endpoint",
+    "playwright_endpoint",
+    metavar="URL",
+    help="Attach to a Playwright server.",
+)
 @_flag("--headed", "Show the browser's window.")
 @_flag("--headless", "Do not show it, as is the default.")
 @_flag("--no-sandbox", "Turn Chromium's own sandbox off, where a container does not allow it.")

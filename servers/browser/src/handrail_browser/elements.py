@@ -19,6 +19,7 @@ FRAME_SECONDS = 2
 """How long an inner frame gets to answer: one that hangs must not take its page with it."""
 
 _REF = re.compile(r"\[?(?:(?:aria-)?ref=)?(e\d{1,12})\]?")
+_MALFORMED = re.compile(r"(?i)\bselector\b|unknown (engine|attribute)|valid XPath")
 # The locators that prompts written for Playwright MCP use: getByRole('button', { name: 'Save' }).
 _LOCATOR = re.compile(
     r"""(?:page\.)?(?P<method>getBy\w+|locator)\(\s*(['"])(?P<text>.*?)\2
@@ -49,7 +50,8 @@ async def locate(tab: driver.Page, refs: Refs, target: str) -> Element:
 
 def option_named(text: str) -> str:
     """A selector for an option of a drop-down that a page draws itself."""
-    return f"role=option[name={json.dumps(text, ensure_ascii=False)}s]"
+    words = f":text-is({json.dumps(text, ensure_ascii=False)})"
+    return f":is([role=option],[role=treeitem],[role^=menuitem]):visible:is({words},:has({words}))"
 
 
 def loaded_frames(tab: driver.Page) -> list[driver.Frame]:
@@ -63,12 +65,11 @@ async def _search(tab: driver.Page, refs: Refs, selector: str) -> list[tuple[Ele
         inner = frame is not tab.main_frame
         try:
             async with asyncio.timeout(FRAME_SECONDS if inner else None):
-                await page.ask(frame, "check")
-                matches = await _locator(frame, selector).evaluate_all(
-                    f"found => {page.DOOR}.matches(found)"
-                )
+                locator, call = _locator(frame, selector), f"all => {page.DOOR}?.matches(all)"
+                if (matches := await locator.evaluate_all(call)) is None:
+                    await page.ask(frame, "check")  # brings our script in, for the next try
         except (TimeoutError, driver.Error) as error:
-            if re.search(r"(?i)selector|unknown (engine|attribute)", reason := reason_of(error)):
+            if _MALFORMED.search(reason := reason_of(error)):
                 raise InvalidInputError(f"{reason}.", "Give a ref or a CSS selector.") from error
             if not inner:
                 raise

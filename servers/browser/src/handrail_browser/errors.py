@@ -33,6 +33,13 @@ def reason_of(error: Exception) -> str:
     return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).partition("\n")[0]).rstrip(".")[:500]
 
 
+def is_gone(error: Exception) -> bool:
+    """Whether the page, its browser or Playwright's driver is no more."""
+    return bool(
+        re.search("(Target|Page) crashed|has been closed|Connection closed", reason_of(error))
+    )
+
+
 def explain(error: "HandrailError | driver.Error") -> HandrailError:
     if isinstance(error, HandrailError):
         return error
@@ -42,7 +49,7 @@ def explain(error: "HandrailError | driver.Error") -> HandrailError:
         return UnavailableError(f"the page did not load: {code[1]}.", hint)
     if isinstance(error, driver.TimeoutError):
         return TimedOutError("the page did not get ready for this.", _LOOK_AGAIN)
-    if re.search("crashed|has been closed|Connection closed", reason):
+    if is_gone(error):
         return UnavailableError("the page crashed or was closed.", "The next call replaces it.")
     if re.search("context was destroyed|detached|not attached|interrupted", reason):
         return ConflictError("the page changed while this ran.", _LOOK_AGAIN)

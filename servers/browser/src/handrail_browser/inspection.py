@@ -32,7 +32,7 @@ def script_result(session: Session, value: Any, *, raw: bool) -> str:
 
 def console(session: Session, tab: Tab, level: str, *, earlier: bool) -> str:
     levels = logs.LEVELS[: logs.LEVELS.index(level) + 1]
-    current = [one for one in tab.console if earlier or one.visit == tab.traffic.visit]
+    current = [one for one in tab.console if earlier or one.visit >= tab.traffic.visit]
     lines = logs.console(one for one in current if one.level in levels)
     tab.new_errors.clear()
     lines += [_FULL] if len(current) == LOG_LENGTH else []
@@ -41,7 +41,7 @@ def console(session: Session, tab: Tab, level: str, *, earlier: bool) -> str:
 
 def requests(session: Session, tab: Tab, pattern: str, *, static: bool, earlier: bool) -> str:
     search = searcher("", pattern or "^")
-    current = [one for one in tab.traffic.log if earlier or one.visit == tab.traffic.visit]
+    current = [one for one in tab.traffic.log if earlier or one.visit >= tab.traffic.visit]
     matching = [one for one in current if search(_url(session, one)) is not None]
     shown = [one for one in matching if static or not _is_static(one)]
     lines = [logs.request(one, _url(session, one), _outcome(session, tab, one)) for one in shown]

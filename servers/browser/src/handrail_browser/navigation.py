@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import itertools
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, TypeVar
 
-from handrail_browser import driver
+from handrail_browser import driver, page
 from handrail_browser.errors import DialogOpenError
 from handrail_browser.network.boundary import complete_url, origin_of
 from handrail_browser.session import Session
 from handrail_browser.settle import settle
 from handrail_browser.tab import LONGEST_TRAIL, Side, Tab
-from handrail_core.errors import ConflictError
+from handrail_core.errors import ConflictError, UnavailableError
 
 T = TypeVar("T")
 
@@ -63,10 +64,18 @@ async def _follow(session: Session, tab: Tab, before: list[Tab]) -> None:
         tab.traffic.end_action()
     if tabs.downloads:
         await asyncio.wait(tabs.downloads, timeout=_DOWNLOAD_SECONDS)
-    url = tab.page.url
-    stands_in = tab.side.local and origin_of(url) and not session.boundary.is_local(url)
-    if stands_in and tab is tabs.current and tab.traffic.status != HTTPStatus.FORBIDDEN:
+    if tab is tabs.current and await _stands_in(session, tab):
+        url = tab.page.url
         await _go(session, await _tab_for(session, tab, url), url)
+
+
+async def _stands_in(session: Session, tab: Tab) -> bool:
+    """Whether the tab shows the local side's stand-in for a page that can be opened elsewhere."""
+    url = tab.page.url
+    if not (tab.side.local and origin_of(url)) or session.boundary.is_local(url):
+        return False
+    status: int = await session.watch(tab, page.ask(tab.page.main_frame, "status"))
+    return status == HTTPStatus.OK
 
 
 async def navigate(session: Session, typed: str) -> None:
@@ -124,7 +133,7 @@ async def _tab_for(session: Session, tab: Tab | None, url: str) -> Tab:
         return await session.tabs.open(Side(local))
     if tab.side.local == local or url == "about:blank":
         return tab
-    visited = [old for old in tab.trail if origin_of(old)]
+    visited = [old for old, _ in itertools.groupby(tab.trail) if origin_of(old)]
     own = [old for old in visited if session.boundary.is_local(old) == tab.side.local]
     moved = await session.tabs.open(tab.side._replace(local=local), replacing=tab)
     moved.earlier = [*tab.earlier, *own][-LONGEST_TRAIL:]
@@ -141,15 +150,19 @@ async def _load(session: Session, tab: Tab, going: Coroutine[Any, Any, object]) 
         await going
     except driver.Error as error:
         if "Download is starting" in error.message:
-            tab.opening = not session.tabs.downloads
+            tab.traffic.wake.opens = True
             return
         if "ERR_ABORTED" in error.message or "interrupted by another" in error.message:
+            if (last := tab.traffic.last_navigation()) and last.outcome == "HTTP 204":
+                session.tabs.note("The site sent no page (HTTP 204), so the tab stays as it was.")
             return  # the reply shows where the tab is
         await settle(tab)  # Chromium's error page would otherwise break into the next navigation
-        failed = [one.request.url for one in tab.traffic.log if one.request.is_navigation_request()]
-        reason = session.tabs.failure(tab, failed[-1]) if failed else None
+        if (failed := tab.traffic.last_navigation()) is None:
+            raise
+        if "ERR_HTTP_RESPONSE_CODE_FAILURE" in error.message:
+            raise UnavailableError(f"the site answered {failed.outcome}, with no page.") from error
+        reason = session.tabs.failure(tab, failed.request.url)
         if reason and "ERR_SOCKS" in error.message:
             session.tabs.failures.pop(reason.problem, None)
-            raise reason from error
+            raise type(reason)(reason.problem, reason.hint) from error
         raise
-    tab.traffic.arrived = True

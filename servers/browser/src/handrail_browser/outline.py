@@ -56,6 +56,11 @@ class Document:
 
     id: str
     title: str
+    status: int
     children: list[str | Node]
     passwords: list[tuple[int, str]]
     """The id and the value of each password field that has one."""
+
+    @property
+    def root(self) -> Node:
+        return Node("page", self.children)

@@ -8,7 +8,7 @@ from urllib.parse import quote, quote_plus
 from handrail_core.redaction import MASK
 
 _REMEMBERED = 100
-_SHORTEST_WORD = 4
+_SHORTEST_PIN = 4
 _SHORTEST_DISTINCTIVE = 7
 
 _NAME = r"[\w.\[\]%-]{0,40}(?:password|passwd|passphrase|pwd)[\w\[\]%-]{0,20}"
@@ -50,20 +50,22 @@ class Passwords:
         text = self.mask_page(text)
         for form in self._forms():
             word = re.escape(form)
-            as_value = rf"""(?<![^="'\n]){word}(?![^&"'\r\n])"""
-            as_word = rf"(?<![^\W_]){word}(?![^\W_])"
-            text = re.sub(as_value if len(form) < _SHORTEST_WORD else as_word, MASK, text)
+            as_value = rf"""(?<![^="'\n]){word}(?![^&"'\\\r\n])"""
+            as_word = rf"(?<![^\W_])(?<!/){word}(?![^\W_])"  # the password admin leaves /admin be
+            is_common = len(form) == 1 or (form.isdigit() and len(form) < _SHORTEST_PIN)
+            text = re.sub(as_value if is_common else as_word, MASK, text)
         return _BY_NAME.sub(lambda found: "".join(found.groups("")) + MASK, text)
 
     def _forms(self) -> list[str]:
         """Each password as it is, and as forms, scripts and JSON escape it. The longest first."""
         forms = set()
         for password in self._known.values():
-            in_json = json.dumps(password), json.dumps(password, ensure_ascii=False)
+            in_json = [json.dumps(password)[1:-1], json.dumps(password, ensure_ascii=False)[1:-1]]
             forms |= {
                 password,
                 quote_plus(password, safe="*", errors="replace").replace("~", "%7E"),
                 quote(password, safe="!*'()", errors="replace"),
-                *(quoted[1:-1] for quoted in in_json),
+                *in_json,
+                *(json.dumps(once, ensure_ascii=False)[1:-1] for once in in_json),
             }
         return sorted(forms, key=len, reverse=True)

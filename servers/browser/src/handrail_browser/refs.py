@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from handrail_browser import driver
@@ -28,7 +29,8 @@ def stale(ref: str) -> NotFoundError:
 class Refs:
     """One session's refs, across its tabs and frames."""
 
-    def __init__(self) -> None:
+    def __init__(self, numbers: Iterator[int]) -> None:
+        self._numbers = numbers
         self._newest = 0
         self._documents: dict[driver.Frame, tuple[str, dict[int, str]]] = {}
 
@@ -40,7 +42,7 @@ class Refs:
             self._documents[frame] = document, refs
         # Put last, so that what goes first from a long-lived page is what was longest unseen.
         if not (ref := refs.pop(element, None)):
-            self._newest += 1
+            self._newest = next(self._numbers)
             ref = f"e{self._newest}"
         refs[element] = ref
         if len(refs) > _MOST_IN_A_DOCUMENT:
@@ -55,7 +57,9 @@ class Refs:
                 if known == ref:
                     return Element(frame, (document, element), ref)
         if int(ref[1:]) > self._newest:
-            raise NotFoundError(f"{ref} was never given out.", "browser_snapshot has the refs.")
+            raise NotFoundError(
+                f"{ref} was never given out in this session.", "browser_snapshot has the refs."
+            )
         raise stale(ref)
 
     def _forget_closed_frames(self) -> None:

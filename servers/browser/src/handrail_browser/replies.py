@@ -13,11 +13,10 @@ from handrail_browser.render.snapshot import Snapshot
 from handrail_browser.render.text import defuse, note, shorten
 from handrail_browser.session import Session
 from handrail_browser.tab import Tab, View
-from handrail_browser.traffic import DATA
 from handrail_core.errors import InvalidInputError
 from handrail_core.output import NOTE_ROOM, byte_size, count, fit, inert, page
 
-EMPTY = "[Nothing is visible.]"
+EMPTY = "[No text or controls. A screenshot may show more.]"
 _MOST_TOLD = 3
 _FIRST_FAILING_STATUS = 400
 _ERROR_PAGE = "chrome-error:"
@@ -27,18 +26,22 @@ async def look(
     session: Session, tab: Tab, target: str = "", depth: float = math.inf, *, boxes: bool = False
 ) -> View:
     if tab.page.url.startswith(_ERROR_PAGE):
-        heading = note("The page did not load. browser_navigate_back returns to the last one.")
-        return View(tab.traffic.visit, heading, [])
-    root = await session.read(tab, target, boxes=boxes)
-    text = session.passwords.mask_page(Snapshot(depth).render(root))
-    status = tab.traffic.status
+        failed = tab.traffic.last_navigation()
+        code = failed and failed.outcome
+        reason = f" ({code})" if code and "ERR_SOCKS" not in code else ""  # the gate has its note
+        return View(
+            "", "[Page: none]", [note(f"It did not load{reason}. Try browser_navigate_back.")]
+        )
+    document = await session.read(tab, target, boxes=boxes)
+    text = session.passwords.mask_page(Snapshot(depth).render(document.root))
+    status = document.status
     parts = [
-        shorten(root.name, 200),
+        shorten(session.passwords.mask_page(document.title), 200),
         shorten(session.passwords.mask(tab.page.url), 60 if tab.page.url[:5] == "data:" else 500),
         f"HTTP {status}" if status >= _FIRST_FAILING_STATUS else "",
     ]
     heading = note(f"Page: {' | '.join(filter(None, parts))}")
-    return View(tab.traffic.visit, heading, text.split("\n") if text else [])
+    return View(document.id, heading, text.split("\n") if text else [])
 
 
 async def outcome(session: Session, result: str = "", *, whole: bool = False) -> str:
@@ -55,7 +58,7 @@ async def outcome(session: Session, result: str = "", *, whole: bool = False) ->
     before = tab.seen if session.shown is tab else None
     tab.seen, session.shown = view, tab
     told = [*events(session), *told]
-    if whole or before is None or before.visit != view.visit:
+    if whole or before is None or before.document != view.document:
         return snapshot_page(session, [*told, view.heading], view.lines)
     if view.heading != before.heading:
         told.append(view.heading)
@@ -153,10 +156,9 @@ def _tab_events(tab: Tab) -> list[str]:
     if errors := list(dict.fromkeys(logs.console(tab.new_errors))):
         told.append(f"Console {_first_few([shorten(error, 200) for error in errors], '; ')}")
         tab.new_errors.clear()
-    waiting = [request for request in tab.traffic.pending if request.resource_type in DATA]
-    if slow := [shorten(request.url, 100) for request in waiting]:
+    if slow := [shorten(url, 100) for url in tab.overdue]:
         told.append(f"Still loading {_first_few(slow)} (browser_wait_for waits).")
-        tab.traffic.pending.clear()
+        tab.overdue = []
     return told
 
 

@@ -12,13 +12,10 @@ import anyio
 
 from handrail_browser import driver
 from handrail_browser.capture import Capture
-from handrail_browser.chromium import Chromium
 from handrail_browser.deadline import call_not_timed
 from handrail_browser.elements import locate
 from handrail_browser.errors import DialogOpenError
-from handrail_browser.files import Files
-from handrail_browser.network.boundary import Boundary
-from handrail_browser.outline import Node
+from handrail_browser.outline import Document
 from handrail_browser.passwords import Passwords
 from handrail_browser.refs import Element, Refs
 from handrail_browser.tab import Side, Tab
@@ -38,14 +35,12 @@ HUNG_SECONDS = 4
 class Session:
     """Its calls run one at a time."""
 
-    def __init__(
-        self, browsers: dict[bool, Chromium], boundary: Boundary, files: Files, max_output: int
-    ) -> None:
-        self.tabs = Tabs(browsers, boundary, files)
-        self.boundary = boundary
-        self.files = files
+    def __init__(self, tabs: Tabs, refs: Refs, max_output: int) -> None:
+        self.tabs = tabs
+        self.boundary = tabs.boundary
+        self.files = tabs.files
         self.max_output = max_output
-        self.refs = Refs()
+        self.refs = refs
         self.passwords = Passwords()
         self.lock = asyncio.Lock()
         self.shown: Tab | None = None
@@ -71,8 +66,8 @@ class Session:
             return None
         with call_not_timed():
             hangs = not await self._racing_dialogs(asyncio.create_task(tab.responds(HUNG_SECONDS)))
-        if not (hangs or tab.crashed):
-            return self.tabs.current  # which may have closed meanwhile
+        if tab is not self.tabs.current or not (hangs or tab.crashed):
+            return self.tabs.current  # another, if it has closed meanwhile
         fate = "crashed" if tab.crashed else "hung"
         self.tabs.note(
             f"The page {fate}, and a blank one replaces it. It was {inert(tab.page.url)}"
@@ -84,10 +79,10 @@ class Session:
         tab.touched = element.frame
         return element
 
-    async def read(self, tab: Tab, target: str = "", **detail: bool) -> Node:
+    async def read(self, tab: Tab, target: str = "", **detail: bool) -> Document:
         """The outline of the tab, or of one element in it."""
 
-        async def capture() -> Node:
+        async def capture() -> Document:
             where = await self.locate(tab, target) if target else tab.page.main_frame
             return await Capture(self.refs, self.passwords, **detail).read(where)
 

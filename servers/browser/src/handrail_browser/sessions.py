@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import itertools
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -13,13 +14,16 @@ import anyio
 
 from handrail_browser.chromium import Chromium
 from handrail_browser.files import Files
+from handrail_browser.refs import Refs
 from handrail_browser.session import Session
 from handrail_browser.settings import Settings
+from handrail_browser.tabs import Tabs
 from handrail_core.calls import current_call
 from handrail_core.errors import NotFoundError, RateLimitedError
 from handrail_core.options import Options
 
 MOST_FOR_A_CALLER = 4
+_REMEMBERED_CALLERS = 10_000
 
 
 @dataclass
@@ -39,6 +43,7 @@ class Sessions:
             local: Chromium(settings, local=local, shared=options.remote) for local in (False, True)
         }
         self._leases: dict[tuple[str, str], _Lease] = {}
+        self._numberings: dict[str, Iterator[int]] = {}
 
     @asynccontextmanager
     async def running(self, _: object = None) -> AsyncIterator[None]:
@@ -76,7 +81,6 @@ class Sessions:
         finally:
             lease.calls -= 1
             lease.last_used = time.monotonic()
-            # The one local session stays, so that its refs are never given out again.
             if self._options.remote and lease.session.closed and not lease.calls:
                 await self._end(key)
 
@@ -88,9 +92,17 @@ class Sessions:
         if len(self._leases) >= self._settings.max_sessions:
             raise RateLimitedError("all of the server's sessions are taken.", "Try again later.")
         files = Files(self._settings, self._options, caller)
-        session = Session(self._browsers, self._settings.boundary, files, self._options.max_output)
+        tabs = Tabs(self._browsers, self._settings.boundary, files)
+        session = Session(tabs, Refs(self._numbering(caller)), self._options.max_output)
         self._leases[key] = lease = _Lease(session, time.monotonic())
         return lease
+
+    def _numbering(self, caller: str) -> Iterator[int]:
+        """One count for all of a caller's sessions, so that no ref fits two of them."""
+        self._numberings[caller] = numbers = self._numberings.pop(caller, itertools.count(1))
+        if len(self._numberings) > _REMEMBERED_CALLERS:
+            del self._numberings[next(iter(self._numberings))]
+        return numbers
 
     async def _end(self, key: tuple[str, str]) -> None:
         if lease := self._leases.pop(key, None):

@@ -8,10 +8,12 @@ from contextlib import suppress
 
 from handrail_browser import driver, page
 from handrail_browser.tab import Tab
+from handrail_browser.traffic import DATA
 from handrail_core.errors import HandrailError
 
-_RESTLESS_SECONDS = 0.85
+_RESTLESS_SECONDS = 0.75
 """The most that a page that never rests may cost. With reading it, that is under a second."""
+_OVERDUE_SECONDS = 0.5
 _ANSWER_SECONDS = 5
 _PARSE_SECONDS = 10
 _LOAD_SECONDS = 3
@@ -27,16 +29,17 @@ async def settle(tab: Tab) -> None:
             await _load(tab.page)
         await _rest(tab)
         # A slow answer to a click is worth its wait. What a page asks as it loads may be a poll.
-        if not loaded and not _is_leaving(tab) and (slow := traffic.unanswered()):
-            await traffic.until(
-                lambda: not any(one in slow for one in traffic.unanswered()),
-                _ANSWER_SECONDS,
-            )
+        if not loaded and not _is_leaving(tab) and traffic.unanswered():
+            await _answers(tab)
             await _rest(tab)
         if not _is_leaving(tab):
             break
-    await traffic.until(lambda: not tab.opening, _ANSWER_SECONDS)
-    tab.opening = False
+    await traffic.until(lambda: traffic.wake.opened or not traffic.wake.opens, _ANSWER_SECONDS)
+    tab.overdue = [
+        request.url
+        for request, exchange in traffic.wake.pending.items()
+        if request.resource_type in DATA and time.monotonic() - exchange.started > _OVERDUE_SECONDS
+    ]
 
 
 def _is_leaving(tab: Tab) -> bool:
@@ -49,27 +52,37 @@ async def _load(tab: driver.Page) -> None:
         await tab.wait_for_load_state("load", timeout=_LOAD_SECONDS * 1000)
 
 
+async def _answers(tab: Tab) -> None:
+    traffic = tab.traffic
+    slow = traffic.unanswered()
+    await traffic.until(
+        lambda: _is_leaving(tab) or not any(one in slow for one in traffic.unanswered()),
+        _ANSWER_SECONDS,
+    )
+
+
 async def _rest(tab: Tab) -> None:
     """Until the DOM, the action's timers and its requests are all quiet at once."""
-    traffic = tab.traffic
+    wake = tab.traffic.wake
     deadline = time.monotonic() + _RESTLESS_SECONDS
 
     def idle() -> bool:
-        return not (traffic.pending or traffic.promised)
+        return not (wake.pending or wake.promised)
 
-    while (left := deadline - time.monotonic()) > 0 and not tab.page.is_closed():
-        events = traffic.events
-        frames = {tab.page.main_frame, tab.touched}
-        await asyncio.gather(*(_quiet(frame, left) for frame in frames if frame))
-        if _is_leaving(tab) or (idle() and traffic.events == events):
+    while (left := deadline - time.monotonic()) > 0 and not _is_leaving(tab):
+        events = wake.events
+        frames = filter(None, {tab.page.main_frame, tab.touched})
+        if any(await asyncio.gather(*(_quiet(frame, left) for frame in frames))):
+            wake.opens = True
+        if tab.page.is_closed() or (idle() and wake.events == events):
             return
-        await traffic.until(lambda: idle() or _is_leaving(tab), deadline - time.monotonic())
-        if _is_leaving(tab):
-            return
+        await tab.traffic.until(lambda: idle() or _is_leaving(tab), deadline - time.monotonic())
 
 
-async def _quiet(frame: driver.Frame, seconds: float) -> None:
+async def _quiet(frame: driver.Frame, seconds: float) -> bool:
+    """Returns whether the frame has asked for a download."""
     # The frame may go while we wait; and one that may not run scripts has no timers to end it.
     with suppress(driver.Error, HandrailError, TimeoutError):
         async with asyncio.timeout(seconds):
-            await page.ask(frame, "quiet", seconds * 1000)
+            return bool(await page.ask(frame, "quiet", seconds * 1000))
+    return False

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from handrail_browser import driver
+from handrail_browser.errors import is_gone
 from handrail_browser.traffic import LOG_LENGTH, Traffic, is_favicon
 
 _TITLE_SECONDS = 0.5
 _LONGEST_MESSAGE = 5000
 LONGEST_TRAIL = 50
+# For a failed connection the gate has the reason; and in a sandboxed frame, our script is blocked.
+_OUR_DOING = re.compile("net::ERR_SOCKS|^Blocked script execution in")
 _LEVELS = {"assert": "error", "error": "error", "warning": "warning", "debug": "debug"}
 
 
@@ -38,7 +42,7 @@ class Message:
 class View:
     """What the model was last shown of a tab."""
 
-    visit: int
+    document: str
     heading: str
     lines: list[str]
 
@@ -56,8 +60,8 @@ class Tab:
         self.crashed = False
         self.announced = False
         """Whether a reply has told of it."""
-        self.opening = False
-        """It has asked for a new tab or a download, which has not come yet."""
+        self.overdue: list[str] = []
+        """The requests that the last action gave up waiting for."""
         self.touched: driver.Frame | None = None
         """The frame that the last input went to."""
         self.seen: View | None = None
@@ -90,8 +94,9 @@ class Tab:
         """False if its scripts have not let go for this long."""
         try:
             async with asyncio.timeout(seconds):
-                with suppress(driver.Error):  # an error is an answer too
-                    await self.page.evaluate("0")
+                await self.page.evaluate("0")
+        except driver.Error as error:  # which is an answer too
+            self.crashed |= is_gone(error)
         except TimeoutError:
             # Chromium holds our messages back while it waits for the next document.
             return self.traffic.navigating_since is not None
@@ -108,18 +113,14 @@ class Tab:
             with suppress(driver.Error):
                 await self._devtools.send("Page.stopLoading")
 
-    def opened(self) -> None:
-        self.opening = False
-        self.traffic.wake()
-
     def _opens(self, _: object) -> None:
-        self.opening = True
+        self.traffic.wake.opens = True
 
     def _means_to_navigate(self, event: dict[str, Any]) -> None:
         if event["disposition"] == "currentTab":
-            self.traffic.promised = True
+            self.traffic.wake.promised = True
         else:
-            self.opening = True
+            self._opens(event)
 
     def _crashed(self, _: object) -> None:
         self.crashed = True
@@ -129,8 +130,9 @@ class Tab:
 
     def _logged(self, message: driver.ConsoleMessage) -> None:
         url = message.location["url"]
-        # The gate knows why a connection failed, and the session says so in its place.
-        if not (is_favicon(url) or "net::ERR_SOCKS" in message.text):
+        if not (
+            is_favicon(url) or url.startswith("chrome-error:") or _OUR_DOING.search(message.text)
+        ):
             failed_to_load = message.text.startswith("Failed to load resource")
             source = url if failed_to_load or not url else f"{url}:{message.location['line'] + 1}"
             self._record(_LEVELS.get(message.type, "info"), message.text, source)

@@ -33,6 +33,7 @@ _CLOSE_SECONDS = 5
 class _Context:
     context: driver.BrowserContext
     gate: Gate
+    ended: bool = False
 
 
 class Tabs:
@@ -52,8 +53,8 @@ class Tabs:
         self.media: dict[str, Any] = {}
         """With `viewport`, what was set for this session, and holds for its later tabs too."""
         self._browsers = browsers
-        self._boundary = boundary
-        self._files = files
+        self.boundary = boundary
+        self.files = files
         self._contexts: dict[Side, _Context] = {}
 
     def note(self, text: str) -> None:
@@ -78,8 +79,9 @@ class Tabs:
         """Make a blank tab the current one."""
         if len(self.all) >= MOST_TABS and not replacing:
             raise TooLargeError(f"{MOST_TABS} tabs are open.", "Close some with browser_tabs.")
-        is_new = side not in self._contexts
+        known = self._contexts.get(side)
         context = await self._context(side)
+        is_new = known is not self._contexts[side]
         # A profile starts with a tab, and an attached browser has its user's.
         there = context.pages[0] if is_new and context.pages else None
         self.current = tab = self._adopt(there or await context.new_page(), side)
@@ -110,6 +112,7 @@ class Tabs:
     async def close_all(self) -> None:
         """Forget the tabs, and with their contexts all cookies and storage but a profile's."""
         self.all, self.current, self.dialogs = [], None, []
+        self.viewport, self.media = None, {}
         for download in self.downloads:
             download.cancel()
         with anyio.CancelScope(shield=True):
@@ -120,14 +123,17 @@ class Tabs:
 
     async def _context(self, side: Side) -> driver.BrowserContext:
         if opened := self._contexts.get(side):
-            if not opened.context.is_closed():
+            if await self._browsers[side.local].has(opened.context):
                 return opened.context
+            self._context_closed(side)
+            for tab in [tab for tab in self.all if tab.side == side]:
+                self._drop(tab)
             await self._contexts.pop(side).gate.close()
         if len(self._contexts) >= MOST_CONTEXTS:
             raise TooLargeError(f"{MOST_CONTEXTS} contexts are open.", "browser_close ends them.")
-        gate = Gate(self._boundary, local=side.local)
+        gate = Gate(self.boundary, local=side.local)
         try:
-            proxy = await gate.open() if self._boundary.enforced else None
+            proxy = await gate.open() if self.boundary.enforced else None
             browser = self._browsers[side.local]
             context = await browser.new_context(proxy, isolated=bool(side.isolated_as))
         except BaseException:
@@ -135,6 +141,7 @@ class Tabs:
             raise
         self._contexts[side] = _Context(context, gate)
         context.on("page", lambda new: self._appeared(new, side))
+        context.on("close", lambda _: self._context_closed(side))
         context.on("dialog", self._dialog_opened)
         context.on("dialogclosed", self.dialog_closed)
         context.on("requestfailed", lambda request: self._not_connected(gate, request.url))
@@ -169,14 +176,16 @@ class Tabs:
 
     def _end_waits_for_openings(self) -> None:
         for tab in self.all:
-            tab.opened()
+            tab.traffic.opened()
+
+    def _context_closed(self, side: Side) -> None:
+        if (opened := self._contexts.get(side)) and not opened.ended:
+            opened.ended = True
+            self.note("The browser ended, and a new one takes its place.")
 
     def _closed_itself(self, tab: Tab) -> None:
         if tab is self.current:
-            browser = tab.page.context.browser
-            died = browser is not None and not browser.is_connected()
-            gone = "The browser ended, and is replaced" if died else "The tab closed"
-            self.note(f"{gone}. It showed {inert(tab.page.url)}")
+            self.note(f"The tab closed. It showed {inert(tab.page.url)}")
         self._drop(tab)
 
     def _drop(self, tab: Tab) -> None:
@@ -213,7 +222,7 @@ class Tabs:
             with tempfile.TemporaryDirectory(prefix="handrail-") as folder:
                 await download.save_as(arrived := Path(folder, "download"))
                 await download.delete()
-                path = await self._files.keep_download(download.suggested_filename, arrived)
+                path = await self.files.keep_download(download.suggested_filename, arrived)
         except HandrailError as error:
             self.note(f"The download of {name} was not kept: {error.problem}")
         except (driver.Error, OSError) as error:

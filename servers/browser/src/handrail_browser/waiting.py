@@ -10,14 +10,14 @@ from handrail_browser.tab import Tab
 from handrail_core.calls import current_call
 from handrail_core.errors import TimedOutError
 
-TEXT_SECONDS = 10
+TEXT_SECONDS = 5
 _LOOK_INTERVAL = 0.1
 
 
 async def wait_for(session: Session, seconds: float | None, text: str, gone: str) -> None:
-    """With a text to wait for, `seconds` is the most to wait; with none, it is the wait."""
+    """With a text, the wait ends as soon as that holds, and may run a little past `seconds`."""
     tab = await session.tab()
-    limit = TEXT_SECONDS if seconds is None else seconds
+    limit = (seconds or 0) + (TEXT_SECONDS if text or gone else 0)
     current_call().extend(limit)
     current_call().status = "Waiting"
     work = _until_text(session, tab, text, gone, limit) if text or gone else asyncio.sleep(limit)

@@ -122,4 +122,4 @@ class Boundary:
                 "The server opens it with --allowed-origins, --allow-loopback or --share-loopback."
             )
             return DeniedError(error.problem, hint)
-        return error
+        return DeniedError(error.problem) if zone else error

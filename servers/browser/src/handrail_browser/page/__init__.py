@@ -18,7 +18,8 @@ PATIENCE = 1.0
 """Seconds that an element gets to appear, or to become usable."""
 RETRY_INTERVAL = 0.04
 
-_PARTS = ("watch.js", "elements.js", "capture.js", "act.js")
+_PARTS = ("watch", "elements", "clickable", "capture", "document", "mouse", "forms", "door")
+"""They share one scope, and each may use what the others define."""
 
 
 class NotASelectError(InvalidInputError):
@@ -35,12 +36,12 @@ _REFUSALS: dict[str, tuple[type[HandrailError], str]] = {
 
 @functools.cache
 def script() -> str:
-    parts = "\n".join(files(__name__).joinpath(name).read_text("utf-8") for name in _PARTS)
+    parts = "\n".join(files(__name__).joinpath(f"{name}.js").read_text("utf-8") for name in _PARTS)
     return f"(() => {{\nif ({DOOR}) return;\n{parts}}})()"
 
 
 async def ask(where: driver.Frame | Element, action: str, argument: Any = None) -> Any:
-    """Run one of `act.js`'s actions, on an element or on a whole frame."""
+    """Run one of `door.js`'s actions, on an element or on a whole frame."""
     element = where if isinstance(where, Element) else None
     frame = where.frame if isinstance(where, Element) else where
     # Strings cross over far quicker than Playwright's own encoding of values.

@@ -1,6 +1,6 @@
 // Reads the rendered document into the outline that outline.py describes.
 
-const UNRENDERED = new Set(["script", "style", "noscript", "template", "head", "title", "desc", "defs"]);
+const UNRENDERED = new Set(["script", "style", "noscript", "template", "head", "title", "desc", "defs", "area"]);
 const KINDS_BY_TAG = {
   __proto__: null,
   h1: "heading", h2: "heading", h3: "heading", h4: "heading", h5: "heading", h6: "heading",
@@ -31,6 +31,8 @@ class Capture {
     this.boxes = boxes;
     this.controls = 0;
     this.passwords = [];
+    this.labels = new Map();
+    this.pointed = pointedOnHover();
   }
 
   // `outer` is what an element inherits: its depth, and whether it is in a control or a label.
@@ -44,9 +46,9 @@ class Capture {
     if (tag === "br") return void out.push(LINE_BREAK);
 
     const visible = style.visibility === "visible";
-    const inner = { ...outer, visible, pointer: style.cursor === "pointer" };
+    const inner = { ...outer, visible, pointer: style.cursor === "pointer" || this.pointed.has(element) };
     inner.spacing = style.whiteSpaceCollapse;
-    if (tag === "label") inner.muted = this.namesAField(element) && element !== outer.label;
+    if (tag === "label") inner.muted = this.namesAField(element);
     const edge = edgeOf(display, style);
     let kind = outer.depth < DEEPEST && this.kindOf(element, style, outer);
     if (kind === "item" && edge !== LINE_BREAK) kind = ""; // a row of links, with no bullets
@@ -86,7 +88,7 @@ class Capture {
 
   content(element, style, out, outer, inner) {
     const tag = element.localName;
-    if (tag === "iframe" || tag === "frame") {
+    if (tag === "iframe" || tag === "frame" || (tag === "object" && element.contentWindow)) {
       const name = givenName(element) || attribute(element, "title");
       if (inner.visible) out.push({ kind: "frame", id: idOf(element), name });
       return;
@@ -108,7 +110,7 @@ class Capture {
       for (const child of children) out.push(child);
     } else {
       this.controls++;
-      out.push(this.control(element, field, role || (element.draggable ? "draggable" : "clickable"), children));
+      out.push(this.control(element, field, role || (element.getAttribute("draggable") === "true" ? "draggable" : "clickable"), children));
     }
   }
 
@@ -123,10 +125,10 @@ class Capture {
       else if (placeholder && !node.value) node.placeholder = placeholder;
       if (node.states.includes("invalid")) node.problem = field.validationMessage;
       const options = field.localName === "select" ? field.options : field.list?.options;
-      if (options) node.options = [...options].filter((option) => !option.hidden).map(optionText);
+      if (options) node.options = [...options].filter((option) => !option.hidden).map(groupedText);
     }
     if (!node.name && !hasWords(children)) {
-      node.name = attribute(element, "title") || attribute(element, "placeholder");
+      node.name = ["alt", "title", "placeholder"].map((name) => attribute(element, name)).find(Boolean) ?? "";
       if (!node.name) node.hint = hintFor(element);
     }
     if (this.rich && role === "link") node.url = element.href?.baseVal ?? element.href ?? "";
@@ -152,7 +154,20 @@ class Capture {
       const text = attribute(node, "alt") || [...childrenOf(node)].map(words).join("");
       return display === "inline" && node.localName !== "br" ? text : ` ${text} `;
     };
-    return squeeze([...(field.labels ?? [])].map(words).join(" "));
+    return squeeze(this.labelsOf(field).map(words).join(" "));
+  }
+
+  // A field's own `labels` searches the whole document each time.
+  labelsOf(field) {
+    const root = field.getRootNode();
+    if (!this.labels.has(root)) {
+      const byField = new Map();
+      for (const label of all(root, "label")) {
+        if (label.control) byField.set(label.control, [...(byField.get(label.control) ?? []), label]);
+      }
+      this.labels.set(root, byField);
+    }
+    return this.labels.get(root).get(field) ?? [];
   }
 
   children(element, style, out, inner) {
@@ -160,7 +175,6 @@ class Capture {
     const speaks = inner.visible && !inner.muted;
     if (speaks) this.graphic(element, out);
     if (style.contentVisibility === "hidden" || /^(video|audio|progress|meter)$/.test(tag)) return;
-    if (tag === "object" && element.contentWindow) return;
     const closed = tag === "details" && !element.open;
     if (speaks) generated(element, "::before", out);
     for (const child of childrenOf(element)) {
@@ -179,6 +193,7 @@ class Capture {
       const name = givenName(element) || attribute(element, "alt") || attribute(element, "title") || squeeze(title);
       const url = (this.rich && tag === "img" && (element.currentSrc || element.src)) || "";
       if (name || url) out.push({ kind: "image", name, url });
+      for (const area of areasOf(element)) out.push(this.control(area, area, "link", []));
     } else if (tag === "progress" || tag === "meter") {
       out.push(` ${element.value}/${element.max} `);
     } else if (role === "progressbar" && !element.textContent.trim()) {
@@ -196,22 +211,10 @@ function childrenOf(element) {
   return children;
 }
 
-// Why an element with no role can still be worked, if it can.
-function clickability(element, outer, inner) {
-  const tag = element.localName;
-  if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return "";
-  if (element.hasAttribute("onclick") || element.getAttribute("draggable") === "true") return "says so";
-  if (inner.pointer && !outer.pointer) return "looks it";
-  if (outer.inControl && inner.pointer) return "";
-  const handles = listening.has(element) || element.onclick || element.ondblclick || element.ondrop
-    || element.oncontextmenu || element.onmousedown || element.onmouseover || element.onmouseenter;
-  return handles || (element.tabIndex >= 0 && element.hasAttribute("tabindex")) ? "listens" : "";
-}
-
 // What parts an element from its neighbours.
 function edgeOf(display, style) {
   if (display === "contents" || display.startsWith("ruby")) return "";
-  if (display === "math" || display.startsWith("inline-")) return GAP;
+  if (display.endsWith("math") || display.startsWith("inline-")) return GAP;
   if (display !== "inline") return style.float === "none" ? LINE_BREAK : " ";
   return style.margin === "0px" && style.padding === "0px" ? "" : GAP;
 }
@@ -234,6 +237,13 @@ function generated(element, pseudo, out) {
 
 const optionText = (option) => squeeze(option.label || option.value);
 
+// The first option of a group carries the group's label.
+function groupedText(option) {
+  const group = option.parentElement;
+  const opensGroup = group.localName === "optgroup" && option === group.firstElementChild;
+  return (opensGroup ? `<${squeeze(group.label)}> ` : "") + optionText(option);
+}
+
 function hasWords(children) {
   return children.some((child) =>
     typeof child === "string" ? /[^\s\x1f\p{Co}]/u.test(child) : child.name || hasWords(child.children ?? []));
@@ -245,23 +255,8 @@ function capture(root, options) {
   const children = [];
   const start = root ?? document.documentElement;
   if (start) reader.element(start, children, { depth: 0 });
-  for (const field of document.querySelectorAll("input[type=password]")) {
+  for (const field of all(document, "input[type=password]")) {
     if (field.value) reader.passwords.push([idOf(field), field.value]);
   }
-  return { id: documentId, title: document.title, children, passwords: reader.passwords };
-}
-
-function metadata() {
-  const entries = [["title", document.title], ["language", document.documentElement.lang]];
-  for (const meta of document.querySelectorAll("meta[content]")) {
-    const names = ["name", "property", "itemprop"].map((name) => attribute(meta, name));
-    entries.push([names.find(Boolean), meta.content]);
-  }
-  for (const link of document.querySelectorAll("link[rel=canonical], link[rel=alternate], link[rel=next], link[rel=prev]")) {
-    entries.push([link.rel, link.href]);
-  }
-  for (const script of document.querySelectorAll("script[type='application/ld+json']")) {
-    entries.push(["json-ld", squeeze(script.textContent)]);
-  }
-  return entries.filter(([name, value]) => name && value);
+  return { id: documentId, title: document.title, status: status(), children, passwords: reader.passwords };
 }

@@ -18,6 +18,7 @@ const CONTROL_ROLES = new Set([
 const ICON_CLASS = /(?:^|\s)(?:fa|glyphicon|icon|ion|bi|mdi|octicon|lucide|ti|pi)-([a-z][\w-]+)/g;
 const ICON_STYLE = /^(solid|regular|light|brands|fw|lg|sm|xs|spin|bar|button|only)$/;
 const SMALLEST_CANVAS = 150; // anything narrower is a sparkline or an icon
+const GENERATED = /\d{3}|[:_-]\d|^:/; // an id or a class that a framework has made up
 const PASSWORD_HINT = /(current|new)-password/;
 
 // Ids are never reused, and the server turns them into refs.
@@ -61,6 +62,12 @@ function fieldBehind(element) {
   return field && !isShown(field) ? field : element;
 }
 
+function areasOf(image) {
+  if (!image.useMap) return [];
+  const name = CSS.escape(image.useMap.slice(1));
+  return all(image.getRootNode(), `map[name="${name}"] area[href]`);
+}
+
 function controlRole(element) {
   const role = explicitRole(element);
   const tag = element.localName;
@@ -85,11 +92,13 @@ function givenName(element) {
 function hintFor(element) {
   const inner = element.querySelector("[title], [aria-label], title");
   if (inner) return givenName(inner) || attribute(inner, "title") || squeeze(inner.textContent);
-  const parts = [element, ...element.querySelectorAll("[class]")];
+  const parts = [element, ...all(element, "[class]")];
   const classes = parts.map((part) => attribute(part, "class")).join(" ");
   const icon = [...classes.matchAll(ICON_CLASS)].find(([, name]) => !ICON_STYLE.test(name));
   const address = attribute(element, "href").replace(/^(#|javascript:).*|\?.*/, "");
-  const own = ["name", "id", ...(isField(element) ? [] : ["class"])].map((name) => attribute(element, name).split(" ")[0]);
+  const own = ["name", "id", ...(isField(element) ? [] : ["class"])]
+    .map((name) => attribute(element, name).split(" ")[0])
+    .filter((word) => !GENERATED.test(word));
   return (icon?.[1] || address.split("/").findLast(Boolean) || own.find(Boolean) || "").slice(0, 30);
 }
 

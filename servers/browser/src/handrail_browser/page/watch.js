@@ -1,6 +1,17 @@
 // Runs before the page's own scripts, to learn what the DOM cannot tell afterwards: which
 // elements listen for the mouse, which hide a shadow root, and what an input has set in motion.
 
+// A page may replace any of these.
+const { document, getComputedStyle, setTimeout, Map, Promise, Reflect, Set, WeakRef } = globalThis;
+const { stringify } = JSON;
+const queries = {
+  [Node.ELEMENT_NODE]: Element.prototype.querySelectorAll,
+  [Node.DOCUMENT_NODE]: Document.prototype.querySelectorAll,
+  [Node.DOCUMENT_FRAGMENT_NODE]: DocumentFragment.prototype.querySelectorAll,
+};
+const all = (root, selector) => [...queries[root.nodeType].call(root, selector)];
+const now = performance.now.bind(performance);
+
 const QUIET_MS = 25;
 const LONGEST_TIMER_MS = 500;
 // A timer that keeps setting the next one is a clock or a poll, and has no end to wait for.
@@ -10,21 +21,19 @@ const MOUSE_EVENTS = new Set([
 ]);
 const REVEALING = /^(opacity|visibility|display|height|maxHeight|width|transform|translate)$/;
 
-// A page may replace any of these.
-const { setTimeout, Promise, MutationObserver } = globalThis;
-const { stringify } = JSON;
-const now = performance.now.bind(performance);
-
 const listening = new WeakSet();
 const shadowRoots = new WeakMap();
-const timers = new Set();
+const awaited = new Set(); // timers, and bodies being read
 let armed = true; // until the document has first settled, and again from each input
 let chain = 0;
+let downloading = false;
 let lastActivity = now();
 
-const observer = new MutationObserver(() => {
+function stir() {
   lastActivity = now();
-});
+}
+
+const observer = new MutationObserver(stir);
 const OBSERVED = { subtree: true, childList: true, attributes: true, characterData: true };
 
 function wrap(owner, name, apply) {
@@ -49,7 +58,7 @@ for (const kind of ["Timeout", "Interval"]) {
     if (typeof callback !== "function") return Reflect.apply(original, self, args);
     const link = armed ? chain + 1 : Infinity;
     const timed = function (...given) {
-      if (timers.delete(id)) lastActivity = now();
+      if (awaited.delete(id)) stir();
       chain = link;
       try {
         return Reflect.apply(callback, this, given);
@@ -58,13 +67,29 @@ for (const kind of ["Timeout", "Interval"]) {
       }
     };
     const id = Reflect.apply(original, self, [timed, delay, ...rest]);
-    if (link <= LONGEST_TIMER_CHAIN && !(delay > LONGEST_TIMER_MS)) timers.add(id);
+    if (link <= LONGEST_TIMER_CHAIN && !(delay > LONGEST_TIMER_MS)) awaited.add(id);
     return id;
   });
   wrap(globalThis, `clear${kind}`, (original, self, args) => {
-    timers.delete(args[0]);
+    awaited.delete(args[0]);
     return Reflect.apply(original, self, args);
   });
+}
+
+// A fetch is over once it is answered, unless the page is reading its body.
+const BODY_READERS = [
+  [Response.prototype, ["json", "text", "blob", "arrayBuffer", "formData"]],
+  [ReadableStreamDefaultReader.prototype, ["read"]],
+];
+for (const [owner, names] of BODY_READERS) {
+  for (const name of names) {
+    wrap(owner, name, (original, self, args) => {
+      const reading = Reflect.apply(original, self, args);
+      if (!armed) return reading;
+      awaited.add(reading);
+      return reading.finally(() => awaited.delete(reading) && stir());
+    });
+  }
 }
 
 // A dialog's answer is an input too.
@@ -84,6 +109,12 @@ for (const type of ["pointermove", "pointerdown", "keydown", "beforeinput", "res
   addEventListener(type, arm, true);
 }
 
+addEventListener("scroll", stir, true);
+
+globalThis.navigation?.addEventListener("navigate", (event) => {
+  downloading ||= event.downloadRequest !== null;
+});
+
 const shadowOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
 
 // A short animation that is on its way to show, hide or move some text.
@@ -95,23 +126,27 @@ function isRevealing(animation) {
   return properties.some((name) => REVEALING.test(name));
 }
 
-// Resolves once the DOM is quiet and no timer of the input is left, or after `limit` ms.
-function quiet(limit) {
+// Resolves once the DOM is quiet and nothing of the input is awaited, or after `limit` ms, with
+// whether a link has asked for a download.
+async function quiet(limit) {
   const end = now() + limit;
-  lastActivity = now();
+  stir();
   observer.observe(document, OBSERVED);
-  return new Promise((resolve) => {
+  await new Promise((resolve) => {
     const check = () => {
       const silence = now() - lastActivity;
-      const busy = silence < QUIET_MS || timers.size || document.getAnimations().some(isRevealing);
+      const busy = silence < QUIET_MS || awaited.size || document.getAnimations().some(isRevealing);
       if (!busy || now() >= end) resolve();
       else setTimeout(check, Math.max(QUIET_MS - silence, 5));
     };
     setTimeout(check, QUIET_MS);
   });
+  const asked = downloading;
+  downloading = false;
+  return asked;
 }
 
 function disarm() {
   armed = false;
-  timers.clear();
+  awaited.clear();
 }

@@ -1,14 +1,19 @@
 """What is different between two snapshots of one document."""
 
+import itertools
 import re
+from collections import Counter
 
 from handrail_browser.render.text import note, shorten
 from handrail_core.output import count
 
 _REF = re.compile(r"(?<!\\)\[(e\d+) ")
 _ALIKE = 60
+"""The score from which a line counts as changed, and not as replaced."""
 _TERSE = 12
-_MOST_REMOVED = 160
+_LONGEST_LABEL = 60
+_MOST_KEPT_ROWS = 25
+_MOST_REMOVED = 120
 
 
 def changes(old: list[str], new: list[str]) -> list[str]:
@@ -18,29 +23,53 @@ def changes(old: list[str], new: list[str]) -> list[str]:
     from rapidfuzz import fuzz  # noqa: PLC0415  (a quicker start)
     from rapidfuzz.distance import Levenshtein  # noqa: PLC0415
 
-    shown: list[str] = []
+    shown: set[int] = set()
     gone: list[str] = []
+    row_edits: list[int] = []
     for edit in Levenshtein.opcodes(old, new):
         if edit.tag == "equal":
             continue
-        before, after = old[edit.src_start : edit.src_end], new[edit.dest_start : edit.dest_end]
+        start = edit.dest_start
+        before, after = old[edit.src_start : edit.src_end], new[start : edit.dest_end]
+        shown.update(range(start, edit.dest_end))
+        row_edits += [start] * max(sum(map(_is_row, side)) for side in (before, after))
         # A bare number or word means little without the line that labels it.
-        if after and _is_terse(after[0]) and edit.dest_start:
-            label = new[edit.dest_start - 1]
-            shown += [shorten(label, 60)] if label not in shown[-1:] and "[" not in label else []
-        shown += after
-        gone += [
-            line
-            for at, line in enumerate(before)
-            if not after or fuzz.ratio(line, after[at]) < _ALIKE or _REF.search(line)
-        ]
-    lines, refs = set(shown), set(_REF.findall("\n".join(new)))
-    gone = [line for line in gone if line not in lines and not _lives_on(line, refs)]
-    return (["[Changed:]", *shown] if shown else []) + ([_removed(gone)] if gone else [])
+        if after and start and len(after[0]) <= _TERSE and _is_label(new[start - 1], after[0]):
+            shown.add(start - 1)
+        is_reworded = len(before) == len(after) == 1 and fuzz.ratio(before[0], after[0]) >= _ALIKE
+        if not is_reworded or _REF.search(before[0]):
+            gone += before
+    shown |= _reshuffled_tables(new, row_edits, shown)
+
+    told: list[str] = []
+    for at in sorted(shown):
+        if at - 1 not in shown:
+            told.append("…" if told else "[Changed:]")
+        told.append(new[at])
+    lines, refs = {new[at] for at in shown}, set(_REF.findall("\n".join(new)))
+    if gone := [line for line in gone if line not in lines and not _lives_on(line, refs)]:
+        told.append(_removed(gone))
+    return told
 
 
-def _is_terse(line: str) -> bool:
-    return len(line) <= _TERSE and not line.startswith(("[", "<", "#"))
+def _is_row(line: str) -> bool:
+    return "|" in line
+
+
+def _is_label(line: str, value: str) -> bool:
+    return len(line) <= _LONGEST_LABEL and "[" not in line + value and not line.startswith("<")
+
+
+def _reshuffled_tables(lines: list[str], edits: list[int], shown: set[int]) -> set[int]:
+    """A table that was sorted or filtered is shown whole: its changed rows alone would mislead."""
+    whole: set[int] = set()
+    edits_at = Counter(edits)
+    for is_table, run in itertools.groupby(range(len(lines)), lambda at: _is_row(lines[at])):
+        rows = list(run)
+        edited = sum(edits_at[at] for at in [*rows, rows[-1] + 1])
+        if is_table and edited > 1 and len(set(rows) - shown) <= _MOST_KEPT_ROWS:
+            whole.update(rows)
+    return whole
 
 
 def _lives_on(line: str, refs: set[str]) -> bool:

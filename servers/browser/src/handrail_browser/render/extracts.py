@@ -38,7 +38,7 @@ class Markdown(Layout):
     def on_control(self, node: Node) -> str:
         text = self.inside(node)
         words = one_line(text) or one_line(clean(node.name))
-        if not (self._links and words and node.url.startswith(("http", "mailto:", "tel:"))):
+        if not (self._links and words and node.url.startswith(("http", "#", "mailto:", "tel:"))):
             return text or f"{GAP}{clean(node.value)}{GAP}"
         if node.holds("heading", "paragraph", "row"):
             return f"{text}\n<{_url(node)}>\n"
@@ -100,8 +100,12 @@ class _Plain(Markdown):
     on_code = on_strong = on_em = Layout.inside
 
 
-def markdown(root: Node, *, whole: bool) -> str:
+def markdown(root: Node, page_url: str, *, whole: bool) -> str:
     """The main content; or, of an element that was chosen, the `whole`."""
+    here = page_url.partition("#")[0]
+    for link in root.descendants("control"):
+        if link.url.startswith(f"{here}#"):
+            link.url = link.url.removeprefix(here)
     if whole:
         return Markdown().render(root)
     articles = list(root.descendants("article"))

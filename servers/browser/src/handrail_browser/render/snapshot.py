@@ -18,7 +18,7 @@ _SHORT = 200
 _FEW_OPTIONS = 80
 _NESTING = frozenset({"list", "item", "table", "row", "dialog", "frame", "main", "aside", "edge"})
 _IMAGE_ALONE = re.compile(r"!\[([^\]]*)\]")
-_LIKE_A_ROLE = re.compile(r"[a-z -]+:")
+_LIKE_A_ROLE = re.compile(rf"[a-z -]+:|{OPEN}")
 
 
 class Snapshot(Layout):
@@ -40,7 +40,8 @@ class Snapshot(Layout):
 
     def on_control(self, node: Node) -> str:
         lines = lines_of(self.inside(node))
-        is_short = sum(map(len, lines)) <= _SHORT and not node.holds("row", "item")
+        keeps_lines = node.role == "textbox" or node.holds("row", "item", "pre")
+        is_short = sum(map(len, lines)) <= _SHORT and not keeps_lines
         content = one_line("\n".join(lines)) if is_short else "\n".join(lines)
         if (alone := _IMAGE_ALONE.fullmatch(content)) is not None:
             content = alone[1]

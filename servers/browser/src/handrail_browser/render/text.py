@@ -17,7 +17,7 @@ _UNSEEN = re.compile(
     "\ue000-\uf8ff\U000e0000-\U000e007f\U000f0000-\U0010ffff]"
 )
 _LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_GAP_IN_WORDS = re.compile(rf"(?<=[^\s(\[{GAP}]){GAP}+(?=[^\s,.;:!?)\]{GAP}])")
+_GAP_IN_WORDS = re.compile(rf"(?<=[^\s(\[{GAP}]){GAP}+(?=[^\s,.;:!?)\]{GAP}]|!\[)")
 _BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=[-+(]?\d)")
 _LIKE_OURS = re.compile(r"\[(?=\W?e\d)|^([\s\x03]*)\[(?=\W?(?:[A-Z]|\d[\d,]* [a-z]))", re.MULTILINE)
 

@@ -26,13 +26,13 @@ def register(server: Server, in_session: InSession) -> None:
     @in_session
     async def browser_emulate_media(
         session: Session,
-        colorScheme: Literal["light", "dark", "null"] | None = None,
-        reducedMotion: Literal["reduce", "no-preference", "null"] | None = None,
-        forcedColors: Literal["active", "none", "null"] | None = None,
-        contrast: Literal["more", "no-preference", "null"] | None = None,
-        media: Literal["screen", "print", "null"] | None = None,
+        colorScheme: Literal["light", "dark", "reset"] | None = None,
+        reducedMotion: Literal["reduce", "no-preference", "reset"] | None = None,
+        forcedColors: Literal["active", "none", "reset"] | None = None,
+        contrast: Literal["more", "no-preference", "reset"] | None = None,
+        media: Literal["screen", "print", "reset"] | None = None,
     ) -> str:
-        """Emulate CSS media features; null ends one."""
+        """Emulate CSS media features."""
         given = {
             "color_scheme": colorScheme,
             "reduced_motion": reducedMotion,
@@ -42,7 +42,9 @@ def register(server: Server, in_session: InSession) -> None:
         }
         if not any(given.values()):
             raise InvalidInputError("no feature was given.")
-        session.tabs.media |= {name: value for name, value in given.items() if value}
+        session.tabs.media |= {
+            name: it.replace("reset", "null") for name, it in given.items() if it
+        }
         return await _apply(session)
 
 

@@ -75,9 +75,9 @@ def _register_text(server: Server, in_session: InSession) -> None:
     ) -> str:
         """Get the main content, or the page's data with URLs."""
         tab = await session.tab()
-        root = await session.read(tab, target, rich=True)
+        root = (await session.read(tab, target, rich=True)).root
         if what == "markdown":
-            text = extracts.markdown(root, whole=bool(target))
+            text = extracts.markdown(root, tab.page.url, whole=bool(target))
         elif what == "metadata":
             entries = await session.watch(tab, page.ask(tab.page.main_frame, "metadata"))
             text = extracts.metadata([*entries, ("url", session.passwords.mask(tab.page.url))])
