@@ -57,7 +57,7 @@ class Location(AbstractContextManager["Location"]):
             raise InvalidInputError(f"{self.path!r} is a pipe, a socket or a device, not a file.")
         with ExitStack() as on_error:
             file = on_error.enter_context(self.folder.open_file(self.name, flags))
-            if rule := self.jail.rule_against_content(file.read(2048)):
+            if rule := self.jail.rule_against_content(file.read(4096)):
                 raise rule.refusal(self.jail.display(self.path))
             file.seek(0)
             on_error.pop_all()

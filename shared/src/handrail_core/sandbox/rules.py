@@ -89,7 +89,9 @@ _SECRET_PLACE = re.compile(
 )
 _PRIVATE_KEY = re.compile(
     rb"""
-    (\xef\xbb\xbf)? \s* ( -----BEGIN\ [A-Z0-9\ ]*PRIVATE\ KEY | PuTTY-User-Key-File- )
+    (\xef\xbb\xbf)? \s{0,100}
+    ( (Bag\ Attributes | -----BEGIN\ ) .{0,3800}? )?  # a certificate or parameters may come first
+    ( -----BEGIN\ [A-Z0-9\ ]*PRIVATE\ KEY | PuTTY-User-Key-File- )
     | \{ .{0,1000}? "private_key": \s* "-----BEGIN
     """,
     re.VERBOSE | re.DOTALL,
