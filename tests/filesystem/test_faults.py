@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,11 @@ def write_half(fd, data):
         os.kill(os.getpid(), 9)
     return write(fd, data)
 os.write = write_half
+"""
+NO_JAIL = """
+from handrail_filesystem.tools import reading
+reading.details = lambda jail, path: open(path).read()
+reading.listings.details_text = str
 """
 FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))"
 
@@ -70,6 +76,18 @@ def test_a_full_disk_leaves_the_old_file(root):
         assert wire.call("copy_file", source="big", destination="a/copy")["isError"]
         assert "nothing to undo" in reply(wire.call("undo", history=True))
     assert snapshot(root) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Landlock is Linux's")
+def test_landlock_holds_where_the_jail_fails(root, tmp_path, capfd):
+    fill(tmp_path, {"outside": "leaked"})
+    with on_pipes(patched_command(NO_JAIL, root, "--no-landlock")) as wire:
+        assert reply(wire.call("get_file_info", path=str(tmp_path / "outside"))) == "leaked"
+    with on_pipes(patched_command(NO_JAIL, root, "--log-level", "info")) as wire:
+        answer = reply(wire.call("get_file_info", path=str(tmp_path / "outside")))
+    if "Landlock is not available" in capfd.readouterr().err:
+        pytest.skip("this kernel has no Landlock")
+    assert "Permission denied" in answer
 
 
 def test_permissions_of_an_ordinary_user(root):

@@ -84,7 +84,7 @@ async def test_secrets_stay_unread(client, serve, root, name):
 
 
 async def test_a_private_key_is_known_under_any_name(client, root):
-    fill(root, {"deploy": KEY, "big": KEY + "x" * 99_999})
+    fill(root, {"deploy": KEY, "big": "-----BEGIN EC PARAMETERS-----\n" + KEY + "x" * 99_999})
     await call(client, "move_file", source="deploy", destination="notes.txt")
     await assert_refused(client, root, reads("notes.txt"), "--allow-secrets")
     assert "No matches" in await call(client, "grep", pattern="needle")

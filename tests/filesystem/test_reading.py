@@ -118,7 +118,6 @@ def test_ranges_agree_with_slices_across_blocks(lines, codec, ending, offset, li
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_module, "SAMPLE", 7)
         patch.setattr(text_module, "LONGEST_BLOCK", 16)
-        patch.setattr("handrail_filesystem.reading.SAMPLE", -63 * offset)
         text._undecided = False
         assert read_tail(text, 9999, offset).text == joined(lines[-offset:])
         if offset <= len(lines):

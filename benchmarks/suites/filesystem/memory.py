@@ -10,7 +10,7 @@ def huge_file(report, root, start):
     last = 14_000 * 1051 + 1
     with start(root) as our:
         assert "Continue with offset=" in our.call("read_text_file", path="huge.log")
-        assert our.call("read_text_file", path="huge.log", offset=last) == "the end"
+        assert our.call("read_text_file", path="huge.log", offset=last) == "the end\n"
         assert our.call("read_text_file", path="huge.log", tail=10**7).endswith("the end")
         assert our.call("grep", path="huge.log", pattern="the end").endswith(f"{last}:the end")
         report.measure("Peak memory: read and grep 1 GB", "MB", our.peak_megabytes(), at_most=150)

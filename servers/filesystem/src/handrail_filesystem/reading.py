@@ -81,7 +81,7 @@ def read_page(text: Text, room: int, offset: int = 1, limit: int = 0, column: in
             break
     wanted = taken[: -len(taken.split(b"\n", limit)[-1]) or None] if 0 < limit <= lines else taken
     whole = wanted.decode(errors="replace")
-    if len(whole.encode()) <= room:
+    if byte_size(whole) <= room:
         return Page(whole, _count_lines(wanted))
 
     # Bytes that are not valid stay countable this way.
@@ -101,25 +101,25 @@ def read_tail(text: Text, room: int, lines: int) -> Page:
     """The last lines. Where they do not all fit, it is the first of them that are cut."""
     # A document would be converted twice over to find where they start.
     start, skip = _back_from_end(text, lines) if text.size else (0, 0)
-    kept, found = bytearray(), 0
+    kept, dropped = bytearray(), 0
     for block in _after(text.blocks(start), skip):
         stop_if_cancelled()
-        found += block.count(b"\n")
         kept += block
+        dropped += kept.count(b"\n", 0, -room - 1)
         del kept[: -room - 1]
-    found += kept[-1:] not in b"\n"
-    if found > lines:
-        kept = kept.split(b"\n", max(0, _count_lines(kept) - lines))[-1]
-    data = kept.decode(errors="replace").encode()
-    if cut := len(data) > room:
-        data = data[NOTE_ROOM - room :].partition(b"\n")[2]
+    there = _count_lines(kept)
+    last = kept.split(b"\n", there - lines)[-1] if there > lines else kept
+    whole = last.decode(errors="replace")
+    if byte_size(whole) <= room:
+        return Page(whole, min(there, lines))
+    data = whole.encode()[NOTE_ROOM - room :].partition(b"\n")[2]
     shown = _count_lines(data)
-    return Page(data.decode(), shown, cut=cut, lines_left=min(found, lines) - shown)
+    return Page(data.decode(), shown, cut=True, lines_left=min(dropped + there, lines) - shown)
 
 
 def _back_from_end(text: Text, lines: int) -> tuple[int, int]:
     """A byte to start from, and the lines to skip from there, to be left with the last `lines`."""
-    window = min(SAMPLE + lines * 64, _WORTH_COUNTING)
+    window = min(lines * 64, _WORTH_COUNTING)
     while True:
         start, found, last = max(0, text.size - window), 0, b"\n"
         for last in text.blocks(start):

@@ -3,8 +3,9 @@
 import errno
 import hashlib
 import os
+import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from handrail_core.errors import ConflictError, DeniedError, TooLargeError
@@ -56,7 +57,7 @@ def rewrite(
     change = Change(action, at.path, fingerprint_of(new), in_place=True)
     with journal.recording(change, old) as number, at.folder.open_file(at.name, os.O_RDWR) as file:
         _check_unchanged(at)
-        with _restoring(lambda: _overwrite(file, head, old)):
+        with _in_place(file, roll_back=lambda: _overwrite(file, head, old)):
             _overwrite(file, head, new)
     return journal.forget(number) if undoing else None
 
@@ -80,7 +81,7 @@ def append(journal: Journal, at: Location, data: bytes) -> None:
         fingerprint = hashlib.sha256(read_window(file, size) + data).hexdigest()
         with journal.recording(Change("append", at.path, fingerprint, head=size, tail=len(data))):
             end = os.fstat(fd).st_size
-            with _restoring(lambda: os.ftruncate(fd, end)):
+            with _in_place(file, roll_back=lambda: os.ftruncate(fd, end)):
                 _write_all(fd, data)
 
 
@@ -104,16 +105,21 @@ def _write_all(fd: int, data: bytes) -> None:
 
 
 @contextmanager
-def _restoring(restore: Callable[[], None]) -> Iterator[None]:
+def _in_place(file: BinaryIO, roll_back: Callable[[], None]) -> Iterator[None]:
+    mode = os.fstat(file.fileno()).st_mode
     try:
         yield
     except OSError as error:
         try:
-            restore()
+            roll_back()
         except OSError:
             problem = f"the write failed half-way ({error.strerror})."
             raise HalfWrittenError(problem, "Call undo to get the old content back.") from error
         raise
+    finally:
+        if mode & (stat.S_ISUID | stat.S_ISGID):  # writing clears these
+            with suppress(PermissionError):
+                os.chmod(file.fileno(), stat.S_IMODE(mode))
 
 
 def _check_unchanged(at: Location) -> None:

@@ -204,7 +204,7 @@ def _remove(entry: Entry) -> None:
         return
     with entry.folder.enter(entry.name, listing=True) as folder:
         if folder.fd is not None and not status.st_mode & stat.S_IWUSR:
-            os.fchmod(folder.fd, 0o700)
+            os.chmod(folder.fd, 0o700)
         with folder.scan() as found:
             names = [each.name for each in found]
         for name in names:
