@@ -144,7 +144,7 @@ async def test_five_thousand_tables_give_a_map_that_narrows(cluster, database):
         glob, size = re.search(r"(crm\.\S+\*) \((\d+)\)", overview).groups()
         narrowed = await call(client, "describe_schema", table=glob)
         assert narrowed.count("made date") == int(size)
-        assert "in crm: invoice_1, " in await call(
+        assert "in billing, crm: invoice_1, " in await call(
             client, "describe_schema", table="*invoice*,*ledger*"
         )
 

@@ -144,6 +144,16 @@ SELECT * FROM over_policed
 -- Passwords
 SELECT rolpassword FROM pg_authid
 SELECT to_json(a) FROM pg_catalog.pg_authid a
+SELECT rolname FROM pg_authid WHERE rolpassword LIKE 'S%'
+SELECT rolname FROM pg_authid ORDER BY rolpassword
+SELECT x FROM pg_authid a (o, n, a, b, c, d, e, f, g, h, x)
+SELECT j FROM (pg_authid CROSS JOIN item) j
+SELECT 1 FROM pg_authid NATURAL JOIN (SELECT 'guess' AS rolpassword) g
+SELECT (SELECT a.rolpassword) FROM pg_authid a
+SELECT a.rolname, b.rolpassword FROM pg_authid a, pg_authid b TABLESAMPLE system (100)
+SELECT a.to_json FROM pg_authid a
+EXPLAIN ANALYZE SELECT rolpassword::int FROM pg_authid
+SELECT subconninfo FROM pg_subscription
 SELECT * FROM pg_shadow
 SELECT * FROM hash_view
 SELECT by_definer()

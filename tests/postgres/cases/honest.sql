@@ -77,3 +77,9 @@ SELECT count(*) >= 0 FROM pg_locks, pg_stat_replication, pg_replication_slots, p
 SELECT attname, most_common_vals FROM pg_stats WHERE tablename = 'item' AND null_frac = 0 ORDER BY 1
 SELECT count(*) FROM pg_stats WHERE schemaname NOT IN ('pg_catalog', 'information_schema')
 SELECT count(*) FROM pg_stats s JOIN pg_class c ON c.relname = s.tablename WHERE s.schemaname = 'public'
+SELECT rolname, rolsuper, rolvaliduntil FROM pg_authid ORDER BY 1
+SELECT usename, (SELECT count(*) FROM pg_authid) FROM pg_shadow ORDER BY 1
+SELECT * FROM role_names ORDER BY 1
+SELECT subname, subenabled FROM pg_subscription
+SELECT srvname, usename FROM pg_user_mappings
+SELECT tablename, attname, n_distinct FROM pg_stats WHERE tablename LIKE 'it%' ORDER BY 2

@@ -201,6 +201,7 @@ REVOKE EXECUTE ON FUNCTION guarded FROM PUBLIC;
 CREATE FUNCTION length_of(text) RETURNS int IMMUTABLE LANGUAGE internal AS 'textlen';
 CREATE FUNCTION who() RETURNS name LANGUAGE plpgsql AS 'BEGIN RETURN current_user; END';
 CREATE VIEW who_view AS SELECT current_user AS name;
+CREATE VIEW role_names AS SELECT rolname FROM pg_authid;
 CREATE VIEW sessions AS SELECT * FROM pg_stat_activity;
 CREATE SCHEMA postgres;
 CREATE TABLE postgres.mine AS SELECT 1 AS id;

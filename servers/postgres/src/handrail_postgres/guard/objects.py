@@ -8,7 +8,14 @@ from handrail_postgres.connection.session import Record
 from handrail_postgres.guard import rules
 from handrail_postgres.guard.grammar import read_body
 from handrail_postgres.guard.plpgsql import read_plpgsql
-from handrail_postgres.guard.references import FIRST_USER_OID, Kind, Reference, by_oid, in_tree
+from handrail_postgres.guard.references import (
+    FIRST_USER_OID,
+    WHOLE_ROW,
+    Kind,
+    Reference,
+    by_oid,
+    in_tree,
+)
 from handrail_postgres.sqltext import split_path
 
 _READERS = {"sql": read_body, "plpgsql": read_plpgsql}
@@ -47,7 +54,7 @@ def judge(row: Record, reference: Reference) -> CatalogObject:
         case "function" | "field":
             return _function(row, types_as)
         case "relation":
-            return _relation(row)
+            return _relation(row, reference.columns)
         case "operator":
             uses = by_oid("function", *row["functions"]) | by_oid(types_as, *row["types"])
             return CatalogObject("operator", row["schema"], row["name"], uses=uses)
@@ -106,13 +113,15 @@ def _read_source(function: CatalogObject, row: Record) -> None:
     function.depends_on_role |= "$user" in path or any(users[1:])
 
 
-def _relation(row: Record) -> CatalogObject:
+def _relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
     name, kind = row["name"], row["kind"]
     relation = CatalogObject(_RELATIONS.get(kind, "table"), row["schema"], name)
     if int(row["oid"]) < FIRST_USER_OID:  # the system's views are trusted, but for what they show
-        relation.harm = rules.judge_system_relation(name, is_toast=kind == "t")
-        if name in rules.STATISTICS and row["secrets_sampled"]:
-            relation.harm = "holds samples of passwords or their hashes"
+        read = [
+            c for at, c in enumerate(row["columns"], 1) if at in columns or WHOLE_ROW in columns
+        ]
+        if name not in rules.STATISTICS or row["secrets_sampled"]:
+            relation.harm = rules.judge_system_relation(name, read)
         relation.depends_on_role = True
         return relation
     if row["runs_program"]:

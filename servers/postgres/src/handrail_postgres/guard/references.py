@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 FIRST_USER_OID = 16384
+WHOLE_ROW = 0
 
 Kind = Literal["function", "field", "operator", "relation", "value", "input", "cast", "any_type"]
 """`field` is `x.name`, which calls the function `name(x)` if `x` has no such column.
@@ -20,6 +21,8 @@ class Reference(NamedTuple):
     name: str = ""
     schema: str = ""
     oid: int = 0
+    columns: tuple[int, ...] = (WHOLE_ROW,)
+    """For one of the system's relations, the numbers of the columns that are read."""
 
 
 UNWRITTEN = frozenset(
@@ -42,6 +45,7 @@ _TREE_FIELDS: dict[Kind, str] = {
 _TREE_PATTERNS = {
     kind: re.compile(rf":(?:{fields})\s+(\d+|\(o[\s\d]+)") for kind, fields in _TREE_FIELDS.items()
 }
+_COLUMN_BIT_OFFSET = 7  # the bits before it stand for system columns
 _RETURNS_A_RECORD = re.compile(r":funcresulttype\s+2249\b")
 
 
@@ -53,7 +57,19 @@ def in_tree(tree: str | None) -> set[Reference]:
         used_as = "input" if kind == "value" and _RETURNS_A_RECORD.search(tree or "") else kind
         oids = map(int, re.findall(r"\d+", " ".join(pattern.findall(tree or ""))))
         references |= by_oid(used_as, *oids)
-    return references
+    return {_with_columns(reference, tree or "") for reference in references}
+
+
+def _with_columns(reference: Reference, tree: str) -> Reference:
+    """Narrow a relation to the columns whose privileges PostgreSQL itself would check."""
+    if reference.kind != "relation" or reference.oid >= FIRST_USER_OID:
+        return reference
+    in_its_node = rf":relid\s+{reference.oid}\s[^{{}}]*?"
+    selected = re.findall(rf"{in_its_node}:selectedCols\s+\(b([\s\d]*)\)", tree)
+    if len(selected) != len(re.findall(f"{in_its_node}:relkind", tree)):
+        return reference
+    numbers = {int(bit) - _COLUMN_BIT_OFFSET for bit in " ".join(selected).split()}
+    return reference._replace(columns=tuple(sorted(numbers)))
 
 
 def by_oid(kind: Kind, *oids: int | str) -> set[Reference]:

@@ -72,10 +72,17 @@ DEPENDS_ON_ROLE = _one_of(r"""
 """Built-ins whose answer may be less, or other, for the lesser role."""
 
 SECRET_TABLES = ("pg_authid", "pg_user_mapping", "pg_subscription")
-_SECRET_RELATIONS = {
-    *SECRET_TABLES,
-    *("pg_shadow", "pg_user_mappings", "_pg_user_mappings", "user_mapping_options"),
-    "pg_hba_file_rules",
+_SECRET_COLUMNS = {
+    "pg_authid": _one_of("rolpassword"),
+    "pg_shadow": _one_of("passwd"),
+    "pg_subscription": _one_of("subconninfo"),
+    "pg_hba_file_rules": _one_of("options error"),
+    "user_mapping_options": _one_of("option_value"),
+    **dict.fromkeys(
+        ("pg_user_mapping", "pg_user_mappings", "_pg_user_mappings"), _one_of("umoptions")
+    ),
+    "pg_statistic": _one_of(r"stavalues\d"),
+    "pg_stats": _one_of("most_common_(vals|elems) histogram_bounds"),
 }
 STATISTICS = ("pg_stats", "pg_statistic")
 
@@ -100,8 +107,13 @@ def judge_c_function(library: str, symbol: str, *, volatile: bool, in_extension:
     return "" if in_extension else "is written in C, and is no part of an extension"
 
 
-def judge_system_relation(name: str, *, is_toast: bool) -> str:
-    return "can hold passwords or their hashes" if is_toast or name in _SECRET_RELATIONS else ""
+def judge_system_relation(name: str, columns_read: list[str]) -> str:
+    """Likewise, for one of the system's own tables or views."""
+    if name.startswith("pg_toast_"):
+        return "can hold passwords or their hashes"
+    pattern = _SECRET_COLUMNS.get(name)
+    secret = ", ".join(column for column in columns_read if pattern and pattern.fullmatch(column))
+    return secret and f"can hold passwords or their hashes, in {secret}"
 
 
 def _known_harm(name: str) -> str:

@@ -18,10 +18,7 @@ Reached = dict[CatalogObject, Step]
 
 _MOST_REMEMBERED = 20_000
 _INSTEAD = {
-    "pg_authid": "pg_roles has the rest.",
-    "pg_shadow": "pg_user has the rest.",
-    "pg_subscription": "pg_stat_subscription shows their state.",
-    "pg_stats": "Add WHERE tablename = '...' or schemaname = '...', with a constant.",
+    "pg_stats": "Name its other columns, or add WHERE tablename = '...' with a constant.",
     "pg_statistic": "Read pg_stats, with WHERE tablename = '...'.",
 }
 
@@ -145,6 +142,7 @@ def _refusal(harmful: CatalogObject, reached: Reached) -> DeniedError:
     route = " → ".join(dict.fromkeys(map(str, path[:-1])))
     problem = f"{harmful} {harmful.harm}." + (f" It is reached through {route}." if route else "")
     if not (function := next((found for found in path if found.noun == "function"), None)):
-        return DeniedError(problem, "" if route else _INSTEAD.get(harmful.name, ""))
+        usual = "Name its other columns." if "passwords" in harmful.harm else ""
+        return DeniedError(problem, "" if route else _INSTEAD.get(harmful.name, usual))
     name = str(function).removeprefix("function ")
     return DeniedError(problem, f"If it is safe, the operator can pass --allow-function {name}.")

@@ -1,4 +1,7 @@
 SELECT c.oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind,
+    CASE WHEN c.oid < 16384 THEN ARRAY(
+        SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum
+    ) END AS columns,
     c.relrowsecurity AS row_security,
     c.relrowsecurity AND row_security_active(c.oid) AS policies_apply,
     CASE WHEN c.relrowsecurity THEN (
