@@ -41,3 +41,22 @@ def test_uvx_from_wheels_installs_only_its_own_driver(each_server, wheels, tmp_p
     listing = "import importlib.metadata as m; print(*(d.name.lower() for d in m.distributions()))"
     installed = subprocess.check_output([*uvx, "python", "-c", listing], text=True).split()
     assert {*installed} & {*DRIVERS.values()} == {DRIVERS.get(each_server.name)} - {None}
+
+
+@pytest.mark.parametrize("origin", ["git", "wheels"])
+def test_the_command_finds_its_siblings_where_it_came_from(origin, source, wheels, tmp_path):
+    given = {
+        "git": [f"git+{source.as_uri()}#subdirectory=cli"],
+        "wheels": [wheels["cli"], "--with", wheels["core"]],
+    }
+
+    def run(*command, cwd=tmp_path):
+        return subprocess.check_output(command, cwd=cwd, text=True)
+
+    handrail = ["uvx", *PINNED, "--from", *given[origin], "handrail"]
+    run(*handrail, "new", "tides")
+    assert "4 passed" in run("uv", "run", "-q", "pytest", cwd=tmp_path / "tides")
+    run(*handrail, "install", "cursor", "weather", "--file", "hosts.json")
+    assert "Clare, MI" in run(
+        *handrail, "call", "find_place", "place=48617", "--config", "hosts.json"
+    )

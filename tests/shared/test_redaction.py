@@ -33,6 +33,7 @@ def test_a_password_that_is_a_word_leaves_data_exact_and_errors_masked():
         ("host=db password='a b' user=me", "host=db password=*** user=me"),
         ("/x?access_token=abc&page=2", "/x?access_token=***&page=2"),
         ("Authorization: Bearer abcdef123456", "Authorization: Bearer ***"),
+        ('{"API_KEY": "a\\"b", "x": 1}', '{"API_KEY": "***", "x": 1}'),
         ("key ghp_" + "a" * 36, "key ***"),
         ("eyJhbGciOiJSUzI1.eyJzdWIiOiJhIn0.c2ln", "***"),
         (

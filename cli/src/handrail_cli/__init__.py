@@ -1,1 +1,1 @@
-"""A terminal command for any MCP server."""
+"""The `handrail` command, for any MCP server."""

@@ -13,6 +13,8 @@ _CREDENTIAL = re.compile(
     ( ://[^\s/:@]{0,256}: ) [^\s/]{1,512} (?=@)
     | ( \b(?i:bearer|authorization:\ (?:basic|token))\ ) (?=[\w.~+/=-]{0,512}[\d=_]) [\w.~+/=-]{8,}
     | ( (?i:password|passwd|secret|token|api[_-]?key)= ) (?: '[^']{0,512}' | [^\s&"']+ )
+    | ( (?i:password|passwd|secret|token|api[_-]?key) ["']? \s{0,2} [:=] \s{0,2} " )
+      (?: [^"\\] | \\. ){1,2048} (?=")
     | \b (?: gh[pousr]_ | github_pat_ | sk- | xox[abprs]- | AKIA | AIza ) [\w-]{16,}
     | (?<![\w-]) eyJ[\w-]{8,} \. [\w-]{8,} \. [\w-]+
     """,

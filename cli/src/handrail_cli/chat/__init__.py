@@ -1,0 +1,1 @@
+"""A small host: a model, some servers, and the loop between them."""

@@ -1,0 +1,74 @@
+"""The tools of several servers, as a model sees and calls them."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from typing import Any, Self
+
+from mcp import Client, MCPError
+from mcp.types import Tool
+
+from handrail_cli.connection import every
+from handrail_cli.content import result_text
+from handrail_cli.terminal import one_line, say
+from handrail_core.arguments import suggest
+
+_LONGEST_NAME = 64
+
+Approve = Callable[[], Awaitable[bool]]
+
+
+class Toolbox:
+    """Whatever goes wrong with a call comes back as text, for the model to read and mend."""
+
+    def __init__(self, tools: dict[str, tuple[Client, Tool]], approve: Approve) -> None:
+        self._tools = tools
+        self._approve = approve
+
+    @classmethod
+    async def of(cls, clients: dict[str, Client], approve: Approve) -> Self:
+        found = [
+            (server, client, tool)
+            for server, client in clients.items()
+            if client.server_capabilities.tools
+            for tool in await every(client.list_tools, "tools")
+        ]
+        offered = Counter(tool.name for _, _, tool in found)
+        tools: dict[str, tuple[Client, Tool]] = {}
+        for server, client, tool in found:
+            name = tool.name if offered[tool.name] == 1 else f"{server}__{tool.name}"
+            name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[-_LONGEST_NAME:]
+            tools[f"{len(tools)}_{name[8:]}" if name in tools else name] = client, tool
+        return cls(tools, approve)
+
+    def definitions(self) -> list[dict[str, Any]]:
+        return [
+            {"name": name, "description": tool.description or "", "parameters": tool.input_schema}
+            for name, (_, tool) in self._tools.items()
+        ]
+
+    async def call(self, name: str, written_arguments: str) -> str:
+        outcome = await self._try(name, written_arguments)
+        say(f"  ← {one_line(outcome, 200)}", err=True, dim=True)
+        return outcome
+
+    async def _try(self, name: str, written_arguments: str) -> str:
+        if name not in self._tools:
+            return f"Error: there is no tool {name!r}. {suggest(name, self._tools)}"
+        try:
+            arguments = json.loads(written_arguments or "{}")
+        except ValueError as error:
+            return f"Error: the arguments are not JSON: {error}"
+        if not isinstance(arguments, dict):
+            return "Error: the arguments must be a JSON object."
+        # In full: this is what the user says yes to.
+        say(f"  → {name} {json.dumps(arguments, ensure_ascii=False)}", err=True, fg="cyan")
+        if not await self._approve():
+            return "Error: the user did not allow this call."
+        client, tool = self._tools[name]
+        try:
+            result = await client.call_tool(tool.name, arguments)
+        except (MCPError, RuntimeError, ValueError) as error:
+            return f"Error: {error}"
+        return ("Error: " if result.is_error else "") + result_text(result)

@@ -1,0 +1,1 @@
+"""The hosts, and the files in which they list their servers."""

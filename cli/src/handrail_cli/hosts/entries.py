@@ -1,0 +1,117 @@
+"""The servers that a host's file lists, with their variables filled in as the host would."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
+
+from handrail_cli.hosts.catalog import host_named
+from handrail_cli.hosts.files import HostFile
+from handrail_cli.terminal import Exit, Failure
+from handrail_core.arguments import from_validation_error
+from handrail_core.redaction import Secrets, names_a_secret
+
+_KEYS = ("mcpServers", "servers", "mcp_servers")
+_VARIABLE = re.compile(r"\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}")
+_GEMINI_VARIABLE = re.compile(r"\$(\w+)")
+
+
+class Entry(BaseModel):
+    """How to reach one server: by a command, or at a URL. The aliases are the hosts' spellings."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, populate_by_name=True)
+
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    cwd: str | None = None
+    url: Annotated[str, Field(validation_alias=AliasChoices("url", "httpUrl", "serverUrl"))] = ""
+    headers: Annotated[
+        dict[str, str], Field(validation_alias=AliasChoices("headers", "http_headers"))
+    ] = {}
+    type: str = ""
+
+    def register_secrets(self, secrets: Secrets) -> None:
+        for name, value in (self.env | self.headers).items():
+            if names_a_secret(name):
+                secrets.add(value.removeprefix("Bearer "))
+
+
+@dataclass
+class Listed:
+    """A server in a file. `problems` says why it cannot be started as it is written."""
+
+    name: str
+    entry: Entry = field(default_factory=Entry)
+    disabled: bool = False
+    problems: list[str] = field(default_factory=list)
+
+
+def open_host_file(host_or_path: str) -> HostFile:
+    """A file by its path, or a host's own: the project's where there is one, else the user's."""
+    path = Path(host_or_path).expanduser()
+    if not path.is_file() and (host := host_named(host_or_path)):
+        files = [file for scope in ("project", "user") if (file := host.file(scope))]
+        path = next((file for file in files if file.exists()), files[-1])
+    if not path.exists():
+        raise Failure(Exit.FILE, f"{path} does not exist.")
+    return HostFile.load(path)
+
+
+def servers_in(file: HostFile) -> dict[str, Listed]:
+    projects = file.data.get("projects")  # where Claude Code keeps this folder's own servers
+    here = projects.get(str(Path.cwd())) if isinstance(projects, dict) else None
+    groups = [
+        scope.get(key) for scope in (file.data, here) if isinstance(scope, dict) for key in _KEYS
+    ]
+    found = {
+        name: raw for group in groups if isinstance(group, dict) for name, raw in group.items()
+    }
+    if not found:
+        raise Failure(Exit.FILE, f"{file.path} lists no servers under {' or '.join(_KEYS)}.")
+    return {name: _read(name, raw, file.path) for name, raw in found.items()}
+
+
+def _read(name: str, raw: Any, path: Path) -> Listed:
+    listed = Listed(name)
+    if not isinstance(raw, dict):
+        listed.problems.append("Its entry is not an object. Give it a command and args.")
+        return listed
+    listed.disabled = raw.get("disabled") is True or raw.get("enabled") is False
+    raw = dict(raw)
+    # Codex names variables instead of expanding them.
+    if token := raw.get("bearer_token_env_var"):
+        raw["headers"] = {"Authorization": f"Bearer ${{{token}}}"}
+    try:
+        listed.entry = Entry.model_validate(_expand(raw, path, listed.problems))
+    except ValidationError as error:
+        listed.problems.append(f"Mend its entry. {from_validation_error(error).problem}")
+    else:
+        if not (listed.entry.command or listed.entry.url):
+            listed.problems.append("Its entry has neither a command nor a url. Add one.")
+    return listed
+
+
+def _expand(value: Any, path: Path, problems: list[str]) -> Any:
+    def fill(found: re.Match[str]) -> str:
+        name, default = found[1], found[2]
+        project = path.parent.parent if path.parent.name in (".vscode", ".cursor") else Path.cwd()
+        known = {"workspaceFolder": str(project), "userHome": str(Path.home()), **os.environ}
+        if name.startswith("input:"):
+            problems.append(f"{found[0]} is asked for by the host, so it cannot be started here.")
+        elif name not in known and default is None:
+            problems.append(f"The variable {name} is not set. Set it, or write its value in.")
+        return known.get(name) or default or ""
+
+    match value:
+        case str():
+            braced = _GEMINI_VARIABLE.sub(r"${\1}", value) if ".gemini" in path.parts else value
+            return _VARIABLE.sub(fill, braced)
+        case list():
+            return [_expand(item, path, problems) for item in value]
+        case dict():
+            return {key: _expand(item, path, problems) for key, item in value.items()}
+    return value

@@ -1,0 +1,157 @@
+"""A host's file: read as its editor saved it, changed in one place, and replaced whole."""
+
+import codecs
+import json
+import os
+import tempfile
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Self
+
+import tomlkit
+
+from handrail_cli.hosts import jsonc
+from handrail_cli.terminal import Exit, Failure
+from handrail_core.sandbox.atomic import copy_metadata
+
+Leaves = dict[tuple[str, ...], Any]
+"""A document's values by their paths."""
+
+_LARGEST = 64 * 1024 * 1024
+_BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
+
+
+@dataclass(frozen=True)
+class HostFile:
+    """A JSON or TOML file that has been parsed. `saved` is None if it does not exist yet."""
+
+    path: Path
+    saved: bytes | None
+    text: str
+    data: dict[str, Any]
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        path = path.expanduser().absolute()
+        if path.exists() and not (path.is_file() and path.stat().st_size <= _LARGEST):
+            raise Failure(Exit.FILE, f"{path} is not a file of at most {_LARGEST >> 20} MiB.")
+        saved = path.read_bytes() if path.exists() else None
+        try:
+            text = (saved or b"").decode(_encoding(saved), "surrogateescape").removeprefix(_BOM)
+            data = _parse(path, text)
+        except (ValueError, RecursionError) as error:
+            raise Failure(
+                Exit.FILE, f"{path} cannot be parsed, so it was left alone: {error}"
+            ) from None
+        if not isinstance(data, dict):
+            raise Failure(Exit.FILE, f"{path} does not hold an object, so it was left alone.")
+        return cls(path, saved, text, data)
+
+    @property
+    def is_plain_utf8(self) -> bool:
+        return (self.saved or b"") == self.text.encode(errors="replace")
+
+    def with_server(self, key: str, name: str, entry: Mapping[str, Any]) -> str:
+        """The text with these fields set. What else the server had, such as variables, stays."""
+        servers = self.data.get(key) or {}
+        old = (servers.get(name) or {}) if isinstance(servers, dict) else None
+        if not isinstance(old, dict) or {"url", "httpUrl", "serverUrl"} & old.keys():
+            problem = f"{key}.{name} in {self.path} is not a server that a command starts"
+            raise Failure(Exit.FILE, f"{problem}, so it was left alone. Try another --name.")
+        changes = {
+            (key, name, *where): value
+            for where, value in _leaves(entry).items()
+            if _leaves(old).get(where) != value
+        }
+        expected = _leaves(self.data) | changes
+        for text in self._edits(changes):
+            # Whatever the layout, no other setting may have moved or changed.
+            with suppress(ValueError):
+                if _leaves(_parse(self.path, text)) == expected:
+                    return text
+        problem = f"{self.path} is laid out in a way that cannot be edited safely"
+        raise Failure(Exit.FILE, f"{problem}, so it was left alone. Paste what --print gives.")
+
+    def _edits(self, changes: Leaves) -> Iterator[str]:
+        if self.path.suffix == ".toml":
+            yield _set_in_toml(self.text, changes, dict)
+            # Among dotted keys, a table with a header would take in the keys that follow it.
+            yield _set_in_toml(self.text, changes, tomlkit.inline_table)
+            return
+        text = self.text
+        for where, value in changes.items():
+            text = jsonc.set_value(text, where, value)
+        yield text
+
+    def replace(self, text: str) -> Path | None:
+        """Save `text` in the file's own encoding. Returns the backup, if there was a file."""
+        encoding, path = _encoding(self.saved), self.path.resolve()  # a link stays a link
+        has_bom = (self.saved or b"").startswith(_BOM.encode(encoding))
+        data = ((_BOM if has_bom else "") + text).encode(encoding, "surrogateescape")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        backup = None
+        if self.saved is not None:
+            stamp = datetime.now().astimezone().strftime("%Y%m%d-%H%M%S")
+            backup = _write_beside(path, self.saved, prefix=f"{path.name}.{stamp}-", suffix=".bak")
+        new = _write_beside(path, data, prefix=f".{path.name}.", suffix=".tmp")
+        try:
+            if (path.read_bytes() if path.exists() else None) != self.saved:
+                raise Failure(Exit.FILE, f"{path} was changed meanwhile. Run this again.")
+            new.replace(path)
+        finally:
+            new.unlink(missing_ok=True)
+        return backup
+
+
+def _parse(path: Path, text: str) -> Any:
+    return tomllib.loads(text) if path.suffix == ".toml" else jsonc.loads(text)
+
+
+def _encoding(saved: bytes | None) -> str:
+    """A codec that leaves a byte order mark in the text, and so keeps the byte order."""
+    name = json.detect_encoding(saved or b"").removesuffix("-sig")
+    if name in ("utf-16", "utf-32"):
+        return name + ("-le" if (saved or b"").startswith(codecs.BOM_LE) else "-be")
+    return name
+
+
+def _leaves(entry: Mapping[str, Any]) -> Leaves:
+    leaves: Leaves = {}
+    for field, value in entry.items():
+        inner = _leaves(value) if isinstance(value, dict) else {(): value}
+        leaves |= {(field, *where): leaf for where, leaf in inner.items()}
+    return {where: leaf for where, leaf in leaves.items() if leaf is not None}
+
+
+def _set_in_toml(text: str, changes: Leaves, new_table: Callable[[], Any]) -> str:
+    crlf = "\r\n" in text and "\n" not in text.replace("\r\n", "")
+    document = tomlkit.loads(text.replace("\r\n", "\n") if crlf else text)
+    for (*parents, field), value in changes.items():
+        table: Any = document
+        for name in parents:
+            if name not in table:
+                table[name] = new_table()
+            table = table[name]
+        table[field] = value
+    return document.as_string().replace("\n", "\r\n") if crlf else document.as_string()
+
+
+def _write_beside(path: Path, data: bytes, prefix: str, suffix: str) -> Path:
+    """A new file with `path`'s owner and mode; if there is none, private, as it may hold keys."""
+    descriptor, name = tempfile.mkstemp(suffix, prefix, path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            if path.exists():
+                with path.open("rb") as old:
+                    copy_metadata(old.fileno(), descriptor)
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+    except OSError:
+        Path(name).unlink()
+        raise
+    return Path(name)

@@ -1,0 +1,57 @@
+"""Puts a model API's streamed reply together, as it would have come unstreamed."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+_DATA = re.compile(rb"^data: ?(.*?)\r?$", re.MULTILINE)
+_SAID_ONCE = ("role", "id", "type")
+
+
+def assemble(stream: bytes) -> Any:
+    events = []
+    for data in _DATA.findall(stream):
+        with suppress(ValueError):  # `[DONE]`, or a last line that was cut
+            events.append(json.loads(data))
+    match events:
+        case [*_, {"response": whole}]:  # the Responses API ends with all of it
+            return whole
+        case [{"choices": list()}, *_]:
+            with suppress(TypeError, AttributeError):
+                return _completion(events)
+    return {"events": events}
+
+
+def _completion(chunks: list[dict[str, Any]]) -> dict[str, Any]:
+    whole: dict[str, Any] = {}
+    choices: list[dict[str, Any]] = []
+    for chunk in chunks:
+        whole |= {key: value for key, value in chunk.items() if value is not None}
+        _merge_by_index(choices, chunk.get("choices") or [])
+    for choice in choices:
+        if "delta" in choice:
+            choice["message"] = choice.pop("delta")
+    return whole | {"choices": choices}
+
+
+def _merge_by_index(items: list[dict[str, Any]], pieces: list[dict[str, Any]]) -> None:
+    for piece in pieces:
+        index = piece.get("index", object())
+        if (item := next((item for item in items if item.get("index") == index), None)) is None:
+            items.append(item := {})
+        _merge(item, piece)
+
+
+def _merge(whole: dict[str, Any], piece: dict[str, Any]) -> None:
+    for key, value in piece.items():
+        known = whole.get(key)
+        if isinstance(value, dict):
+            _merge(whole.setdefault(key, {}) if known is None else known, value)
+        elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            whole[key] = known or []
+            _merge_by_index(whole[key], value)
+        elif isinstance(value, str) and isinstance(known, str):
+            whole[key] = (known or value) if key in _SAID_ONCE else known + value
+        elif value is not None:
+            whole[key] = value

@@ -1,0 +1,1 @@
+"""An MCP server on Handrail's core."""

@@ -1,0 +1,36 @@
+"""All that the model sees."""
+
+import decimal
+
+from handrail_core.annotations import READS_LOCAL
+from handrail_core.errors import HandrailError, TooLargeError
+from handrail_core.options import Options
+from handrail_core.server import Server
+
+
+def translate(error: Exception) -> HandrailError | None:
+    """Turn a library's exception into the problem, and what to try next."""
+    if isinstance(error, decimal.Inexact):
+        return TooLargeError("the exact sum has over 28 digits.", "Round the numbers first.")
+    return None
+
+
+def create_server(options: Options | None = None) -> Server:
+    server = Server("template", options, translate=translate)
+
+    @server.tool(annotations=READS_LOCAL)
+    async def add(a: decimal.Decimal, b: decimal.Decimal) -> str:
+        """Add two numbers exactly."""
+        return str(decimal.Context(traps=[decimal.Inexact]).add(a, b))
+
+    @server.resource("greeting://{name}")
+    async def greeting(name: str) -> str:
+        """A greeting for someone."""
+        return f"Hello, {name}!"
+
+    @server.prompt()
+    async def add_up(amounts: str) -> str:
+        """Add up a list of amounts."""
+        return f"Add these up with the add tool, two at a time: {amounts}"
+
+    return server

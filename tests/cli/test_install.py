@@ -1,0 +1,173 @@
+import json
+import stat
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail_cli.hosts import jsonc
+from handrail_cli.hosts.files import HostFile
+from handrail_cli.terminal import Failure
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="checks Linux's paths and modes")
+SETTINGS = """// Café's servers
+{
+    "mcpServers": {
+        "old": {"command": "x", "env": {"API_KEY": "hunter2-hunter2"}} // the first, }
+    },
+    /* "mcpServers": {} */
+    "url": "http://a//b",
+}
+"""
+TOML = '# Mine\nmodel = "m"\n\n[mcp_servers.old]  # the first\ncommand = "x"\n\n[other]\na = 1\n'
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("host", "path", "key"),
+    [
+        ("Claude Desktop", "home/.config/Claude/claude_desktop_config.json", "mcpServers"),
+        ("claude-code", "home/.claude.json", "mcpServers"),
+        ("cursor", "home/.cursor/mcp.json", "mcpServers"),
+        ("vs-code", ".vscode/mcp.json", "servers"),
+        ("cline", "home/.cline/data/settings/cline_mcp_settings.json", "mcpServers"),
+        ("codex", "home/.codex/config.toml", "mcp_servers"),
+        ("gemini-cli", "home/.gemini/settings.json", "mcpServers"),
+    ],
+)
+def test_each_host_gets_absolute_paths(handrail, tmp_path, home, host, path, key):
+    (tmp_path / "notes").mkdir()
+    handrail("install", host, "filesystem", "notes", "~/more", "--read-only", "--env", "A=1")
+    loads = tomllib.loads if path.endswith(".toml") else json.loads
+    entry = loads((tmp_path / path).read_text())[key]["filesystem"]
+    assert Path(entry["command"]).is_absolute()
+    assert Path(entry["command"]).name == "uvx"
+    assert entry["args"][1].endswith("servers/filesystem")
+    assert entry["args"][2:] == [
+        "mcp-server-filesystem",
+        f"{tmp_path}/notes",
+        f"{home}/more",
+        "--read-only",
+    ]
+    assert entry["env"] == {"A": "1"}
+    assert entry.get("type") == ("stdio" if key == "servers" else None)
+    assert stat.S_IMODE((tmp_path / path).stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [
+        ("", "utf-8"),
+        ("\ufeff", "utf-8"),
+        ("\ufeff", "utf-16-le"),
+        ("\ufeff", "utf-16-be"),
+        ("", "cp1252"),
+    ],
+)
+def test_a_file_keeps_all_else_however_it_was_saved(tmp_path, mark, encoding, line_end):
+    def saved(text):
+        return (mark + text).replace("\n", line_end).encode(encoding)
+
+    (path := tmp_path / "mcp.json").write_bytes(saved(SETTINGS))
+    file = HostFile.load(path)
+    backup = file.replace(file.with_server("mcpServers", "new", {"command": "y"}))
+    added = '}}, // the first, }\n        "new": {\n            "command": "y"\n        }\n'
+    assert path.read_bytes() == saved(SETTINGS.replace("}} // the first, }\n", added))
+    assert backup.read_bytes() == saved(SETTINGS)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "text",
+    [TOML, 'mcp_servers = { old = { command = "x" } }\n', 'mcp_servers.old.command = "x"\na = 1'],
+)
+def test_toml_keeps_all_else(tmp_path, text, line_end):
+    (path := tmp_path / "config.toml").write_bytes(text.replace("\n", line_end).encode())
+    entry = {"command": "C:\\uvx.exe", "args": ['a "b"'], "env": {"A": "1"}}
+    changed = HostFile.load(path).with_server("mcp_servers", "my.new", entry)
+    expected = tomllib.loads(text)
+    expected["mcp_servers"]["my.new"] = entry
+    assert tomllib.loads(changed) == expected
+    assert changed.count("#") == text.count("#")
+    assert changed.count("\n") == changed.count(line_end)
+
+
+def test_the_diff_is_shown_without_secrets_and_a_second_run_changes_nothing(handrail, tmp_path):
+    (path := tmp_path / "mcp.json").write_text(SETTINGS, "utf-8")
+    command = "install", "cursor", sys.executable, "--file", path, "--name", "old", "--", "-m", "x"
+    assert '"-m"' in handrail(*command[:2], "--dry-run", *command[2:])
+    assert json.loads(handrail(*command[:2], "--print", *command[2:]))["mcpServers"]["old"][
+        "args"
+    ] == ["-m", "x"]
+    assert path.read_text("utf-8") == SETTINGS
+
+    assert "hunter2" not in handrail(*command)
+    assert jsonc.loads(path.read_text("utf-8"))["mcpServers"]["old"]["env"] == {
+        "API_KEY": "hunter2-hunter2"
+    }
+    assert "already has" in handrail(*command)
+    assert len(list(tmp_path.glob("mcp.json.*.bak"))) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"mcpServers": {',
+        "{,}",
+        "[]",
+        '{"mcpServers": [1]}',
+        '{"mcpServers": {"weather": {"url": "u"}}}',
+        "[" * 9999,
+    ],
+    ids=range(6),
+)
+def test_a_file_that_is_not_understood_is_left_alone(handrail, tmp_path, text):
+    (path := tmp_path / "mcp.json").write_text(text)
+    assert "left alone" in handrail("install", "cursor", "weather", "--file", path, code=4)
+    assert path.read_text() == text
+
+
+@linux_only
+def test_a_link_and_a_mode_survive_and_a_change_meanwhile_is_not_lost(tmp_path):
+    (real := tmp_path / "dotfiles.json").write_text("{}")
+    real.chmod(0o640)
+    (link := tmp_path / "mcp.json").symlink_to(real)
+    file = HostFile.load(link)
+    file.replace('{"a": 1}')
+    assert (link.is_symlink(), stat.S_IMODE(real.stat().st_mode)) == (True, 0o640)
+    with pytest.raises(Failure, match="changed meanwhile"):
+        file.replace('{"b": 1}')
+    assert real.read_text() == '{"a": 1}'
+    assert not list(tmp_path.glob(".*.tmp"))
+
+
+KEYS = st.text('ab/*",}\\', max_size=3)
+VALUES = st.recursive(
+    st.none() | KEYS,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),
+)
+
+
+@given(
+    st.dictionaries(KEYS, VALUES, max_size=3),
+    st.lists(KEYS, min_size=1, max_size=3),
+    VALUES,
+    st.sampled_from(["", " // c,}\n", '/*"*/']),
+)
+def test_an_edit_changes_one_value_and_keeps_the_comments(document, path, value, comment):
+    text = json.dumps(document, indent=1).replace("\n", comment + "\n")
+    changed = jsonc.set_value(text, path, value)
+    inner = document
+    for name in path[:-1]:
+        if not isinstance(inner.get(name), dict):
+            inner[name] = {}
+        inner = inner[name]
+    inner[path[-1]] = value
+    assert jsonc.loads(changed) == document
+    assert changed.startswith(text.partition("\n")[0].removesuffix("}").rstrip())
+    if not comment:
+        assert json.loads(changed) == document
