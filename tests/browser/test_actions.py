@@ -184,8 +184,8 @@ async def test_a_form_takes_every_kind_of_value_and_twice(browser):
 
 async def test_a_field_that_refuses_its_value_says_what_it_holds(browser):
     await browser.show(
-        "<form><input id=a oninput=\"value = ''\" required><input type=checkbox onclick='return false'>"
-        "<button>Send</button></form>"
+        "<form><input id=a oninput=\"value = ''\" required>"
+        "<input type=checkbox onclick='return false'><button>Send</button></form>"
     )
     assert 'holds "", not what it was given' in await browser("type", target="#a", text="x")
     fields = [{"target": "[type=checkbox]", "value": "true"}]
@@ -228,9 +228,7 @@ async def test_the_window_can_change_before_and_after_a_page_opens(browser):
 
 
 async def test_steps_report_once_and_stop_at_the_first_failure(browser, site):
-    url = site.add(
-        OUT + "<input><button onclick=\"say('Hi ' + document.all[5].value)\">Go</button>"
-    )
+    url = site.add(OUT + "<input><button onclick=\"say('Hi')\">Go</button>")
     steps = [
         {"tool": "browser_navigate", "arguments": {"url": url}},
         {"tool": "type", "arguments": {"target": "input", "text": "Ada"}},

@@ -14,6 +14,7 @@ import trustme
 from mcp import Client
 
 from handrail_browser.network.boundary import Boundary
+from handrail_browser.network.gate import Gate
 from handrail_browser.network.upstream import Upstream
 from handrail_browser.server import create_server
 from handrail_browser.sessions import Sessions
@@ -152,6 +153,16 @@ async def test_the_users_proxy_gets_requests_tunnels_and_its_login(web, site):
     login = "Basic " + base64.b64encode(b"user:p@ss").decode()
     assert asked["GET", "http://public.example/page"] == login
     assert asked["CONNECT", "public.example:8080"] == login
+
+
+async def test_the_users_proxy_may_speak_socks(web, site):
+    socks = Gate(Boundary.build(upstream=Upstream.parse(web.address)), local=False)
+    url, web.address = web.add("Through both"), await socks.open()
+    try:
+        async with behind(web, site) as browser:
+            assert (await browser("navigate", url=url)).endswith("Through both")
+    finally:
+        await socks.close()
 
 
 async def test_https_passes_the_gate_and_is_still_verified(browser):

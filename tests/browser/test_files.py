@@ -9,7 +9,8 @@ pytestmark = pytest.mark.anyio
 PICKER = """<input type=file multiple hidden onchange="show(files)"><p id=out></p>
 <button onclick="document.querySelector('input').click()">Attach</button>
 <div ondragover='return false' ondrop='show(event.dataTransfer.files)'>Zone</div>
-<script>const show = async ([file]) => out.innerText = `${file.name}: ${await file.text()}`</script>"""
+<script>
+const show = async ([file]) => out.innerText = `${file.name}: ${await file.text()}`</script>"""
 
 
 def saved_path(reply):

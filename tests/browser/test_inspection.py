@@ -107,8 +107,8 @@ async def test_a_tall_page_is_pictured_in_tiles(browser):
 
 async def test_a_picture_of_noise_still_fits_and_an_element_has_its_size(browser):
     await browser.show(
-        """<canvas id=c width=1200 height=2000></canvas><p style='width:50px;height:20px'>a</p><script>
-        const noise = new ImageData(1200, 2000);
+        """<canvas id=c width=1200 height=2000></canvas><p style='width:50px;height:20px'>a</p>
+        <script>const noise = new ImageData(1200, 2000);
         noise.data.forEach((_, at) => noise.data[at] = at % 4 == 3 ? 255 : Math.random() * 256);
         c.getContext('2d').putImageData(noise, 0, 0)</script>"""
     )

@@ -108,8 +108,9 @@ async def test_a_profile_is_kept_and_a_stored_state_is_loaded(site, tmp_path):
             assert await browser.show(COUNTER) == f"Visit {visit}"
             assert len((await browser("tabs", action="list")).splitlines()) == 1
             await browser("close")
-    stored = {"origin": site.origin, "localStorage": [{"name": "n", "value": "41"}]}
-    (state := tmp_path / "state.json").write_text(json.dumps({"cookies": [], "origins": [stored]}))
+    items = [{"name": "n", "value": "41"}]
+    stored = [{"origin": it, "localStorage": items} for it in (site.origin, "https://a.invalid")]
+    (state := tmp_path / "state.json").write_text(json.dumps({"cookies": [], "origins": stored}))
     async with started(site, "--storage-state", state, "--isolated", "--headless") as browser:
         assert await browser.show(COUNTER) == "Visit 42"
 
@@ -117,7 +118,8 @@ async def test_a_profile_is_kept_and_a_stored_state_is_loaded(site, tmp_path):
 async def test_a_device_is_emulated_and_its_clicks_land(site):
     async with started(site, "--device", "iphone 15") as browser:
         await browser.show(
-            "<button style='margin:3000px 0 0 1500px' onclick='this.innerText = navigator.userAgent'>a"
+            "<button style='margin:3000px 0 0 1500px'"
+            " onclick='this.innerText = navigator.userAgent'>a"
         )
         assert "iPhone" in await browser("click", target="button")
 
@@ -129,6 +131,7 @@ async def test_a_device_is_emulated_and_its_clicks_land(site):
         (["--allowed-origins", ";"], "is empty"),
         (["--device", "iPhon 15"], "Did you mean 'iPhone 15'?"),
         (["--cdp-endpoint", "http://browser.example:9222"], "--no-network-policy"),
+        (["--storage-state", __file__], "is not JSON"),
         (["--no-network-policy"], "only for an attached browser"),
         (["--isolated", "--user-data-dir", "profile"], "cannot be used together"),
         (["--transport", "http", "--user-data-dir", "profile"], "among all callers"),

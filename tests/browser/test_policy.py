@@ -109,5 +109,6 @@ def test_a_plain_word_stays_in_a_pages_text():
     passwords = Passwords()
     passwords.add("admin")
     passwords.add("x")
-    assert passwords.mask_page("The admin page") == "The admin page"
+    passwords.add("s3cret")
+    assert passwords.mask_page("The admin got s3cret, pin=admin") == "The admin got ***, pin=***"
     assert passwords.mask("a=admin&b=x&next=xylophone") == "a=***&b=***&next=xylophone"

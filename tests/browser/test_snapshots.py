@@ -10,7 +10,7 @@ SHADOW = """<div id=host><b>slotted</b></div><script>
 host.attachShadow({mode: '%s'}).innerHTML =
   '<slot></slot> <button onclick="this.innerText = `Done`">Inside</button>'</script>"""
 PAGES = {
-    "<h2>A <i>b</i>c</h2><p>See <a href=/x>this</a>, now.<br>Next": "## A bc\nSee [e this], now.\nNext",
+    "<h2>A <i>b</i>c</h2><p>See <a href=/x>this</a>, now.<br>So": "## A bc\nSee [e this], now.\nSo",
     "<ul><li>a<li><a href=/>b</a></ul><ol start=4><li>c<li>d</ol>": "- a\n[e b]\n4. c\n5. d",
     "<pre>if x:\n    y  = 1</pre>": "if x:\n    y  = 1",
     "<table><tr><th colspan=2>a<th>b<tr><td rowspan=2>1<td>x|y<td>2<tr><td><td>3</table>": (
@@ -24,20 +24,20 @@ PAGES = {
     ),
     "<div onclick=0>bare</div><div contenteditable>draft</div>": "[e bare]\n[e textbox: draft]",
     "<p id=a>late</p><script>a.addEventListener('click', () => 0)</script>": "[e late]",
-    "<div id=a>Menu <button>b</button></div><script>a.addEventListener('click', () => 0)</script>": (
+    "<p id=a>Menu <button>b</button></p><script>a.addEventListener('click', () => 0)</script>": (
         "Menu [e button: b]"
     ),
     "<label>Name <input required value='a  b'></label>": '[e textbox required: Name = "a  b"]',
     "<label for=a>Seen</label><input id=a aria-label=Heard>": "Seen [e textbox: Heard]",
     "<label><input type=checkbox checked hidden> Styled</label>": "[e checkbox checked: Styled]",
-    "<select aria-label=Size><option>S<option selected>M</select>": '[e combobox: Size = "M"] (S|M)',
+    "<select aria-label=Fit><option>S<option selected>M</select>": '[e combobox: Fit = "M"] (S|M)',
     "<button disabled><i class='fa fa-trash'></i></button>": "[e button disabled: (trash)]",
     "<a href=/>button: Pay</a>": "[e link: button: Pay]",
     "<s>$9</s> $5, 10<sup>2</sup>": "~~$9~~ $5, 10^2",
-    "<style>p::before {content: 'Note:'} b::after {content: '\\f00c'}</style><p>a<b></b>": "Note: a",
+    "<style>p::before {content: 'NB:'} b::after {content: '\\f00c'}</style><p>a<b></b>": "NB: a",
     "<span>Inbox</span><span style='margin:4px'>3</span><img alt=Logo>": "Inbox 3 ![Logo]",
     "<dialog open>Sure?</dialog><p role=alert>Wrong": "<dialog>\nSure?\n</dialog>\nalert: Wrong",
-    "<iframe style='cursor:pointer' srcdoc='<a href=/>in</a>'></iframe>": "<frame>\n[e in]\n</frame>",
+    "<iframe style=cursor:pointer srcdoc='<a href=/>in</a>'></iframe>": "<frame>\n[e in]\n</frame>",
     "<iframe sandbox srcdoc='no scripts'></iframe>": "<frame>\nno scripts\n</frame>",
     "<form><input name=children value=1><input name=id value=2></form>": (
         '[e textbox: (children) = "1"] [e textbox: (id) = "2"]'
@@ -110,7 +110,8 @@ async def test_a_ref_lives_exactly_as_long_as_its_element(browser):
 
 async def test_depth_boxes_and_a_target_narrow_the_view(browser):
     await browser.show(
-        "<ul><li>a<ul><li>b</ul></ul><a href=/ style='position:fixed;inset:5px;width:9px;height:8px'>c"
+        "<ul><li>a<ul><li>b</ul></ul>"
+        "<a href=/ style='position:fixed;inset:5px;width:9px;height:8px'>c"
     )
     assert "- a\n…" in await browser("snapshot", depth=2)
     assert unnumbered(await browser("snapshot", target="a", boxes=True)) == "[e c @5,5,9,8]"

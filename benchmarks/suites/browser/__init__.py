@@ -36,7 +36,8 @@ def run(report, folder):
         ):
             everyone = ours, first, second
             report.measure("Tool list", "tokens", count_tokens(ours.tool_list()), at_most=2350)
-            snapshots(report, site, everyone)
+            snapshots(report, site, everyone, "ten chosen pages", pages.TEN)
+            snapshots(report, site, everyone, "thirty drawn pages", pages.drawn(site))
             for name, (task, speedup) in TASKS.items():
                 work(
                     report, name, speedup, [partial(task, one, site) for one in everyone], everyone
@@ -46,10 +47,10 @@ def run(report, folder):
         boundary(report, site, folder)
 
 
-def snapshots(report, site, everyone):
+def snapshots(report, site, everyone, name, chosen):
     texts = [[] for _ in everyone]
     visible, lost_words, lost_controls = [], 0, 0
-    for page in pages.TEN:
+    for page in chosen:
         for one in everyone:
             one.go(f"{site.origin}/{page}")
         for one, taken in zip(everyone, texts, strict=True):
@@ -59,7 +60,7 @@ def snapshots(report, site, everyone):
         refs = len(re.findall(r"\[e\d+ ", texts[0][-1]))
         lost_controls += max(len(_PEERS_CONTROL.findall(texts[1][-1])) - refs, 0)
     ours, *peers = (count_tokens("\n".join(taken)) for taken in texts)
-    title = "Snapshots of ten pages"
+    title = f"Snapshots of {name}"
     report.compare(title, "tokens", ours, everyone[1].name, peers[0], at_least=4)
     report.compare(title, "tokens", ours, *best(everyone, peers), at_least=2.5)
     report.measure("Their visible text alone", "tokens", count_tokens("\n".join(visible)))

@@ -2,6 +2,7 @@
 
 import json
 import mimetypes
+import random
 import re
 import sys
 from pathlib import Path
@@ -43,11 +44,11 @@ class _Files(dict):
     """A site's routes, each read from its folder when it is first asked for."""
 
     def __init__(self, folders):
-        self._folders = folders
+        self.folders = folders
 
     def get(self, path, missing):
         name, _, rest = path.lstrip("/").partition("/")
-        file = self._folders[name] / rest if name in self._folders else None
+        file = self.folders[name] / rest if name in self.folders else None
         if path not in self and file and file.is_file():
             content = file.read_bytes()
             if file.suffix in (".html", ".css"):
@@ -55,6 +56,21 @@ class _Files(dict):
             kind = mimetypes.guess_type(file)[0] or "application/octet-stream"
             self[path] = 200, {"Content-Type": kind, "Cache-Control": "max-age=3600"}, content, 0
         return super().get(path, missing)
+
+
+def drawn(site):
+    """Thirty more pages, by a seeded draw, so that no one's choice decides the result."""
+    chance = random.Random(1)
+    draws = (
+        ("python", "**/*.html", 10),
+        ("postgres", "*.html", 10),
+        ("admin-lte", "pages/**/*.html", 10),
+    )
+    return [
+        f"{name}/{file.relative_to(site.routes.folders[name])}"
+        for name, pattern, number in draws
+        for file in chance.sample(sorted(site.routes.folders[name].glob(pattern)), number)
+    ]
 
 
 def serve():

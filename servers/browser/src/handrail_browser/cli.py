@@ -1,5 +1,6 @@
 """The `mcp-server-browser` command."""
 
+import json
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -116,7 +117,8 @@ def main(options: Options, **given: Any) -> Server:
     _refuse_contradictions(options, given)
     boundary = _boundary(options, given)
     del given["headless"], given["isolated"]  # they only name the defaults
-    settings = Settings(boundary=boundary, **given)
+    state = _stored_state(given.pop("storage_state"))
+    settings = Settings(boundary=boundary, storage_state=state, **given)
     if settings.device or (settings.endpoint and boundary.enforced):
         anyio.run(check_start, settings)
     return create_server(Sessions(settings, options), options)
@@ -128,6 +130,7 @@ _EXCLUSIVE = (
     ("user_data_dir", "storage_state"),
     ("user_data_dir", "cdp_endpoint", "playwright_endpoint"),
     ("executable_path", "cdp_endpoint", "playwright_endpoint"),
+    ("allow_loopback", "cdp_endpoint", "playwright_endpoint"),
     ("no_network_policy", "allowed_origins"),
     ("no_network_policy", "blocked_origins"),
 )
@@ -167,6 +170,13 @@ def _boundary(options: Options, given: dict[str, Any]) -> Boundary:
             "Run it beside the server, on loopback, or pass --no-network-policy.",
         )
     return boundary
+
+
+def _stored_state(file: Path | None) -> Any:
+    try:
+        return file and json.loads(file.read_bytes())
+    except ValueError as error:
+        raise InvalidInputError(f"--storage-state is not JSON: {error}.") from error
 
 
 def _rules(given: tuple[str, ...]) -> tuple[OriginRule, ...]:

@@ -35,6 +35,8 @@ async def locate(tab: driver.Page, refs: Refs, target: str) -> Element:
         if element.frame.page is not tab:
             raise ConflictError(f"{element.ref} is in another tab.", "Select it with browser_tabs.")
         return element
+    if not target:
+        raise InvalidInputError("the target is empty.", "Give a ref, such as e12, or a selector.")
     deadline = time.monotonic() + page.PATIENCE
     while not (found := await _search(tab, refs, target)):
         if time.monotonic() > deadline:

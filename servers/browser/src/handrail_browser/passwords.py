@@ -9,7 +9,7 @@ from handrail_core.redaction import MASK
 
 _REMEMBERED = 100
 _SHORTEST_PIN = 4
-_SHORTEST_DISTINCTIVE = 7
+_LONGEST_PLAIN_WORD = 8
 
 _NAME = r"[\w.\[\]%-]{0,40}(?:password|passwd|passphrase|pwd)[\w\[\]%-]{0,20}"
 # What a field's name gives away: in a query or a form, in JSON, in multipart data, in HTML.
@@ -39,21 +39,22 @@ class Passwords:
             del self._known[next(iter(self._known))]
 
     def mask_page(self, text: str) -> str:
-        """Mask what a page says, which stays exact where a password is also a plain word."""
+        """Mask what a page says. Where a password is also a plain word, the word stays."""
         for form in self._forms():
-            if len(form) >= _SHORTEST_DISTINCTIVE and not (form.isalpha() and form.islower()):
-                text = text.replace(form, MASK)
+            if form in text:
+                pattern = _as_word(form) if _is_distinctive(form) else _as_value(form, "=")
+                text = re.sub(pattern, MASK, text)
         return text
 
     def mask(self, text: str) -> str:
         """Mask a URL, a log, a body or a script's result, which may well hold a password."""
-        text = self.mask_page(text)
         for form in self._forms():
-            word = re.escape(form)
-            as_value = rf"""(?<![^="'\n]){word}(?![^&"'\\\r\n])"""
-            as_word = rf"(?<![^\W_])(?<!/){word}(?![^\W_])"  # the password admin leaves /admin be
-            is_common = len(form) == 1 or (form.isdigit() and len(form) < _SHORTEST_PIN)
-            text = re.sub(as_value if is_common else as_word, MASK, text)
+            if _is_distinctive(form):
+                text = text.replace(form, MASK)
+            elif len(form) == 1 or (form.isdigit() and len(form) < _SHORTEST_PIN):
+                text = re.sub(_as_value(form, "=\"'"), MASK, text)
+            else:
+                text = re.sub(f"(?<!/){_as_word(form)}", MASK, text)  # admin leaves /admin be
         return _BY_NAME.sub(lambda found: "".join(found.groups("")) + MASK, text)
 
     def _forms(self) -> list[str]:
@@ -69,3 +70,17 @@ class Passwords:
                 *(json.dumps(once, ensure_ascii=False)[1:-1] for once in in_json),
             }
         return sorted(forms, key=len, reverse=True)
+
+
+def _is_distinctive(password: str) -> bool:
+    """Whether honest text would hardly hold it."""
+    is_plain = password.isalpha() or password.isdigit()
+    return len(password) > (_LONGEST_PLAIN_WORD if is_plain else _SHORTEST_PIN)
+
+
+def _as_word(password: str) -> str:
+    return rf"(?<![^\W_]){re.escape(password)}(?![^\W_])"
+
+
+def _as_value(password: str, openers: str) -> str:
+    return rf"""(?<=[{openers}]){re.escape(password)}(?![^&"'\\\s])"""

@@ -66,7 +66,7 @@ async def outcome(session: Session, result: str = "", *, whole: bool = False) ->
     if byte_size(text) <= session.max_output:
         return text
     shown = fit(text, session.max_output - NOTE_ROOM).removesuffix("\n")
-    return f"{shown}\n[More has changed: use browser_snapshot or browser_find.]"
+    return f"{shown}\n[The rest did not fit: use browser_snapshot or browser_find.]"
 
 
 def snapshot_page(session: Session, head: list[str], lines: list[str], offset: int = 0) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from handrail_browser.network.boundary import Boundary
 
@@ -20,7 +21,7 @@ class Settings:
     no_sandbox: bool = False
 
     user_data_dir: Path | None = None
-    storage_state: Path | None = None
+    storage_state: Any = None
     viewport_size: tuple[int, int] | None = None
     device: str | None = None
     user_agent: str | None = None

@@ -69,6 +69,8 @@ class Boundary:
     """None if there is one side only, on which loopback is open to all pages or to none."""
     upstream: Upstream | None = None
     enforced: bool = True
+    separable: bool = True
+    """Whether there could be two sides, which takes browsers of our own."""
 
     @classmethod
     def build(
@@ -82,7 +84,7 @@ class Boundary:
         separable: bool = True,
         upstream: Upstream | None = None,
     ) -> Self:
-        """`shared` opens loopback to every page. Only a browser of our own is `separable`."""
+        """`loopback` opens it to its own pages, and `shared` to every page."""
         zones = frozenset({Zone.PUBLIC, Zone.PRIVATE} if private else {Zone.PUBLIC})
         closed = NetworkPolicy(zones=zones, allowed=allowed, blocked=blocked)
         opened = replace(closed, zones=zones | {Zone.LOOPBACK})
@@ -90,7 +92,9 @@ class Boundary:
         if shared or (allowed and all(names_loopback)):
             return cls(outer=opened, upstream=upstream)
         apart = separable and (loopback or any(names_loopback))
-        return cls(outer=closed, local=opened if apart else None, upstream=upstream)
+        return cls(
+            outer=closed, local=opened if apart else None, upstream=upstream, separable=separable
+        )
 
     def is_local(self, url: str) -> bool:
         """Whether the page at `url` belongs on the local side."""
@@ -118,8 +122,7 @@ class Boundary:
             hint = "Only browser_navigate to localhost or 127.0.0.1 opens it, never a public page."
             return DeniedError(error.problem, hint)
         if zone is Zone.LOOPBACK:
-            hint = (
-                "The server opens it with --allowed-origins, --allow-loopback or --share-loopback."
-            )
+            option = "--allow-loopback" if self.separable else "--share-loopback"
+            hint = f"The server opens it with {option}, or --allowed-origins that name it alone."
             return DeniedError(error.problem, hint)
         return DeniedError(error.problem) if zone else error

@@ -1,29 +1,79 @@
 // Reads the rendered document into the outline that outline.py describes.
 
-const UNRENDERED = new Set(["script", "style", "noscript", "template", "head", "title", "desc", "defs", "area"]);
+const UNRENDERED = new Set([
+  "script",
+  "style",
+  "noscript",
+  "template",
+  "head",
+  "title",
+  "desc",
+  "defs",
+  "area",
+]);
 const KINDS_BY_TAG = {
   __proto__: null,
-  h1: "heading", h2: "heading", h3: "heading", h4: "heading", h5: "heading", h6: "heading",
-  ul: "list", ol: "list", li: "item", table: "table", tr: "row", td: "cell", th: "cell",
-  pre: "pre", dialog: "dialog", main: "main", article: "article", blockquote: "quote",
-  nav: "aside", aside: "aside", header: "edge", footer: "edge", sup: "sup",
-  del: "struck", s: "struck", strike: "struck",
+  h1: "heading",
+  h2: "heading",
+  h3: "heading",
+  h4: "heading",
+  h5: "heading",
+  h6: "heading",
+  ul: "list",
+  ol: "list",
+  li: "item",
+  table: "table",
+  tr: "row",
+  td: "cell",
+  th: "cell",
+  pre: "pre",
+  dialog: "dialog",
+  main: "main",
+  article: "article",
+  blockquote: "quote",
+  nav: "aside",
+  aside: "aside",
+  header: "edge",
+  footer: "edge",
+  sup: "sup",
+  del: "struck",
+  s: "struck",
+  strike: "struck",
 };
 const KINDS_BY_ROLE = {
   __proto__: null,
-  heading: "heading", list: "list", listitem: "item", table: "table", grid: "table",
-  treegrid: "table", row: "row", cell: "cell", gridcell: "cell", columnheader: "cell",
-  rowheader: "cell", dialog: "dialog", alertdialog: "dialog", alert: "alert", main: "main",
-  article: "article", navigation: "aside", complementary: "aside", search: "aside",
-  banner: "aside", contentinfo: "aside",
+  heading: "heading",
+  list: "list",
+  listitem: "item",
+  table: "table",
+  grid: "table",
+  treegrid: "table",
+  row: "row",
+  cell: "cell",
+  gridcell: "cell",
+  columnheader: "cell",
+  rowheader: "cell",
+  dialog: "dialog",
+  alertdialog: "dialog",
+  alert: "alert",
+  main: "main",
+  article: "article",
+  navigation: "aside",
+  complementary: "aside",
+  search: "aside",
+  banner: "aside",
+  contentinfo: "aside",
 };
 const RICH_KINDS = {
-  __proto__: null, b: "strong", strong: "strong", i: "em", em: "em", code: "code", p: "paragraph",
+  __proto__: null,
+  b: "strong",
+  strong: "strong",
+  i: "em",
+  em: "em",
+  code: "code",
+  p: "paragraph",
 };
 const DEEPEST = 60; // structure below this is flattened, since JSON parsers limit nesting
-const LINE_BREAK = "\n";
-const GAP = "\x1f"; // a space, if it falls between two words
-const ICON_FONT = /Material (Icons|Symbols)/;
 
 class Capture {
   constructor({ rich, boxes }) {
@@ -46,7 +96,11 @@ class Capture {
     if (tag === "br") return void out.push(LINE_BREAK);
 
     const visible = style.visibility === "visible";
-    const inner = { ...outer, visible, pointer: style.cursor === "pointer" || this.pointed.has(element) };
+    const inner = {
+      ...outer,
+      visible,
+      pointer: style.cursor === "pointer" || this.pointed.has(element),
+    };
     inner.spacing = style.whiteSpaceCollapse;
     if (tag === "label") inner.muted = this.namesAField(element);
     const edge = edgeOf(display, style);
@@ -104,13 +158,23 @@ class Capture {
     if (!isField(element)) this.children(element, style, children, within);
     // A listener around other controls is nearly always theirs, by delegation.
     const delegates = reason === "listens" && this.controls > before && !/^(tr|li)$/.test(tag);
-    const onlyWraps = !role && reason !== "says so" && this.controls === before + 1
-      && !hasWords(children.filter((child) => child.kind !== "control"));
+    const onlyWraps =
+      !role &&
+      reason !== "says so" &&
+      this.controls === before + 1 &&
+      !hasWords(children.filter((child) => child.kind !== "control"));
     if (delegates || onlyWraps || (!role && outer.depth > DEEPEST)) {
       for (const child of children) out.push(child);
     } else {
       this.controls++;
-      out.push(this.control(element, field, role || (element.getAttribute("draggable") === "true" ? "draggable" : "clickable"), children));
+      out.push(
+        this.control(
+          element,
+          field,
+          role || (element.getAttribute("draggable") === "true" ? "draggable" : "clickable"),
+          children,
+        ),
+      );
     }
   }
 
@@ -120,7 +184,8 @@ class Capture {
     node.value = valueOf(field);
     if (isField(element)) {
       const placeholder = attribute(field, "placeholder");
-      if (role === "button") node.name = squeeze(field.value || field.alt) || node.name || field.type;
+      if (role === "button")
+        node.name = squeeze(field.value || field.alt) || node.name || field.type;
       if (!node.name) node.name = placeholder;
       else if (placeholder && !node.value) node.placeholder = placeholder;
       if (node.states.includes("invalid")) node.problem = field.validationMessage;
@@ -128,7 +193,8 @@ class Capture {
       if (options) node.options = [...options].filter((option) => !option.hidden).map(groupedText);
     }
     if (!node.name && !hasWords(children)) {
-      node.name = ["alt", "title", "placeholder"].map((name) => attribute(element, name)).find(Boolean) ?? "";
+      node.name =
+        ["alt", "title", "placeholder"].map((name) => attribute(element, name)).find(Boolean) ?? "";
       if (!node.name) node.hint = hintFor(element);
     }
     if (this.rich && role === "link") node.url = element.href?.baseVal ?? element.href ?? "";
@@ -141,14 +207,21 @@ class Capture {
 
   // A label's words are given once, as its field's name.
   namesAField({ control }) {
-    return Boolean(control) && isField(control) && isShown(control) && !givenName(control)
-      && INPUT_ROLES[control.type] !== "button" && !this.rich;
+    return (
+      Boolean(control) &&
+      isField(control) &&
+      isShown(control) &&
+      !givenName(control) &&
+      INPUT_ROLES[control.type] !== "button" &&
+      !this.rich
+    );
   }
 
   labelOf(field) {
     const words = (node) => {
       if (node.nodeType === Node.TEXT_NODE) return node.data;
-      if (node.nodeType !== Node.ELEMENT_NODE || isField(node) || UNRENDERED.has(node.localName)) return "";
+      if (node.nodeType !== Node.ELEMENT_NODE || isField(node) || UNRENDERED.has(node.localName))
+        return "";
       const { display } = getComputedStyle(node);
       if (display === "none" && node.localName !== "label") return "";
       const text = attribute(node, "alt") || [...childrenOf(node)].map(words).join("");
@@ -163,7 +236,8 @@ class Capture {
     if (!this.labels.has(root)) {
       const byField = new Map();
       for (const label of all(root, "label")) {
-        if (label.control) byField.set(label.control, [...(byField.get(label.control) ?? []), label]);
+        if (label.control)
+          byField.set(label.control, [...(byField.get(label.control) ?? []), label]);
       }
       this.labels.set(root, byField);
     }
@@ -190,7 +264,11 @@ class Capture {
     const role = element.getAttribute("role");
     if (tag === "img" || tag === "svg" || role === "img") {
       const title = tag === "svg" ? element.querySelector(":scope > title")?.textContent : "";
-      const name = givenName(element) || attribute(element, "alt") || attribute(element, "title") || squeeze(title);
+      const name =
+        givenName(element) ||
+        attribute(element, "alt") ||
+        attribute(element, "title") ||
+        squeeze(title);
       const url = (this.rich && tag === "img" && (element.currentSrc || element.src)) || "";
       if (name || url) out.push({ kind: "image", name, url });
       for (const area of areasOf(element)) out.push(this.control(area, area, "link", []));
@@ -202,53 +280,6 @@ class Capture {
   }
 }
 
-function childrenOf(element) {
-  const assigned = element.localName === "slot" ? element.assignedNodes() : [];
-  if (assigned.length) return assigned;
-  const children = [];
-  const parent = shadowOf(element) ?? element;
-  for (let child = parent.firstChild; child; child = child.nextSibling) children.push(child);
-  return children;
-}
-
-// What parts an element from its neighbours.
-function edgeOf(display, style) {
-  if (display === "contents" || display.startsWith("ruby")) return "";
-  if (display.endsWith("math") || display.startsWith("inline-")) return GAP;
-  if (display !== "inline") return style.float === "none" ? LINE_BREAK : " ";
-  return style.margin === "0px" && style.padding === "0px" ? "" : GAP;
-}
-
-function textOf({ data }, spacing) {
-  if (spacing === "collapse") return data.replace(/\s+/g, " ");
-  return spacing === "preserve-breaks" ? data.replace(/[^\S\n]+/g, " ") : data;
-}
-
-// Words that a style sheet adds. Bullets and icon glyphs are left out.
-function generated(element, pseudo, out) {
-  const style = getComputedStyle(element, pseudo);
-  const { content } = style;
-  if (content === "none" || content === "normal" || content.includes("url(")) return;
-  if (style.display === "none" || style.visibility !== "visible" || ICON_FONT.test(style.fontFamily)) return;
-  const text = [...content.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(([, part]) => part).join("");
-  const plain = text.replace(/\\[0-9a-f]{1,6} ?/g, " ").replace(/\\(.)/g, "$1");
-  if (/[\p{L}\p{N}\p{Sc}%]/u.test(plain)) out.push(GAP, plain, GAP);
-}
-
-const optionText = (option) => squeeze(option.label || option.value);
-
-// The first option of a group carries the group's label.
-function groupedText(option) {
-  const group = option.parentElement;
-  const opensGroup = group.localName === "optgroup" && option === group.firstElementChild;
-  return (opensGroup ? `<${squeeze(group.label)}> ` : "") + optionText(option);
-}
-
-function hasWords(children) {
-  return children.some((child) =>
-    typeof child === "string" ? /[^\s\x1f\p{Co}]/u.test(child) : child.name || hasWords(child.children ?? []));
-}
-
 function capture(root, options) {
   disarm();
   const reader = new Capture(options);
@@ -258,5 +289,11 @@ function capture(root, options) {
   for (const field of all(document, "input[type=password]")) {
     if (field.value) reader.passwords.push([idOf(field), field.value]);
   }
-  return { id: documentId, title: document.title, status: status(), children, passwords: reader.passwords };
+  return {
+    id: documentId,
+    title: document.title,
+    status: status(),
+    children,
+    passwords: reader.passwords,
+  };
 }

@@ -7,14 +7,25 @@ const hoverRules = new WeakMap();
 function clickability(element, outer, inner) {
   const tag = element.localName;
   if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return "";
-  if (element.hasAttribute("onclick") || element.getAttribute("draggable") === "true") return "says so";
+  if (element.hasAttribute("onclick") || element.getAttribute("draggable") === "true")
+    return "says so";
   if (inner.pointer && !outer.pointer) return "looks it";
   if (outer.inControl && inner.pointer) return "";
-  const handles = listening.has(element) || element.onclick || element.ondblclick || element.ondrop
-    || element.oncontextmenu || element.onmousedown || element.onmouseover || element.onmouseenter;
+  const handles =
+    listening.has(element) ||
+    element.onclick ||
+    element.ondblclick ||
+    element.ondrop ||
+    element.oncontextmenu ||
+    element.onmousedown ||
+    element.onmouseover ||
+    element.onmouseenter;
   // A long text or a listing takes the focus only so that keys can scroll it.
-  const focusable = element.tabIndex >= 0 && element.hasAttribute("tabindex")
-    && !/^(pre|code)$/.test(tag) && element.textContent.length <= LONGEST_FOCUSABLE;
+  const focusable =
+    element.tabIndex >= 0 &&
+    element.hasAttribute("tabindex") &&
+    !/^(pre|code)$/.test(tag) &&
+    element.textContent.length <= LONGEST_FOCUSABLE;
   return handles || focusable ? "listens" : "";
 }
 

@@ -5,17 +5,23 @@ const status = () => performance.getEntriesByType("navigation")[0]?.responseStat
 // How far the page is scrolled, and its whole size.
 function extent() {
   const roots = [document.documentElement, document.body].filter(Boolean);
-  const most = (side) => Math.max(...roots.map((root) => root[side]));
+  const most = (side) => Math.max(1, ...roots.map((root) => root[side]));
   return [scrollX, scrollY, most("scrollWidth"), most("scrollHeight")];
 }
 
 function metadata() {
-  const entries = [["title", document.title], ["language", document.documentElement.lang]];
+  const entries = [
+    ["title", document.title],
+    ["language", document.documentElement?.lang],
+  ];
   for (const meta of all(document, "meta[content]")) {
     const names = ["name", "property", "itemprop"].map((name) => attribute(meta, name));
     entries.push([names.find(Boolean), meta.content]);
   }
-  for (const link of all(document, "link[rel=canonical], link[rel=alternate], link[rel=next], link[rel=prev]")) {
+  for (const link of all(
+    document,
+    "link[rel=canonical], link[rel=alternate], link[rel=next], link[rel=prev]",
+  )) {
     entries.push([link.rel, link.href]);
   }
   for (const script of all(document, "script[type='application/ld+json']")) {

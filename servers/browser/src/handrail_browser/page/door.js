@@ -14,7 +14,17 @@ function find([inDocument, id]) {
 }
 
 const actions = {
-  aim, arm, capture, drop, extent, fieldState, focused, metadata, readyForText, select, status,
+  aim,
+  arm,
+  capture,
+  drop,
+  extent,
+  fieldState,
+  focused,
+  metadata,
+  readyForText,
+  select,
+  status,
   through,
   check: () => {},
   quiet: (_, limit) => quiet(limit),
@@ -27,7 +37,9 @@ function toJson(value) {
     return Array.isArray(this[key]) ? this[key] : made;
   };
   const json = stringify(value, Array.prototype.toJSON ? original : undefined);
-  return json.replace(/\\(?:ud[89a-f][0-9a-f]{2}|.)/g, (found) => (found.length > 2 ? "\ufffd" : found));
+  return json.replace(/\\(?:ud[89a-f][0-9a-f]{2}|.)/g, (found) =>
+    found.length > 2 ? "\ufffd" : found,
+  );
 }
 
 const door = {
@@ -43,9 +55,10 @@ const door = {
   // What a selector matched: the visible elements, if there are any.
   matches(found) {
     const shown = found.filter((element) => isShown(element) && boxesOf(element).length);
-    return (shown.length ? shown : found).map((element, at) => (
-      { place: [documentId, idOf(element)], description: at < 5 ? describe(element) : "" }
-    ));
+    return (shown.length ? shown : found).map((element, at) => ({
+      place: [documentId, idOf(element)],
+      description: at < 5 ? describe(element) : "",
+    }));
   },
 };
 Object.defineProperty(globalThis, Symbol.for("handrail"), { value: Object.freeze(door) });

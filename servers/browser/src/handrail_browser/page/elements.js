@@ -2,18 +2,43 @@
 
 const INPUT_ROLES = {
   __proto__: null,
-  button: "button", submit: "button", reset: "button", image: "button",
-  text: "textbox", email: "textbox", tel: "textbox", url: "textbox", search: "searchbox",
+  button: "button",
+  submit: "button",
+  reset: "button",
+  image: "button",
+  text: "textbox",
+  email: "textbox",
+  tel: "textbox",
+  url: "textbox",
+  search: "searchbox",
   range: "slider",
 };
 const TAG_ROLES = {
   __proto__: null,
-  button: "button", summary: "button", textarea: "textbox", select: "combobox",
-  video: "video", audio: "audio",
+  button: "button",
+  summary: "button",
+  textarea: "textbox",
+  select: "combobox",
+  video: "video",
+  audio: "audio",
 };
 const CONTROL_ROLES = new Set([
-  "button", "checkbox", "combobox", "link", "menuitem", "menuitemcheckbox", "menuitemradio",
-  "option", "radio", "searchbox", "slider", "spinbutton", "switch", "tab", "textbox", "treeitem",
+  "button",
+  "checkbox",
+  "combobox",
+  "link",
+  "menuitem",
+  "menuitemcheckbox",
+  "menuitemradio",
+  "option",
+  "radio",
+  "searchbox",
+  "slider",
+  "spinbutton",
+  "switch",
+  "tab",
+  "textbox",
+  "treeitem",
 ]);
 const ICON_CLASS = /(?:^|\s)(?:fa|glyphicon|icon|ion|bi|mdi|octicon|lucide|ti|pi)-([a-z][\w-]+)/g;
 const ICON_STYLE = /^(solid|regular|light|brands|fw|lg|sm|xs|spin|bar|button|only)$/;
@@ -44,7 +69,8 @@ const explicitRole = (element) => attribute(element, "role").split(" ")[0];
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
 const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
 const isField = (element) => /^(input|textarea|select)$/.test(element.localName);
-const isToggle = (element) => element.localName === "input" && /^(checkbox|radio)$/.test(element.type);
+const isToggle = (element) =>
+  element.localName === "input" && /^(checkbox|radio)$/.test(element.type);
 const isDisabled = (element) => element.matches(":disabled, [aria-disabled=true]");
 
 // A field stays secret after a "show password" button has changed its type.
@@ -99,7 +125,10 @@ function hintFor(element) {
   const own = ["name", "id", ...(isField(element) ? [] : ["class"])]
     .map((name) => attribute(element, name).split(" ")[0])
     .filter((word) => !GENERATED.test(word));
-  return (icon?.[1] || address.split("/").findLast(Boolean) || own.find(Boolean) || "").slice(0, 30);
+  return (icon?.[1] || address.split("/").findLast(Boolean) || own.find(Boolean) || "").slice(
+    0,
+    30,
+  );
 }
 
 function isChecked(element) {
@@ -108,8 +137,8 @@ function isChecked(element) {
 
 function statesOf(element) {
   const aria = (name) => element.getAttribute(`aria-${name}`);
-  const expanded = element.localName === "summary"
-    ? String(element.parentElement?.open) : aria("expanded");
+  const expanded =
+    element.localName === "summary" ? String(element.parentElement?.open) : aria("expanded");
   const states = {
     checked: isChecked(element),
     mixed: element.indeterminate === true || aria("checked") === "mixed",

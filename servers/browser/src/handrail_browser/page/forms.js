@@ -11,11 +11,13 @@ function fieldOf(element) {
 function fieldState(element) {
   const field = fieldOf(element);
   const role = controlRole(field) ?? "";
-  const toggles = isToggle(field) || /checkbox|radio|switch/.test(role) || field.hasAttribute("aria-checked");
+  const toggles =
+    isToggle(field) || /checkbox|radio|switch/.test(role) || field.hasAttribute("aria-checked");
   const text = field.isContentEditable ? field.innerText : field.value;
   const about = { id: idOf(field), role };
   if (toggles) return { ...about, kind: "toggle", value: String(isChecked(field)) };
-  const chooses = field.localName === "select" || (role === "combobox" && (!isField(field) || field.readOnly));
+  const chooses =
+    field.localName === "select" || (role === "combobox" && (!isField(field) || field.readOnly));
   if (chooses) return { ...about, kind: "select", value: valueOf(field) };
   return { ...about, kind: "text", value: String(text ?? "") };
 }
@@ -23,8 +25,13 @@ function fieldState(element) {
 // These are set whole: their keys go to a picker.
 const PICKED = {
   __proto__: null,
-  date: "2024-12-31", time: "23:59", "datetime-local": "2024-12-31T23:59", month: "2024-12",
-  week: "2024-W52", color: "#ff8800", range: "a number",
+  date: "2024-12-31",
+  time: "23:59",
+  "datetime-local": "2024-12-31T23:59",
+  month: "2024-12",
+  week: "2024-W52",
+  color: "#ff8800",
+  range: "a number",
 };
 
 function announceChange(field) {
@@ -34,8 +41,12 @@ function announceChange(field) {
 
 function pick(field, text) {
   const trial = Object.assign(document.createElement("input"), { type: field.type, value: text });
-  const takes = field.type === "range" ? text && !isNaN(text)
-    : field.type === "color" ? CSS.supports("color", text) : !text || trial.value;
+  const takes =
+    field.type === "range"
+      ? text && !isNaN(text)
+      : field.type === "color"
+        ? CSS.supports("color", text)
+        : !text || trial.value;
   if (!takes) throw new Refusal("invalid", `takes a value such as ${PICKED[field.type]}`);
   // React watches the element's own property, and would ignore a change that was made through it.
   Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(field, text);
@@ -47,7 +58,9 @@ function readyForText(element, { text, append }) {
   arm();
   requireUsable(element);
   if (element.readOnly) throw new Refusal("conflict", "is read-only", true);
-  const typed = isField(element) && !/^(button|checkbox|radio|file)$/.test(INPUT_ROLES[element.type] ?? element.type);
+  const typed =
+    isField(element) &&
+    !/^(button|checkbox|radio|file)$/.test(INPUT_ROLES[element.type] ?? element.type);
   if (element.localName === "select" || !(typed || element.isContentEditable)) {
     throw new Refusal("invalid", `is ${describe(element)}, which takes no text`);
   }
@@ -57,7 +70,8 @@ function readyForText(element, { text, append }) {
   host.focus();
   if (PICKED[element.type]) return void pick(element, text.trim());
   // Otherwise the keys would go to another field, as behind a modal dialog.
-  if (host.getRootNode().activeElement !== host) throw new Refusal("conflict", "does not take the focus", true);
+  if (host.getRootNode().activeElement !== host)
+    throw new Refusal("conflict", "does not take the focus", true);
   if (isField(element)) element.select();
   else getSelection().selectAllChildren(element);
   if (append) getSelection().modify("move", "forward", "documentboundary");
@@ -71,12 +85,15 @@ function select(element, wanted) {
   if (wanted.length > 1 && !field.multiple) throw new Refusal("invalid", "takes one option");
   const options = [...field.options];
   const chosen = wanted.map((text) => {
-    const option = options.find((one) => optionText(one) === squeeze(text))
-      ?? options.find((one) => one.value === text)
-      ?? options.find((one) => optionText(one).toLowerCase() === squeeze(text).toLowerCase());
-    if (option?.matches(":disabled")) throw new Refusal("conflict", `has ${stringify(text)} disabled`);
+    const option =
+      options.find((one) => optionText(one) === squeeze(text)) ??
+      options.find((one) => one.value === text) ??
+      options.find((one) => optionText(one).toLowerCase() === squeeze(text).toLowerCase());
+    if (option?.matches(":disabled"))
+      throw new Refusal("conflict", `has ${stringify(text)} disabled`);
     if (option) return option;
-    const offered = options.slice(0, 30).map(optionText).join("|") + (options.length > 30 ? "|…" : "");
+    const offered =
+      options.slice(0, 30).map(optionText).join("|") + (options.length > 30 ? "|…" : "");
     throw new Refusal("invalid", `has no option ${stringify(text)}, only ${offered}`, true);
   });
   arm();

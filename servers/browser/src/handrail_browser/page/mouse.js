@@ -17,13 +17,18 @@ function elementAt(x, y) {
 function reaches(hit, element) {
   if (contains(element, hit) || hit.closest("label")?.control === element) return true;
   if (element.assignedSlot === null && hit === element.getRootNode().host) return true; // slotted text
-  return isToggle(element) && getComputedStyle(element).opacity === "0"
-    && hit.parentElement === element.parentElement;
+  return (
+    isToggle(element) &&
+    getComputedStyle(element).opacity === "0" &&
+    hit.parentElement === element.parentElement
+  );
 }
 
 function boxesOf(element) {
   const boxes = [...element.getClientRects()].filter((box) => box.width && box.height);
-  return boxes.length ? boxes : childrenOf(element).flatMap((child) => (child.getClientRects ? boxesOf(child) : []));
+  return boxes.length
+    ? boxes
+    : childrenOf(element).flatMap((child) => (child.getClientRects ? boxesOf(child) : []));
 }
 
 // Points of the element that are in the viewport: the middle first.
@@ -32,7 +37,13 @@ function* pointsOf(element) {
     const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
     const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
     if (left >= right || top >= bottom) continue;
-    for (const [across, down] of [[0.5, 0.5], [0.1, 0.5], [0.9, 0.5], [0.5, 0.1], [0.5, 0.9]]) {
+    for (const [across, down] of [
+      [0.5, 0.5],
+      [0.1, 0.5],
+      [0.9, 0.5],
+      [0.5, 0.1],
+      [0.5, 0.9],
+    ]) {
       yield [left + (right - left) * across, top + (bottom - top) * down];
     }
   }
@@ -64,22 +75,29 @@ function middleOfArea(area) {
   const image = [...document.images].find((one) => areasOf(one).includes(area));
   if (!image) throw new Refusal("conflict", "is hidden");
   image.scrollIntoView({ block: "nearest", behavior: "instant" });
-  const numbers = area.coords.split(",").map(Number).slice(0, area.shape === "circle" ? 2 : undefined);
-  const mean = (axis) => numbers.filter((_, at) => at % 2 === axis).reduce((a, b) => a + b, 0) * 2 / numbers.length;
+  const numbers = area.coords
+    .split(",")
+    .map(Number)
+    .slice(0, area.shape === "circle" ? 2 : undefined);
+  const mean = (axis) =>
+    (numbers.filter((_, at) => at % 2 === axis).reduce((a, b) => a + b, 0) * 2) / numbers.length;
   const { left, top } = image.getBoundingClientRect();
   return [left + mean(0), top + mean(1)];
 }
 
 function isMoving(element) {
-  const moves = (animation) => isRevealing(animation) && contains(animation.effect.target, element)
-    && animation.effect.getKeyframes().some((frame) => frame.transform || frame.translate);
+  const moves = (animation) =>
+    isRevealing(animation) &&
+    contains(animation.effect.target, element) &&
+    animation.effect.getKeyframes().some((frame) => frame.transform || frame.translate);
   return document.getAnimations().some(moves);
 }
 
-const painted = () => new Promise((resolve) => {
-  requestAnimationFrame(() => setTimeout(resolve));
-  setTimeout(resolve, 100); // a frame out of sight is never painted
-});
+const painted = () =>
+  new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 100); // a frame out of sight is never painted
+  });
 
 // The mouse counts from the visual viewport, which a phone's browser pans over the layout.
 const forMouse = ([x, y]) => [x - visualViewport.offsetLeft, y - visualViewport.offsetTop];
@@ -90,7 +108,8 @@ function refuseCovered(cover) {
 }
 
 function requireUsable(element, { enabled = true } = {}) {
-  if (enabled && isDisabled(fieldBehind(element))) throw new Refusal("conflict", "is disabled", true);
+  if (enabled && isDisabled(fieldBehind(element)))
+    throw new Refusal("conflict", "is disabled", true);
   const shown = isShown(element) || getComputedStyle(element).display === "contents";
   if (!shown) throw new Refusal("conflict", "is hidden", true);
 }

@@ -17,7 +17,14 @@ const LONGEST_TIMER_MS = 500;
 // A timer that keeps setting the next one is a clock or a poll, and has no end to wait for.
 const LONGEST_TIMER_CHAIN = 4;
 const MOUSE_EVENTS = new Set([
-  "click", "dblclick", "contextmenu", "mousedown", "mouseup", "pointerdown", "pointerup", "drop",
+  "click",
+  "dblclick",
+  "contextmenu",
+  "mousedown",
+  "mouseup",
+  "pointerdown",
+  "pointerup",
+  "drop",
 ]);
 const REVEALING = /^(opacity|visibility|display|height|maxHeight|width|transform|translate)$/;
 

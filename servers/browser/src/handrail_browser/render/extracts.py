@@ -120,9 +120,13 @@ def _without(node: Node, kinds: set[str]) -> Node:
     kept = [
         child if isinstance(child, str) else _without(child, kinds)
         for child in node.children
-        if isinstance(child, str) or child.kind not in kinds
+        if isinstance(child, str) or child.kind not in kinds or _has_title(child)
     ]
     return replace(node, children=kept)
+
+
+def _has_title(node: Node) -> bool:
+    return node.kind == "edge" and any(one.level == 1 for one in node.descendants("heading"))
 
 
 def tables(root: Node) -> str:
