@@ -40,7 +40,7 @@ def new(name: str, source: str | None) -> None:
     if keyword.iskeyword(module) or module in taken:
         raise Failure(Exit.USAGE, f"Python already uses {module!r}. Try mcp-server-{project}.")
 
-    short = project.removeprefix("mcp-server-")
+    short = project.removeprefix("mcp-server-").removeprefix("handrail-")
     renames = {
         "mcp-server-template": f"mcp-server-{short}",
         "handrail-template": project,

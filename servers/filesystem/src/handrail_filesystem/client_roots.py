@@ -11,7 +11,7 @@ from mcp.types import InputRequiredResult, ListRootsRequest, ListRootsResult
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
-from handrail_filesystem.workspace import Workspace, usable_roots
+from handrail_core.files.workspace import Workspace, usable_roots
 
 _NEED_ROOTS = ("tools/call", "resources/read")
 _ASKED_AS = "roots"

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
+from handrail_core.files.workspace import Workspace
 from handrail_core.options import Options
 from handrail_core.server import Server
 from handrail_filesystem.client_roots import ClientRoots
@@ -11,7 +12,6 @@ from handrail_filesystem.tools.changing import add_changing_tools
 from handrail_filesystem.tools.finding import add_listing_tools, add_walking_tools
 from handrail_filesystem.tools.reading import add_reading_tools
 from handrail_filesystem.tools.resources import FileServer, add_resources
-from handrail_filesystem.workspace import Workspace
 
 
 def create_server(workspace: Workspace, journal: Journal, options: Options) -> Server:

@@ -9,6 +9,7 @@ from pydantic import Field
 from handrail_core.annotations import READS_LOCAL
 from handrail_core.errors import InvalidInputError
 from handrail_core.files.pace import Pace
+from handrail_core.files.workspace import Workspace, globs_below
 from handrail_core.server import Server
 from handrail_filesystem.finding import search
 from handrail_filesystem.grep import Haystack, Matcher, Sweep
@@ -16,7 +17,6 @@ from handrail_filesystem.reading import open_text
 from handrail_filesystem.render import listings, trees
 from handrail_filesystem.render.matches import MatchPage, Output, none_found
 from handrail_filesystem.tools.parameters import Count, GlobList
-from handrail_filesystem.workspace import Workspace, globs_below
 
 MOST_WALKS = 16
 """Walks have threads of their own, so that no number of them holds up a read or a write."""

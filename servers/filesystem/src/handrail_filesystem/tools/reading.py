@@ -9,6 +9,7 @@ from pydantic import Field
 
 from handrail_core.annotations import READS_LOCAL
 from handrail_core.errors import InvalidInputError
+from handrail_core.files.workspace import Workspace
 from handrail_core.server import Server
 from handrail_filesystem.finding import details
 from handrail_filesystem.reading import (
@@ -22,7 +23,6 @@ from handrail_filesystem.reading import (
 )
 from handrail_filesystem.render import listings, pages
 from handrail_filesystem.tools.parameters import Count
-from handrail_filesystem.workspace import Workspace
 
 
 def add_reading_tools(server: Server, workspace: Workspace) -> None:

@@ -28,7 +28,7 @@ class Policy:
     allow_secrets: bool = False
     allow_git_config: bool = False
     own_files: Sequence[str] = ()
-    """The journal and the audit log, which a root may happen to hold."""
+    """Such as a journal, an index or the audit log, which a root may happen to hold."""
 
     def rules(self, roots: Sequence[str]) -> list[Rule]:
         rules = [_deny_rule(self.deny, roots)] if self.deny else []
