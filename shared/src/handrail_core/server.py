@@ -189,16 +189,24 @@ class Server(MCPServer[Any]):
         arguments: dict[str, Any] | None = None,
         context: Context[Any, Any] | None = None,
     ) -> GetPromptResult | InputRequiredResult:
-        try:
-            with self._serving("prompt", name, arguments or {}):
-                result = await super().get_prompt(name, arguments, context)
-        except HandrailError as error:
-            raise self._protocol_error(error) from error
+        with self.answering("prompt", name, arguments):
+            result = await super().get_prompt(name, arguments, context)
         if isinstance(result, GetPromptResult):
             for message in result.messages:
                 if isinstance(message.content, TextContent):
                     message.content.text = self._mask_data(message.content.text)
         return result
+
+    @contextmanager
+    def answering(
+        self, kind: str, name: str, arguments: dict[str, Any] | None = None
+    ) -> Iterator[None]:
+        """The rails for a request that is no tool call, such as a list read from a backend."""
+        try:
+            with self._serving(kind, name, arguments or {}):
+                yield
+        except HandrailError as error:
+            raise self._protocol_error(error) from error
 
     @contextmanager
     def _serving(self, kind: str, name: str, arguments: dict[str, Any]) -> Iterator[Call]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
+from mcp import MCPError
 from mcp.server.mcpserver.resources.templates import ResourceSecurity
 from mcp.types import Completion, CompletionArgument, Resource, ResourceTemplateReference
 
-from handrail_core.errors import HandrailError
 from handrail_core.options import Options
 from handrail_core.server import Server
 from handrail_postgres.database import Database
@@ -67,9 +67,9 @@ class ServerWithTables(Server):
         tables: dict[str, list[str]] = {}
         for template in templates:
             try:
-                with self._serving("resource", template, {}):
+                with self.answering("resource", template):
                     tables[template] = list(await self._by_template[template].relations())
-            except HandrailError as error:
+            except MCPError:
                 if not tables and template == templates[-1]:
-                    raise self._protocol_error(error) from error
+                    raise
         return tables
