@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 from benchmarks.installs import count_tokens
 from benchmarks.session import median_ms
@@ -30,7 +31,7 @@ def run(report, folder):
         # So that no page's script has a name looked up. With a public origin, both sides stay.
         origins = "--allowed-origins", f"{site.origin};public.invalid"
         with (
-            handrail(folder, *origins) as ours,
+            handrail(folder, *origins, "--output-dir", folder) as ours,
             playwright_mcp(folder) as first,
             agent_browser(folder) as second,
         ):
@@ -53,10 +54,12 @@ def snapshots(report, site, everyone, name, chosen):
     for page in chosen:
         for one in everyone:
             one.go(f"{site.origin}/{page}")
+        before = visible_text(everyone[0])
         for one, taken in zip(everyone, texts, strict=True):
             taken.append(one.snapshot())
-        visible.append(everyone[0].call("browser_evaluate", function=_WORDS, format="string"))
-        lost_words += missing_words(visible[-1], texts[0][-1])
+        visible.append(visible_text(everyone[0]))
+        # A live chart's numbers change meanwhile: only what stood throughout counts.
+        lost_words += missing_words(words(before) & words(visible[-1]), texts[0][-1])
         refs = len(re.findall(r"\[e\d+ ", texts[0][-1]))
         lost_controls += max(len(_PEERS_CONTROL.findall(texts[1][-1])) - refs, 0)
     ours, *peers = (count_tokens("\n".join(taken)) for taken in texts)
@@ -68,10 +71,19 @@ def snapshots(report, site, everyone, name, chosen):
     report.measure("Controls fewer than Playwright MCP's", "", lost_controls, at_most=0)
 
 
-def missing_words(visible, snapshot):
+def visible_text(ours):
+    """The browser's own `innerText`, by way of a file, which no cap shortens."""
+    reply = ours.call("browser_evaluate", function=_WORDS, format="string", filename="text")
+    return Path(re.search(r"\[Saved .* to (.*)\]", reply)[1]).read_text()
+
+
+def words(text):
+    return Counter(re.findall(r"\w+", text.casefold()))
+
+
+def missing_words(wanted, snapshot):
     """Words that the page shows more often than the snapshot does."""
     unmarked = re.sub(r"\[e\d+ |\]|\^|~~", "", snapshot).casefold()
-    wanted = Counter(re.findall(r"\w+", visible.casefold()))
     # The browser's own text glues some neighbours together that the snapshot keeps apart.
     joined = re.sub(r"\W", "", unmarked)
     return sum(max(times - joined.count(word), 0) for word, times in wanted.items())

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import re
+from collections.abc import Iterable
 
 from handrail_browser.errors import DialogOpenError
 from handrail_browser.render import logs
@@ -142,7 +143,7 @@ def events(session: Session) -> list[str]:
     for tab in tabs.all:
         tab.announced = True
     if tabs.current:
-        told += _tab_events(tabs.current)
+        told += _tab_events(session, tabs.current)
     if tabs.dialogs:
         dialog = tabs.dialogs[0]
         message = json.dumps(shorten(dialog.message, 2000), ensure_ascii=False)
@@ -151,12 +152,16 @@ def events(session: Session) -> list[str]:
     return [note(session.passwords.mask(text)) for text in told]
 
 
-def _tab_events(tab: Tab) -> list[str]:
+def _tab_events(session: Session, tab: Tab) -> list[str]:
+    def brief(texts: Iterable[str]) -> list[str]:
+        """Masked first, or the cut could leave half of a password."""
+        return [shorten(session.passwords.mask(text), 200) for text in dict.fromkeys(texts)]
+
     told = []
-    if errors := list(dict.fromkeys(logs.console(tab.new_errors))):
-        told.append(f"Console {_first_few([shorten(error, 200) for error in errors], '; ')}")
+    if errors := brief(logs.console(tab.new_errors)):
+        told.append(f"Console {_first_few(errors, '; ')}")
         tab.new_errors.clear()
-    if slow := [shorten(url, 100) for url in tab.overdue]:
+    if slow := brief(tab.overdue):
         told.append(f"Still loading {_first_few(slow)} (browser_wait_for waits).")
         tab.overdue = []
     return told

@@ -82,7 +82,8 @@ class Tab:
             self._devtools = await self.page.context.new_cdp_session(self.page)
             self._devtools.on("Page.windowOpen", self._opens)
             self._devtools.on("Page.frameRequestedNavigation", self._means_to_navigate)
-            await self._devtools.send("Page.enable")
+            self._devtools.on("Page.fileChooserOpened", self._opens)
+            await self._devtools.send("Page.enable", {"enableFileChooserOpenedEvent": True})
         return self._devtools
 
     async def can_go_back(self) -> bool:
@@ -127,6 +128,7 @@ class Tab:
 
     def _choosing(self, chooser: driver.FileChooser) -> None:
         self.chooser = chooser
+        self.traffic.opened()
 
     def _logged(self, message: driver.ConsoleMessage) -> None:
         url = message.location["url"]

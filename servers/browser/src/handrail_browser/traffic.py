@@ -44,7 +44,7 @@ class Wake:
     promised: bool = False
     """The page has asked for a navigation, which has not reached the network yet."""
     opens: bool = False
-    """It has asked for a new tab or a download."""
+    """It has asked for a new tab, a download or a file chooser."""
     opened: bool = False
 
 

@@ -1,6 +1,6 @@
 """Several calls in one."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from mcp import MCPError
 from mcp.types import CallToolResult, ContentBlock, ImageContent, TextContent
@@ -23,20 +23,20 @@ class Step(BaseModel):  # noqa: D101  (a docstring would go into the tool list)
     arguments: dict[str, Any] = {}
 
 
+def _failure(text: str) -> CallToolResult:
+    return CallToolResult(content=[TextContent(text=text)], is_error=True)
+
+
 def register(server: Server, in_session: InSession) -> None:
     async def run(step: Step) -> CallToolResult:
         """As a call of its own, so that the tool filter, the deadline and the audit log hold."""
         name = "browser_" + step.tool.removeprefix("browser_")
-        refusal = "Invalid input: a step cannot have steps, or a session of its own."
-        if name not in ("browser_steps", "browser_new_session") and "session" not in step.arguments:
-            try:
-                if isinstance(
-                    result := await server.call_tool(name, step.arguments), CallToolResult
-                ):
-                    return result
-            except MCPError as error:
-                refusal = error.message
-        return CallToolResult(content=[TextContent(text=refusal)], is_error=True)
+        if name in ("browser_steps", "browser_new_session") or "session" in step.arguments:
+            return _failure("Invalid input: a step cannot have steps, or a session of its own.")
+        try:
+            return cast("CallToolResult", await server.call_tool(name, step.arguments))
+        except MCPError as unknown_tool:
+            return _failure(unknown_tool.message)
 
     @server.tool(annotations=CHANGES_REMOTE)
     @in_session
