@@ -154,13 +154,21 @@ class HttpClient:
 
     @asynccontextmanager
     async def download(
-        self, path: str, query: Query | None = None, *, headers: Headers | None = None
+        self,
+        path: str,
+        query: Query | None = None,
+        *,
+        headers: Headers | None = None,
+        check: Callable[[Reply], object] = Reply.checked,
     ) -> AsyncIterator[AsyncIterator[bytes]]:
-        """Lend a body of any size, in chunks. It may come from a host that the API redirects to."""
+        """Lend a body of any size, in chunks. It may come from a host that the API redirects to.
+
+        `check` raises the error that a failed reply stands for.
+        """
         url = self._url(path, query)
         async with self._follow("GET", url, headers or {}, None, may_leave=True) as response:
             if not response.is_success:
-                (await self._collect(response)).checked()
+                check(await self._collect(response))
             yield response.aiter_bytes()
 
     async def _read(self, method: str, url: httpx.URL, headers: Headers, body: Any = None) -> Reply:
