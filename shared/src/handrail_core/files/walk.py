@@ -1,7 +1,7 @@
 """Walking a folder of the jail by descriptor. Links are listed, and never followed."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
@@ -71,6 +71,8 @@ class Walker(AbstractContextManager["Walker"]):
         self._always_judges = exclude or any(Access.SEE in rule.forbids for rule in top.jail.rules)
         self._open = [top.folder.enter(top.name, listing=True)]
         self._at: tuple[str, ...] = ()
+        self.before_listing: Callable[[Folder], None] = lambda _: None
+        """Where a watcher starts on each folder, so that no change can fall between the two."""
         self.pace = Pace()
         self.ignored, self.unreadable, self.hidden = Tally(), Tally(), 0
 
@@ -115,6 +117,7 @@ class Walker(AbstractContextManager["Walker"]):
 
     def _list(self, parts: tuple[str, ...], ignores: Ignores | None) -> Listing:
         listing = Listing(self._go_to(parts), parts, ignores)
+        self.before_listing(listing.folder)
         files, folders = listing.files, listing.folders
         with listing.folder.scan() as entries:
             for entry in entries:

@@ -1,0 +1,1 @@
+"""An MCP server that finds passages in docs and code."""

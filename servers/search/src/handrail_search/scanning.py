@@ -1,0 +1,104 @@
+"""Brings the index up to date: looks at every file, and reads those that have changed."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import BinaryIO
+
+from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
+from handrail_core.files.pace import stop_if_cancelled
+from handrail_core.files.text import to_utf8
+from handrail_core.files.walk import Listing
+from handrail_core.files.workspace import Workspace
+from handrail_core.sandbox.folder import Folder
+from handrail_core.sandbox.jail import Jail
+from handrail_core.sandbox.rules import Access
+from handrail_search import index
+from handrail_search.index import Document
+from handrail_search.passages import passages
+from handrail_search.watch import Watch
+
+LARGEST_FILE = 16 << 20
+# Written by programs, and never the answer to a question.
+GENERATED = ("*.min.js", "*.min.css", "*.map", "*.svg", "*.lock", "package-lock.json")
+_BATCH_BYTES = 512 << 10
+_CLOCK_TICK = 20_000_000  # ns
+
+
+def signature(status: os.stat_result) -> str:
+    """The change time is there since a program can put the modification time back."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def read_text(file: BinaryIO) -> str:
+    if os.fstat(file.fileno()).st_size > LARGEST_FILE:
+        raise TooLargeError(f"the file is over {LARGEST_FILE >> 20} MiB, and is not indexed.")
+    if (text := to_utf8(file.read())) is None:
+        raise InvalidInputError("the file is not text.")
+    return text.decode(errors="replace")
+
+
+def scan(
+    workspace: Workspace, database: sqlite3.Connection, watch: Watch, report: Callable[[int], None]
+) -> None:
+    """One thread reads and cuts files while another stores the batch before."""
+    unseen = index.signatures(database)
+    batch: list[Document] = []
+    replaced: list[str] = []
+    size = read = 0
+    storing: Future[None] | None = None
+    with ThreadPoolExecutor(1, "index") as writer:
+        for root, listing in _listings(workspace, watch):
+            for name in listing.files:
+                path, status = listing.folder.path_of(name), _status(listing.folder, name)
+                if status is None or (known := unseen.pop(path, None)) == signature(status):
+                    continue
+                stop_if_cancelled()
+                batch.append(_document(workspace.jail, listing.folder, name, root, status))
+                replaced += [] if known is None else [path]
+                report(read := read + 1)
+                if (size := size + status.st_size + 100) > _BATCH_BYTES:
+                    if storing:
+                        storing.result()
+                    storing = writer.submit(index.store, database, batch, replaced)
+                    batch, replaced, size = [], [], 0
+    if storing:
+        storing.result()
+    index.store(database, batch, [*replaced, *unseen])
+
+
+def _listings(workspace: Workspace, watch: Watch) -> Iterator[tuple[str, Listing]]:
+    roots = [root.path for root in workspace.roots]
+    for root in roots:
+        with workspace.walk(root, GENERATED, skip_ignored=True) as walker:
+            walker.before_listing = watch.add
+            for listing in walker:
+                # A root inside another gets its own walk.
+                listing.folders[:] = [
+                    name for name in listing.folders if listing.folder.path_of(name) not in roots
+                ]
+                yield root, listing
+
+
+def _status(folder: Folder, name: str) -> os.stat_result | None:
+    with suppress(PermissionError):
+        return folder.status(name)
+    return None
+
+
+def _document(jail: Jail, folder: Folder, name: str, root: str, status: os.stat_result) -> Document:
+    path, rows = folder.path_of(name), []
+    # A second write within one tick of the clock would leave the same times behind.
+    is_settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK
+    if not jail.rule_against(path, Access.READ):
+        with (
+            suppress(PermissionError, FileNotFoundError, HandrailError),
+            folder.open_file(name) as file,
+        ):
+            if not jail.rule_against_content(file.read(2048)):
+                file.seek(0)
+                rows = index.rows_of(path[len(root) :], passages(name, read_text(file)))
+    return Document(path, signature(status) if is_settled else "", rows)

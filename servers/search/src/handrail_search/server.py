@@ -1,0 +1,43 @@
+"""All that the model sees."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from handrail_core.annotations import READS_LOCAL
+from handrail_core.errors import InvalidInputError
+from handrail_core.options import Options
+from handrail_core.server import Server
+from handrail_search import render
+from handrail_search.library import Library, translate
+
+
+def create_server(library: Library, options: Options | None = None) -> Server:
+    server = Server("search", options, translate=translate, lifespan=lambda _: library.running())
+
+    @server.tool(annotations=READS_LOCAL)
+    async def search(
+        query: Annotated[str, Field(max_length=10_000)],
+        limit: Annotated[int, Field(ge=1, le=100)] = 10,
+        path: Annotated[str, Field(description="Only this folder, or glob: *.py, docs/**.")] = "",
+    ) -> str:
+        """Find the passages of the docs and code that best fit a question or some words.
+
+        Words match in any form, also inside identifiers. Add synonyms; there are no operators.
+        """
+        if not query.strip():
+            raise InvalidInputError("query is empty.", "Give a question, or a few words.")
+        found = await library.search(query, limit, path.strip())
+        return render.results(found, query, library.workspace.jail.display)
+
+    @server.tool(annotations=READS_LOCAL)
+    def read_around(
+        path: str,
+        line: Annotated[int, Field(ge=1)] = 1,
+        before: Annotated[int, Field(ge=0)] = 5,
+        after: Annotated[int, Field(ge=0)] = 60,
+    ) -> str:
+        """Read the lines around a hit. HTML comes as text."""
+        return render.lines_around(library.lines_of(path), line, before, after)
+
+    return server

@@ -1,0 +1,120 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail_search.passages import LONGEST, passages
+
+MARKDOWN = """---
+title: "Guide"
+---
+# Setup
+```sh
+# not a heading
+```
+## Linux ##
+text
+
+Retries
+-------
+"""
+RST = "Top\n===\n\nPart\n~~~~\n\n.. function:: split(s)\n\nNext\n====\n"
+PYTHON = """import os
+
+class Pool:
+    size = 1
+
+    # Why it waits.
+    @cached
+    async def acquire(self):
+        if (ready): pass
+def close(): ...
+"""
+SCRIPT = """export const parseConfig = async (text) => {
+  if (text) {
+  }
+}
+class Store extends Base {
+  load(key) {
+  }
+}
+"""
+PAGE = """<title>Tab</title><nav><h1>Menu</h1></nav>
+<script>
+let a = "<h1>no</h1>"</script>
+<h1 class="a"
+>Fish &amp; <em>chips</em></h1><p>Hot</p>
+<dl><dt id="x">fry(oil)</dt><dd>Deep</dd></dl>
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        (
+            "a.md",
+            MARKDOWN,
+            [
+                (1, "Guide", ""),
+                (4, "Setup", "Guide"),
+                (8, "Linux", "Guide > Setup"),
+                (11, "Retries", "Guide > Setup"),
+            ],
+        ),
+        (
+            "a.rst",
+            RST,
+            [(1, "Top", ""), (4, "Part", "Top"), (7, "split", "Top > Part"), (9, "Next", "")],
+        ),
+        ("a.py", PYTHON, [(1, "", ""), (3, "Pool", ""), (6, "acquire", "Pool"), (10, "close", "")]),
+        ("a.ts", SCRIPT, [(1, "parseConfig", ""), (5, "Store", ""), (6, "load", "Store")]),
+        (
+            "a.go",
+            "// Doc.\nfunc (s *S) Run(a int) error {\n}\ntype S struct {\n}",
+            [(1, "Run", ""), (4, "S", "")],
+        ),
+        ("a.rs", "pub(crate) async fn run<T>() {\n}", [(1, "run", "")]),
+        ("a.c", "static int *find(char *a,\n  int b)\n{\n  while (a) {\n  }\n}", [(1, "find", "")]),
+        (
+            "a.HTML",
+            PAGE,
+            [(1, "Tab", ""), (5, "Fish & chips", "Tab"), (6, "fry", "Tab > Fish & chips")],
+        ),
+    ],
+    ids=range(8),
+)
+def test_files_are_cut_at_headings_and_definitions(name, text, expected):
+    assert [passage[:3] for passage in passages(name, text)] == expected
+
+
+PIECES = [
+    "\n",
+    "\n\n",
+    "# a",
+    "def f():",
+    "```",
+    "===",
+    "@x",
+    " ",
+    "word " * 150,
+    "x" * 900,
+    "f() {",
+]
+
+
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=40).map("".join), st.sampled_from(["a.md", "a.py"])
+)
+def test_passages_lose_nothing_and_stand_at_their_lines(text, name):
+    cut, lines = list(passages(name, text)), text.split("\n")
+    assert "".join("".join(body for *_, body in cut).split()) == "".join(text.split())
+    for line, _, _, body in cut:
+        assert len(body) <= LONGEST
+        assert body.partition("\n")[0] in lines[line - 1]
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.py", "a.html"])
+@pytest.mark.parametrize(
+    "piece", ["<", "<h1>", "<script", "<a ", "```\n", "f(", "a ", "#\n", "\n@", "def a\n"]
+)
+def test_no_text_stalls_the_cutting(name, piece):
+    assert sum(len(body) for *_, body in passages(name, piece * 50_000)) <= len(piece) * 50_000
