@@ -77,6 +77,11 @@ async def test_a_dialog_on_load_returns_at_once(browser, site):
     assert (await browser("navigate", url=site.add("Away"))).startswith("[The open dialog was dis")
 
 
+async def test_a_page_of_endless_dialogs_can_be_left(browser, site):
+    assert "Dialog" in await browser("navigate", url=site.add("<script>for (;;) alert(1)</script>"))
+    assert (await browser("navigate", url=site.add("Away"))).endswith("]\nAway")
+
+
 async def test_work_goes_on_after_its_dialogs(browser):
     await browser.show(
         "<button onclick=\"this.innerText = confirm('Sure?') + ' ' + prompt('Name?', 'Bo')\">Ask"

@@ -81,7 +81,12 @@ async def _stands_in(session: Session, tab: Tab) -> bool:
 async def navigate(session: Session, typed: str) -> None:
     url = _permitted(session, typed)
     await session.dismiss_dialogs()
-    await _go(session, await _tab_for(session, await session.sound_tab(), url), url)
+    try:
+        tab = await session.sound_tab()
+    except DialogOpenError:  # the page asks again and again, and would never let us leave
+        if tab := session.tabs.current:
+            tab = await session.tabs.open(tab.side, replacing=tab)
+    await _go(session, await _tab_for(session, tab, url), url)
 
 
 async def open_tab(session: Session, typed: str, isolated_as: str) -> None:

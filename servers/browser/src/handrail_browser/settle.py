@@ -15,7 +15,7 @@ _RESTLESS_SECONDS = 0.75
 """The most that a page that never rests may cost. With reading it, that is under a second."""
 _OVERDUE_SECONDS = 0.5
 _ANSWER_SECONDS = 5
-_PARSE_SECONDS = 10
+_PARSE_SECONDS = 12  # longer than it takes to find that a page hangs
 _LOAD_SECONDS = 3
 _MOST_DOCUMENTS = 5
 
