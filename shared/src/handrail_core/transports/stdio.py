@@ -40,11 +40,19 @@ class _Wire(AbstractAsyncContextManager["_Wire"]):
         self._unanswered: set[str] = set()
         self._all_answered = asyncio.Event()
         self._before_handshake = True
-        self.handshake: JSONRPCRequest | None = None
+        self._handshake: JSONRPCRequest | None = None
+        self._has_ended = False
+
+    def reopen(self) -> bool:
+        """Go on from the handshake, if that is why the input ended."""
+        self._has_ended = self._handshake is None
+        return not self._has_ended
 
     async def receive(self) -> SessionMessage:
-        if message := self.handshake:
-            self.handshake = None
+        if self._has_ended:
+            raise anyio.EndOfStream
+        if message := self._handshake:
+            self._handshake = None
             return self._admit(message)
         while True:
             try:
@@ -58,9 +66,10 @@ class _Wire(AbstractAsyncContextManager["_Wire"]):
                 continue
             match received:
                 case JSONRPCRequest(method="initialize") if self._before_handshake:
-                    self.handshake, self._before_handshake = received, False
+                    self._handshake, self._before_handshake = received, False
                     break
             return self._admit(received)
+        self._has_ended = True
         if self._unanswered:
             self._all_answered.clear()
             with anyio.move_on_after(self._patience):
@@ -113,7 +122,7 @@ async def serve_stdio(server: Server) -> None:
     async with sdk.lifespan(sdk) as state:
         with serving:
             await serve_dual_era_loop(sdk, wire, wire, lifespan_state=state)
-            if wire.handshake:
+            if wire.reopen():
                 await serve_loop(sdk, wire, wire, lifespan_state=state)
             await writer.flushed.wait()
 
