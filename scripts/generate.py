@@ -46,7 +46,12 @@ def option_table(parameters):
         value = "" if option.is_flag else option.metavar or "|".join(choices or ["VALUE"])
         shown = type(option.default) in (str, int, float) and option.default != ""
         variables = [option.envvar] if isinstance(option.envvar, str) else option.envvar or []
-        others = "".join(f" Also `{name}`." for name in variables if not name.startswith("MCP_"))
+        names = [
+            f"`{name}`"
+            for name in variables
+            if not name.startswith("MCP_") and name.upper() not in option.help
+        ]
+        others = f" Also from {', '.join(names)}." if names else ""
         usage = f"{option.opts[0]} {value}".strip()
         return f"`{usage}`", f"`{option.default}`" if shown else "", f"{option.help}{others}"
 

@@ -1,4 +1,8 @@
 import json
+import os
+import re
+import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -7,7 +11,7 @@ import pytest
 from handrail_cli.main import main
 from handrail_cli.terminal import Failure
 from handrail_cli.values import typed_arguments
-from tests.support.clients import executable
+from tests.support.clients import REPOSITORY
 from tests.support.processes import SAMPLE, free_port, listening
 
 ODD = [sys.executable, Path(__file__).with_name("odd_server.py")]
@@ -38,9 +42,14 @@ def test_a_cut_reply_can_be_continued(handrail):
     assert handrail(*command) == "end\n"
 
 
-def test_the_first_line_of_the_readme(handrail):
-    weather = executable("mcp-server-weather")
-    assert "Portland, OR|" in handrail("call", "find_place", "place=Portland", "--", weather)
+def test_the_first_command_of_the_readme():
+    command = re.search(r"uv run handrail call .*", (REPOSITORY / "README.md").read_text("utf-8"))[
+        0
+    ]
+    as_it_stands = os.environ | {"UV_NO_SYNC": "1"}
+    assert "weather/" in subprocess.check_output(
+        shlex.split(command), cwd=REPOSITORY, env=as_it_stands, text=True
+    )
 
 
 @pytest.mark.parametrize(
