@@ -1,12 +1,17 @@
-"""A bare stdio client, so that what is timed is the server."""
+"""Bare clients, so that what is timed is the server."""
 
 import json
 import os
 import statistics
 import subprocess
 import time
+from contextlib import ExitStack
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import psutil
+
+from tests.support.processes import call_request, listening
 
 
 class Session:
@@ -79,6 +84,29 @@ class Session:
             with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
                 kilobytes += sum(int(row.split()[1]) for row in status if row.startswith("VmHWM"))
         return kilobytes / 1024
+
+
+class HttpSession(Session):
+    """The same over Streamable HTTP, with a token, in the 2026-07-28 revision."""
+
+    def __init__(self, *command, env=None):
+        self._token, self._open = "a-token-for-the-benchmark", ExitStack()
+        served = listening(list(map(str, command)), {"MCP_AUTH_TOKEN": self._token} | (env or {}))
+        self._process = self._open.enter_context(served)
+        self._connection = HTTPConnection(urlsplit(self._process.url).netloc)
+        self._open.callback(self._connection.close)
+
+    def __exit__(self, *_):
+        self._open.close()
+
+    def request(self, method, /, **params):
+        headers, message = call_request(
+            params.get("name", ""), params.get("arguments"), self._token
+        )
+        headers |= {"mcp-method": method, "content-type": "application/json"}
+        body = json.dumps(message | {"method": method}).encode()
+        self._connection.request("POST", "/mcp", body, headers)
+        return json.load(self._connection.getresponse())["result"]
 
 
 def median_ms(*contenders, rounds=20, repeat=1):

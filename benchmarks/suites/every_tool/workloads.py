@@ -1,0 +1,180 @@
+"""For each server: its arguments, its variables, and a round of calls with text expected of each.
+
+A round leaves things as it found them. `scale` is 1 for a usual input, or 10.
+"""
+
+from contextlib import contextmanager
+from datetime import datetime
+
+from tests.browser.site import Site
+from tests.postgres.cluster import running_cluster
+from tests.support.web import web_server
+from tests.weather import samples
+
+
+def write_project(folder, files):
+    for number in range(files):
+        (path := folder / f"part{number % 20}" / f"module{number}.py").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        path.write_text(
+            "".join(f"def step_{number}_{n}(value):\n    return value + {n}\n" for n in range(40))
+        )
+
+
+@contextmanager
+def filesystem(folder, scale):
+    """2,000 files, and a file of 2,000 lines."""
+    write_project(root := folder / "root", 2_000 * scale)
+    text = "".join(f"line {n} of the long file\n" for n in range(2_000 * scale))
+    (root / "long.txt").write_text(text)
+    (root / "image.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(100_000 * scale))
+    several = [f"part0/module{n * 20}.py" for n in range(2 * scale)]
+
+    def calls(round_):
+        new = f"new{round_}"
+        edit = {"oldText": "line 1500 of", "newText": "row 1500 of"}
+        return [
+            ("list_allowed_directories", {}, "root"),
+            ("read_text_file", {"path": "long.txt"}, "line 0 of"),
+            ("read_multiple_files", {"paths": several}, "step_20_0"),
+            ("read_media_file", {"path": "image.png"}, ""),
+            ("get_file_info", {"path": "long.txt"}, "utf-8"),
+            ("list_directory", {"path": "part0"}, "module0.py"),
+            ("list_directory_with_sizes", {"path": "part0"}, "module0.py"),
+            ("directory_tree", {"path": "."}, "part19/"),
+            ("search_files", {"path": ".", "pattern": "module77.*"}, "module77.py"),
+            ("grep", {"pattern": r"step_77_\d9"}, "step_77_39"),
+            ("create_directory", {"path": new}, new),
+            ("write_file", {"path": f"{new}/a.txt", "content": text}, "a.txt"),
+            ("edit_file", {"path": f"{new}/a.txt", "edits": [edit]}, "+row 1500"),
+            ("undo", {}, "a.txt"),
+            ("copy_file", {"source": f"{new}/a.txt", "destination": f"{new}/b.txt"}, "b.txt"),
+            ("move_file", {"source": f"{new}/b.txt", "destination": f"{new}/c.txt"}, "c.txt"),
+            ("delete_file", {"path": new, "recursive": True}, new),
+        ]
+
+    yield [root], {"MCP_JOURNAL": str(folder / "journal")}, calls
+
+
+@contextmanager
+def search(folder, scale):
+    """2,000 files."""
+    write_project(root := folder / "root", 2_000 * scale)
+    calls = [
+        ("search", {"query": "step 77 value"}, "module77.py"),
+        (
+            "read_around",
+            {"path": "part17/module77.py", "line": 20, "after": 5 * scale},
+            "step_77_9",
+        ),
+    ]
+    yield [root, "--index-dir", folder / "index", "--timeout", 600], {}, lambda _: calls
+
+
+@contextmanager
+def postgres(_folder, scale):
+    """50 tables, one of 20,000 rows."""
+    script = "".join(
+        f"CREATE TABLE t{n} (id int PRIMARY KEY, name text, parent int REFERENCES t{n // 2});"
+        for n in range(50 * scale)
+    )
+    script += f"INSERT INTO t0 SELECT n, md5(n::text) FROM generate_series(1, {20_000 * scale}) n;"
+    script += "ANALYZE;"
+    calls = [
+        ("query", {"sql": f"SELECT * FROM t0 ORDER BY id LIMIT {50 * scale}"}, "c4ca4238"),
+        ("describe_schema", {}, "t49"),
+        (
+            "explain_query",
+            {"sql": "SELECT count(*) FROM t0 WHERE name < '1'", "analyze": True},
+            "t0",
+        ),
+        ("check_health", {}, "parent"),
+    ]
+    with running_cluster() as cluster:
+        yield [cluster.create("timing", script)], {}, lambda _: calls
+
+
+@contextmanager
+def weather(_folder, scale):
+    """50 alerts. Replies are cached as the API asks, but for observations and discussions."""
+    now = datetime.now(samples.NOW.tzinfo)
+    replay = samples.clare(now)
+    alerts = [
+        samples.alert("Flood Warning", now, id=f"a{n}", areaDesc=f"County {n}")
+        for n in range(50 * scale)
+    ]
+    replay.serve(samples.ALERTS_IN_STATE, samples.collection(*alerts), 30)
+    here = {"place": "Clare, MI"}
+    calls = [
+        ("get_forecast", here | {"hourly": scale > 1, "days": 7}, "Cloudy"),
+        ("get_alerts", {"state": "MI"}, "County 49"),
+        ("get_current_conditions", here, "Light Snow"),
+        ("get_forecast_discussion", here, "Heavy snow"),
+        ("find_place", {"place": "Franklin" if scale > 1 else "Clare"}, "|"),
+    ]
+    with web_server(replay) as url:
+        yield ["--api-url", url], {}, lambda _: calls
+
+
+CONTROLS = """<title>Orders</title><h1>Orders</h1><script>console.warn("loaded")</script>
+<input id=name aria-label=Name><select id=size aria-label=Size><option>S<option>L</select>
+<input id=file type=file aria-label=File>
+<button id=add onclick="this.textContent='Added'">Add</button>
+<button id=ask onclick="confirm('Sure?')">Ask</button><div id=item draggable=true>Item</div>
+<div id=bin ondragover="event.preventDefault()"
+  ondrop="event.preventDefault();this.textContent+='!'">Bin</div>
+"""
+
+
+@contextmanager
+def browser(folder, scale):
+    """A form above a table of 100 rows."""
+    rows = "".join(
+        f"<tr><td><a href=/{n}>Order {n}</a><td>{n * 7}<td>Open" for n in range(100 * scale)
+    )
+    (upload := folder / "upload.txt").write_text("x")
+    field = {"target": "#name", "name": "Name", "type": "textbox", "value": "filled"}
+    step = {"tool": "browser_type", "arguments": {"target": "#name", "text": "stepped"}}
+    with Site() as site:
+        url, other = site.add(f"{CONTROLS}<table>{rows}</table>"), site.add("<h1>Other</h1>")
+        calls = [
+            ("browser_navigate", {"url": other}, "Other"),  # to go back to; the median is the next
+            ("browser_navigate", {"url": url}, "Order 99"),
+            ("browser_navigate", {"url": url}, "Order 99"),
+            ("browser_snapshot", {}, "Order 99"),
+            ("browser_find", {"text": "Order 77"}, "539"),
+            ("browser_extract", {"what": "tables"}, "539"),
+            ("browser_take_screenshot", {}, ""),
+            ("browser_click", {"target": "#add"}, "Added"),
+            ("browser_hover", {"target": "#item"}, ""),
+            ("browser_drag", {"startTarget": "#item", "endTarget": "#bin"}, "Bin!"),
+            ("browser_drop", {"target": "#bin", "data": {"text/plain": "x"}}, "Bin!!"),
+            ("browser_select_option", {"target": "#size", "values": ["L"]}, "L"),
+            ("browser_type", {"target": "#name", "text": "typed"}, "typed"),
+            ("browser_press_key", {"key": "x"}, "typedx"),
+            ("browser_fill_form", {"fields": [field]}, "filled"),
+            ("browser_file_upload", {"target": "#file", "paths": [str(upload)]}, "upload.txt"),
+            (
+                "browser_steps",
+                {"steps": [step, {"tool": "browser_click", "arguments": {"target": "#ask"}}]},
+                "Sure?",
+            ),
+            ("browser_handle_dialog", {"accept": True}, ""),
+            ("browser_evaluate", {"function": "() => document.links.length"}, "100"),
+            ("browser_wait_for", {"text": "Order 99"}, ""),
+            ("browser_console_messages", {"level": "warning"}, "loaded"),
+            ("browser_network_requests", {"static": True}, "200"),
+            ("browser_network_request", {"index": 1}, "200"),
+            ("browser_resize", {"width": 1000, "height": 700}, ""),
+            ("browser_emulate_media", {"colorScheme": "dark"}, ""),
+            ("browser_tabs", {"action": "list"}, "Orders"),
+            ("browser_navigate_back", {}, "Other"),
+            ("browser_close", {}, ""),
+        ]
+        yield ["--allowed-origins", site.origin, "--upload-dir", folder], {}, lambda _: calls
+
+
+WORKLOADS = {
+    workload.__name__: workload for workload in (filesystem, search, postgres, weather, browser)
+}
