@@ -149,6 +149,7 @@ def matched(rule, names):
 
 def test_what_counts_as_a_secret():
     secret = """.env .ENV .env.production prod.env .e\u200cnv id_rsa id_ed25519_work tls.key
+        .flaskenv .dockercfg .boto .terraformrc .mylogin.cnf .pg_service.conf kubeconfig secring.gpg
         server.pem .netrc .npmrc .git-credentials .aws/credentials credentials.json .ssh/work
         .docker/config.json client_secret_1.json"""
     plain = """.env.example .env.local.sample example.env .env/lib/a.py env.py id_rsa.pub

@@ -16,7 +16,9 @@ _COMMON = (
     *(f"cp{number}" for number in (874, 932, 949, 1250, 1251, *range(1253, 1258))),
     *("iso8859-2", "koi8-r", "mac-roman", "euc-jp", "gb18030", "big5"),
 )
-_FEW_ACCENTS = 3
+# A few words are little evidence, and far more files are in Windows' Western code page than in
+# any other legacy one.
+_ODDS = {"cp1252": 2}
 _BOMS = {  # UTF-32's starts with UTF-16's
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -25,6 +27,8 @@ _BOMS = {  # UTF-32's starts with UTF-16's
     codecs.BOM_UTF8: "utf-8",
 }
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_PUNCTUATION = set(b"\x85\x91\x92\x93\x94\x96\x97\xb0")  # cp1252's dots, quotes, dashes, degree
+_IN_A_WORD = re.compile(rb"[\x80-\xff](?:(?=[A-Za-z\x80-\xff])|(?<=[A-Za-z\x80-\xff].))")
 
 
 @dataclass(frozen=True)
@@ -66,9 +70,14 @@ def detect(data: bytes) -> Encoding | None:
 
     # It has no option for this: it takes a log's colour codes for binary data.
     sample = data[start : start + SAMPLE].replace(b"\x1b[", b"  ")
-    # A lone `£` or `°` is no evidence of another alphabet.
-    likely = _COMMON if len(set(_NOT_ASCII.findall(sample))) > _FEW_ACCENTS else _WESTERN
-    codec = chardet.detect(sample, include_encodings=likely, compat_names=False)["encoding"]
+    # One accent, punctuation, or a `£` that stands alone is no evidence of another alphabet.
+    letters = set(b"".join(_IN_A_WORD.findall(sample))) - _PUNCTUATION
+    likely = _COMMON if len(letters) > 1 else _WESTERN
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=likely, compat_names=False
+    )
+    best = max(guesses, key=lambda one: one["confidence"] * _ODDS.get(one["encoding"] or "", 1))
+    codec = best["encoding"]
     return Encoding(codecs.lookup(codec).name) if codec else None
 
 

@@ -68,11 +68,12 @@ def keep_out(path: str, reason: str) -> Rule:
 _SECRET_NAME = re.compile(
     r"""
     (?! (.*[._-])? (example|sample|template|tmpl|tpl|dist|defaults?|schema) (\.|$) )
-      ( \.env ([._-].*|~)? | .+\.env | \.envrc | \.dev\.vars )
+      ( \.env ([._-].*|~)? | .+\.env | \.envrc | \.flaskenv | \.dev\.vars )
     | id_(rsa|dsa|ecdsa|ed25519) (?!.*\.pub$) ([._-].*)? | ssh_host_\w+_key
     | (?! (ca|ca-?certs?|cert|certificate|chain|fullchain|(.*[._-])?pub(lic)?(_?key)?) \.pem$ )
       .+\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab)
     | [._]netrc | \.(pgpass|npmrc|pypirc|git-credentials|htpasswd|my\.cnf|s3cfg|vault-token)
+    | \.(dockercfg|boto|terraformrc|mylogin\.cnf|pg_service\.conf) | kubeconfig | secring\.gpg
     | \.?credentials (\.(json|toml|xml|ya?ml|tfrc\.json))? | \.?secrets\.(json|toml|ya?ml)
     | (client_secret|service[_-]account).*\.json | .*\.tfstate(\.backup)?
     """,
