@@ -64,7 +64,7 @@ async def test_each_change_can_be_undone_after_a_restart(
     async with serve(**where) as client:
         await call(client, "undo")
         assert snapshot(root) == before
-        assert "no such change" in await refused(client, "undo")
+        assert "nothing to undo" in await refused(client, "undo")
 
 
 @pytest.mark.usefixtures("before")

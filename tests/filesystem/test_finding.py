@@ -141,6 +141,28 @@ def test_grep_agrees_with_a_line_by_line_search(content, pattern):
     assert list(Haystack("f", blocks.__iter__, Pace()).matches(matcher)) == expected
 
 
+@pytest.mark.parametrize(
+    ("pattern", "lines"),
+    [
+        (r"\bécole\b", [1]),
+        (r"\bstra\b", []),
+        (r"\b(мир|café)\b", [3, 5]),
+        (r"\bcaf\w+\b", [5, 6]),
+        (r"\bcole", []),
+        (r"\b\.", [5]),
+    ],
+)
+async def test_a_word_has_edges_in_any_alphabet(client, root, pattern, lines):
+    fill(root, {"words": "l'école\nécoles straße\nмир\nмиры\nun café ok.\ncafés\n"})
+    rows = (await call(client, "grep", path="words", pattern=pattern)).split("\n")[1:]
+    assert [int(row.partition(":")[0]) for row in rows] == lines
+
+
+async def test_greps_own_operators_are_pointed_out(client, root):
+    fill(root, {"f": "this"})
+    assert "as a|b" in await call(client, "grep", pattern=r"this\|that")
+
+
 async def test_a_match_across_the_pieces_of_a_huge_line(client, root):
     fill(root, {"f": "x" * (text.LONGEST_BLOCK - 3) + "needle" + "x" * 99_999 + "\nneedle\n"})
     assert await call(client, "grep", pattern="needle", output="count") == "f:2"

@@ -10,7 +10,7 @@ from mcp.types import Root as ClientRoot
 from handrail_core.files.workspace import Policy
 from handrail_core.sandbox.jail import Root
 from tests.filesystem.support import KEY, command, edits, fill, snapshot
-from tests.support.clients import call, installed, refused
+from tests.support.clients import call, installed, over_http, refused
 from tests.support.processes import listening
 
 pytestmark = pytest.mark.anyio
@@ -210,3 +210,19 @@ def test_a_start_with_nothing_to_serve_fails(args):
     ended = subprocess.run(command(*args), input=b"", capture_output=True, check=False)
     assert ended.returncode == 2
     assert b"directory" in ended.stderr
+
+
+async def test_over_http_each_token_can_undo_only_its_own(root):
+    tokens = "a" * 40, "b" * 40
+    with listening(command(root), {"MCP_AUTH_TOKEN": ",".join(tokens)}) as server:
+        async with over_http(server.url, tokens[0]) as ada, over_http(server.url, tokens[1]) as bob:
+            await call(ada, "write_file", path="ada", content="1")
+            await call(ada, "delete_file", path="ada")
+            assert await call(bob, "undo", history=True) == "[There is nothing to undo.]"
+            for which in ({}, {"id": 2}, {"path": "ada"}):
+                await refused(bob, "undo", **which)
+            await call(bob, "write_file", path="bob", content="2")
+            assert await call(ada, "undo") == "Undid: delete ada"
+            await call(bob, "write_file", path="ada", content="3")
+            assert "has changed since" in await refused(ada, "undo")
+    assert [(root / name).read_text() for name in ("ada", "bob")] == ["3", "2"]

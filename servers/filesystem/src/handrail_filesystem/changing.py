@@ -200,7 +200,7 @@ def entry(at: Location) -> Entry:
 
 def check_vacant(at: Location) -> None:
     if not at.missing and at.folder.status(at.name):
-        hint = "Give the whole new path, with its name." if at.is_folder else "Delete it first."
+        hint = "Give the whole new path, with its name." if at.is_folder else "Move it away first."
         raise ConflictError(f"{at.path!r} already exists.", hint)
 
 

@@ -24,6 +24,9 @@ _OVERLAP = 4096
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _ESCAPE_OR_CLASS = re.compile(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]\\])*+\]")
 _WORD = r"\pL\pM\pN_"
+_STARTS_A_WORD = re.compile(r"^\\b(?=(\((\?:)?)?(\w|\\[wd])(?![?*{]))")
+_ENDS_A_WORD = re.compile(r"((?:(?<!\\)\w|\\[wd]|\\w\*)\+?\)?)\\b$")
+_AS_IN_GREP = re.compile(r"\\[|<>]")
 
 
 class Line(NamedTuple):
@@ -44,28 +47,33 @@ class Matcher:
         if literal or not _SPECIAL.search(pattern):
             forms = {pattern, *(unicodedata.normalize(form, pattern) for form in ("NFC", "NFD"))}
             pattern = "|".join(map(escape, sorted(forms)))
-        self._pattern = ("(?im)" if ignore_case else "(?m)") + pattern
+        self._flags, self._pattern = "(?im)" if ignore_case else "(?m)", pattern
         try:
-            self._regex = compile_regex(self._pattern, within_lines=True)
+            self._regex = compile_regex(self._flags + pattern, within_lines=True)
         except InvalidInputError as error:
             hint = "Set literal=true for plain text. RE2 has no lookaround or backreferences."
-            raise InvalidInputError(error.problem.replace(self._pattern, pattern), hint) from None
-        self._has_words = r"\w" in pattern.lower()
+            raise InvalidInputError(error.problem.replace(self._flags, "", 1), hint) from None
+        self._has_words = r"\w" in pattern.lower() or r"\b" in pattern
+        self.may_be_for_grep = _AS_IN_GREP.search(pattern) is not None
+        """It has an escape that is an operator to grep, and plain text to RE2."""
 
     def regex_for(self, text: bytes) -> Regex:
         return self._any_alphabet if self._has_words and not text.isascii() else self._regex
 
     @functools.cached_property
     def _any_alphabet(self) -> Regex:
-        r"""RE2's `\w` is ASCII alone. This one is slower, so it is kept for text that needs it."""
+        r"""RE2's `\w` and `\b` know ASCII alone. This is slower, so only other text gets it."""
 
         def widen(found: re.Match[str]) -> str:
             if found[0].startswith("["):
                 return re.sub(r"\\.", lambda e: _WORD if e[0] == r"\w" else e[0], found[0])
             return {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]"}.get(found[0], found[0])
 
+        # With no lookaround, a word's edge can be spelt out only at the pattern's own ends.
+        pattern = _STARTS_A_WORD.sub(r"(?:^|\\W)", self._pattern)
+        pattern = _ESCAPE_OR_CLASS.sub(widen, _ENDS_A_WORD.sub(r"\1(?:\\W|$)", pattern))
         with suppress(InvalidInputError):  # too large
-            return compile_regex(_ESCAPE_OR_CLASS.sub(widen, self._pattern), within_lines=True)
+            return compile_regex(self._flags + pattern, within_lines=True)
         return self._regex
 
 

@@ -114,7 +114,7 @@ def _not_found(text: str, old: str, problem: str) -> NotFoundError:
     lines, wanted = text.split("\n"), [line.strip() for line in old.strip("\n").split("\n")]
     first = _by_lines(lines, wanted)
     first = _by_likeness(lines, wanted) if first is None else first
-    if first is None:
+    if first is None or old.isspace():
         return NotFoundError(problem, "Nothing is like it: read the file again.")
     near = lines[first : first + min(len(wanted), _MOST_SHOWN)]
     unseen = any(line != line.rstrip() or not line.expandtabs().isprintable() for line in near)

@@ -42,6 +42,8 @@ def undo(writer: Writer, path: str | None = None, number: int | None = None) -> 
     while True:
         chosen = (each for each in history(writer, path) if number in (None, each.number))
         if not (recorded := next(chosen, None)):
+            if not path and number is None:
+                raise NotFoundError("there is nothing to undo.")
             raise NotFoundError(
                 "there is no such change to undo.", "history=true lists those that there are."
             )

@@ -35,7 +35,7 @@ def with_totals(verb: str, jail: Jail, path: str, totals: Totals) -> str:
 
 def diff(jail: Jail, path: str, edited: Edited, room: int, *, dry_run: bool) -> str:
     if edited.old == edited.new:
-        return "[The edits leave the file as it is.]"
+        return "[The edits change nothing. For other line ends, delete the file and write it anew.]"
     header = ["[A dry run: nothing was changed.]"] * dry_run
     header += [f"--- {name(jail, path)}", f"+++ {name(jail, path)}"]
     hunks = unified_diff(edited)

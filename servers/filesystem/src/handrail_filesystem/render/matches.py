@@ -88,8 +88,9 @@ class MatchPage:
             yield _LINE_BREAK.sub(lambda found: ascii(found[0])[1:-1], "\n".join(rows))
 
 
-def none_found(files: int, binary: int) -> str:
+def none_found(matcher: Matcher, files: int, binary: int) -> str:
     if not files:
-        return "[There was no file to search. glob matches files, as *.py or src/** do.]"
+        return "[There was no file to search. A glob starts at path: *.py, *.{c,h} or src/**.]"
     skipped = f"; {binary:,} of them binary, and not searched" if binary else ""
-    return f"[No matches in {count(files, 'file')}{skipped}.]"
+    hint = r" RE2 writes grep's a\|b as a|b, and \<a\> as \ba\b." * matcher.may_be_for_grep
+    return f"[No matches in {count(files, 'file')}{skipped}.{hint}]"

@@ -125,11 +125,13 @@ def add_walking_tools(server: Server, workspace: Workspace) -> None:
             if not workspace.is_folder(path):
                 with open_text(workspace.jail, path) as text:
                     rows = page.rows([Haystack(path, text.blocks, pace := Pace())])
-                return "\n".join([*(rows or [none_found(1, 0)]), *listings.time_note(pace)])
+                return "\n".join(
+                    [*(rows or [none_found(matcher, 1, 0)]), *listings.time_note(pace)]
+                )
             with workspace.walk(path, excludePatterns, skip_ignored=not includeIgnored) as walker:
                 sweep = Sweep(walker, matcher, globs_below(walker.path, glob))
                 rows = page.rows(sweep, listings.shown_prefix(walker))
-            rows = rows or [none_found(sweep.files, sweep.binary)]
+            rows = rows or [none_found(matcher, sweep.files, sweep.binary)]
             return "\n".join([*rows, *listings.walk_notes(walker)])
 
         return await run_sync(work, limiter=walks)
