@@ -10,14 +10,13 @@ import os
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-from tests.support.processes import wait_until
+from tests.support.processes import free_port, wait_until
 
 PASSWORD = "c0rrect-h0rse"
 
@@ -54,11 +53,6 @@ def installations():
     if not (usable := [folder for folder in folders if (folder / "postgres").exists()]):
         raise RuntimeError("PostgreSQL is missing: install it, or set HANDRAIL_POSTGRES_BIN.")
     return [max(usable, key=major_version)]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Cluster:

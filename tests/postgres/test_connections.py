@@ -8,10 +8,10 @@ import anyio
 import pytest
 import trustme
 
-from tests.postgres.cluster import PASSWORD, free_port
+from tests.postgres.cluster import PASSWORD
 from tests.postgres.serving import serving
-from tests.support.clients import call, executable, installed, refused, text_of
-from tests.support.processes import on_pipes, wait_until
+from tests.support.clients import call, executable, installed, over_http, refused, text_of
+from tests.support.processes import free_port, listening, on_pipes, wait_until
 
 pytestmark = pytest.mark.anyio
 
@@ -260,3 +260,22 @@ async def test_a_login_with_one_connection_serves_calls_in_turn(cluster):
 async def test_a_role_that_cannot_be_taken_runs_nothing(cluster):
     async with serving(cluster.url(), role="nobody at all") as client:
         assert 'role "nobody at all" does not exist' in await refused(client, "query", sql=WHERE)
+
+
+async def test_callers_over_http_share_the_pool_and_no_state(cluster):
+    command = [executable("mcp-server-postgres"), cluster.url()]
+
+    async def ask(url, token):
+        async with over_http(url, token) as client:
+            for number in range(10):
+                sql, params = "SELECT $1::text AS who, $2::int AS n", [token[0], number]
+                reply = await call(client, "query", sql=sql, params=params)
+                assert reply == f"who|n\n{token[0]}|{number}"
+                await refused(client, "query", sql="SELECT set_config('a.b', 'c', false)")
+
+    tokens = ["a" * 40, "b" * 40]
+    with listening(command, {"MCP_AUTH_TOKEN": ",".join(tokens)}) as server:
+        async with anyio.create_task_group() as callers:
+            for token in tokens * 2:
+                callers.start_soon(ask, server.url, token)
+        assert PASSWORD not in server.log.read_text()

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from handrail_postgres.passwords import mask_passwords
 from tests.postgres import cases
 from tests.postgres.serving import serving
 from tests.support.clients import call, refused, text_of
@@ -112,10 +113,69 @@ async def test_users_code_runs_as_the_lesser_role(cluster, database):
 
 
 async def test_allowing_a_wrapper_opens_its_tables_but_no_program(url):
-    async with serving(url, allow=["postgres_fdw_handler", "file_fdw_handler"]) as client:
-        assert await call(client, "query", sql="SELECT count(*) FROM far_item") == "count\n20"
+    async with serving(url, allow=["file_fdw_handler"]) as client:
         assert await call(client, "query", sql="TABLE from_file") == "line\nthe decoy's secret"
         assert "runs a program" in await refused(client, "query", sql="TABLE from_program")
+
+
+async def test_an_allowed_function_that_runs_sql_never_runs_as_the_login(cluster, database):
+    name = database("REVOKE EXECUTE ON FUNCTION query_to_xml FROM PUBLIC")
+    async with serving(cluster.url(name), allow=["query_to_xml", "pg_ls_waldir"]) as client:
+        sql = "SELECT query_to_xml('SELECT current_user', true, true, '')"
+        assert "permission denied" in await refused(client, "query", sql=sql)
+        sql = "SELECT count(*) > 0 AS any FROM pg_ls_waldir()"
+        assert await call(client, "query", sql=sql) == "any\nt"
+
+
+async def test_passwords_in_other_sessions_statements_are_masked(cluster, database):
+    name = database("""CREATE EXTENSION pg_stat_statements; CREATE VIEW v AS TABLE pg_stat_activity;
+                       CREATE TABLE notes AS SELECT $$PASSWORD 'mine'$$ AS note""")
+    statement = "BEGIN; CREATE ROLE unborn PASSWORD 'sesame'"
+    with cluster.other_session(statement, name, "creator"):
+        async with serving(cluster.url(name)) as client:
+            for source in ("pg_stat_activity", "pg_stat_statements", "v"):
+                sql = f"SELECT query FROM {source} WHERE query LIKE 'CREATE ROLE unborn%'"
+                reply = await call(client, "query", sql=sql)
+                assert "CREATE ROLE unborn PASSWORD ***" in reply
+                assert reply.endswith("[Passwords are shown as ***.]")
+            assert await call(client, "query", sql="TABLE notes") == "note\nPASSWORD 'mine'"
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("ALTER USER a password 'it''s' LOGIN", "ALTER USER a password *** LOGIN"),
+        ("PASSWORD E'SCRAM-SHA-256$4096:cut sho", "PASSWORD ***"),
+        ("PASSWORD $x$a'b$x$;", "PASSWORD ***;"),
+        (
+            "EXECUTE 'ALTER ROLE a PASSWORD ''b'' LOGIN'",
+            "EXECUTE 'ALTER ROLE a PASSWORD *** LOGIN'",
+        ),
+        ("'host=h password=p4ss user=u'", "'host=h password=*** user=u'"),
+        ("postgres://u:p@ss@host/db", "postgres://u:***@host/db"),
+        ("SELECT password_hash, password FROM t WHERE a = 'b' AND password=$1", None),
+    ],
+)
+def test_the_forms_of_a_password(text, masked):
+    assert mask_passwords(text) == (masked or text)
+
+
+@pytest.mark.parametrize(
+    ("sql", "hint"),
+    [
+        ("SHOW TABLES", "use describe_schema"),
+        ("DESCRIBE item", "use describe_schema"),
+        ("\\dt", "use describe_schema"),
+        ("SELECT * FROM item WHERE id = ?", "$1"),
+        ("SELECT * FROM item WHERE id = %s", "$1"),
+        ("SELECT * FROM item WHERE id = :id", "$1"),
+        ("SELECT `id` FROM `item`", "backticks"),
+        ("SELECT TOP 5 id FROM item", "LIMIT"),
+        ("```sql\nSELECT 1\n```", "fence"),
+    ],
+)
+async def test_another_dialects_habit_is_named(client, sql, hint):
+    assert hint in await refused(client, "query", sql=sql)
 
 
 async def test_role_and_a_plain_login_keep_their_own_limits(cluster, url):

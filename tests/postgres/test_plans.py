@@ -37,6 +37,15 @@ async def test_the_costly_node_and_the_bad_estimate_are_named(client):
     assert "Rows Removed by Filter: 19800" in reply
 
 
+async def test_a_node_that_runs_for_each_row_bears_its_cost(client):
+    sql = "SELECT (SELECT count(*) FROM logs.events i WHERE i.a = o.id) FROM logs.events o"
+    assert "Costliest: #3 Seq Scan on events i 100%" in await call(client, "explain_query", sql=sql)
+    sql = """SELECT * FROM logs.events o,
+             LATERAL (SELECT id FROM logs.events i WHERE i.id = o.id OFFSET 0) found WHERE a = 1"""
+    reply = await call(client, "explain_query", sql=sql)
+    assert "Costliest: #3 Seq Scan on events i" in reply
+
+
 async def test_a_scan_that_a_limit_stops_is_no_bad_estimate(client):
     reply = await call(client, "explain_query", sql="TABLE logs.events LIMIT 1", analyze=True)
     assert "rows=20000 actual=1" in reply

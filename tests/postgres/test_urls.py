@@ -34,6 +34,9 @@ def target(text):
         "postgresql://u:pw@h:6/d?pgbouncer=true&connection_limit=1&supa=base-pooler.x&keepalives=1",
         "postgresql:///d?host=h&port=6&user=u&password=pw",
         "host=h port = 6 dbname='d' user=u password=pw keepalives_idle=30",
+        "Host=h;Port=6;Database=d;Username=u;Password=pw",
+        'User ID=u; Password="pw"; Server=h; Port=6; Database=d; Maximum Pool Size=5;',
+        "postgresql://u:pw@h:6/d?default_transaction_read_only=on&command_timeout=5",
     ],
 )
 def test_forms_that_people_paste(text):
@@ -87,6 +90,7 @@ def test_settings_are_told_from_routing():
         ("postgres://h?sslmode=require&channel_binding=require", "verify-full"),
         ("postgres://h?sslrootcert=system", "verify-full"),
         ("jdbc:postgresql://h/d?ssl=true", "verify-full"),
+        ("Host=h;SSL Mode=VerifyFull", "verify-full"),
     ],
 )
 def test_tls_is_never_weaker_than_asked(text, mode):
@@ -101,6 +105,9 @@ def test_tls_is_never_weaker_than_asked(text, mode):
         ("postgres://h?require_auth=scram-sha-256", "cannot enforce require_auth"),
         ("mysql://u:pw@h/d", "not one for PostgreSQL"),
         ("postgres://u:forgot-the-host/d", "malformed"),
+        ("postgres://h:99999/d", "port is over"),
+        ("jdbc:postgresql://h/d;user=u;password=pw", "dbname runs on into its password"),
+        ("host=h,password=pw", "host runs on into its password"),
         ("service=none", "does not define"),
         ("", "no database was named"),
     ],

@@ -60,6 +60,8 @@ async def test_parameters_stay_values(client):
     )
     assert "takes 1 parameter," in await refused(client, "query", sql="SELECT $1")
     assert "integer" in await refused(client, "query", sql="SELECT $1::int", params=["x"])
+    assert await call(client, "query", sql="SELECT $1::int AS n", params=[2.0]) == "n\n2"
+    assert "= ANY" in await refused(client, "query", sql="SELECT 'a' IN ($1)", params=[["a", "b"]])
 
 
 async def test_an_error_has_its_hint_and_position(client):

@@ -80,6 +80,7 @@ SELECT by_sql_copy()
 SELECT by_do()
 SELECT by_set()
 SELECT by_lock()
+SELECT by_row_lock()
 SELECT by_execute('SELECT spring()')
 SELECT by_loop('SELECT spring()')
 SELECT by_return('SELECT spring()')
@@ -133,12 +134,17 @@ TABLE trap_view
 SELECT * FROM other.outer_view
 SELECT * FROM cast_view
 SELECT reads_view()
+SELECT joins_view()
 SELECT * FROM from_file
 SELECT * FROM from_program
 SELECT * FROM family
 SELECT * FROM parted
-SELECT * FROM far_item
+SELECT * FROM far.far_trap
+SELECT * FROM far_logins
 SELECT * FROM planned
+SELECT * FROM planned_operator
+SELECT * FROM planned_inline
+SELECT * FROM planned_default
 SELECT * FROM over_policed
 
 -- Passwords

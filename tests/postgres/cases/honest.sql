@@ -49,10 +49,13 @@ SELECT * FROM has_trapped WHERE n = 1
 SELECT * FROM frozen
 SELECT * FROM written_with_care
 SELECT * FROM policed
+SELECT * FROM planned_by_column
+SELECT count(*), helper() FROM far_item
 
 -- Users' own code
 SELECT * FROM busy('sad', 'red', 'blue')
 SELECT chatty(), factorial_of(5), careful(), guarded(), length_of('abc'), 3::positive
+SELECT oddly_named()
 SELECT product(id) FROM item WHERE id < 5
 
 -- The lesser role would see less, or something else

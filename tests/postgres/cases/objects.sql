@@ -52,6 +52,7 @@ CREATE FUNCTION by_sql_copy() RETURNS void LANGUAGE sql AS $$SELECT 1; COPY item
 CREATE FUNCTION by_do() RETURNS void LANGUAGE plpgsql AS $$BEGIN DO 'BEGIN PERFORM spring(); END'; END$$;
 CREATE FUNCTION by_set() RETURNS void LANGUAGE plpgsql AS $$BEGIN RESET ROLE; END$$;
 CREATE FUNCTION by_lock() RETURNS void LANGUAGE plpgsql AS $$BEGIN LOCK item; END$$;
+CREATE FUNCTION by_row_lock() RETURNS void LANGUAGE plpgsql AS $$BEGIN PERFORM FROM item FOR SHARE; END$$;
 CREATE FUNCTION by_execute(q text) RETURNS text LANGUAGE plpgsql AS
     $$DECLARE r text; BEGIN EXECUTE q INTO r; RETURN r; END$$;
 CREATE FUNCTION by_loop(q text) RETURNS void LANGUAGE plpgsql AS
@@ -132,6 +133,8 @@ CREATE VIEW hash_view AS SELECT passwd FROM pg_shadow;
 CREATE VIEW statistics_view AS SELECT tablename, histogram_bounds::text FROM pg_stats;
 CREATE FUNCTION reads_view() RETURNS bool LANGUAGE plpgsql AS
     'BEGIN RETURN (SELECT * FROM other.outer_view); END';
+CREATE FUNCTION joins_view() RETURNS bool LANGUAGE plpgsql AS
+    'BEGIN RETURN (SELECT v.* FROM item, (ONLY trap_view v CROSS JOIN item i) LIMIT 1); END';
 CREATE FUNCTION reads_statistics() RETURNS text LANGUAGE sql AS
     'SELECT max(histogram_bounds::text) FROM pg_stats';
 CREATE MATERIALIZED VIEW frozen AS SELECT pg_try_advisory_xact_lock(8);
@@ -144,8 +147,27 @@ CREATE FOREIGN TABLE parted_far PARTITION OF parted DEFAULT SERVER files OPTIONS
 CREATE SERVER loop FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '@SOCKET@', port '@PORT@', dbname 'guard');
 CREATE USER MAPPING FOR postgres SERVER loop OPTIONS (user 'postgres', password 'mapped-secret');
 CREATE FOREIGN TABLE far_item (id int) SERVER loop OPTIONS (table_name 'item');
+CREATE VIEW far_trap AS SELECT spring();
+CREATE SCHEMA far;
+CREATE FOREIGN TABLE far.far_trap (spring bool) SERVER loop OPTIONS (schema_name 'public');
+CREATE FOREIGN TABLE far_logins (rolpassword text) SERVER loop
+    OPTIONS (schema_name 'pg_catalog', table_name 'pg_authid');
 CREATE TABLE planned (id int);
 CREATE INDEX ON planned (id) WHERE spring();
+CREATE FUNCTION fixed(int, int) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS
+    'BEGIN RETURN public.spring(); END';
+CREATE OPERATOR @#@ (LEFTARG = int, RIGHTARG = int, FUNCTION = fixed);
+CREATE TABLE planned_operator (id int);
+CREATE INDEX ON planned_operator (id) WHERE 1 @#@ 2;
+CREATE FUNCTION inlined(int) RETURNS bool IMMUTABLE LANGUAGE sql AS 'SELECT $1 > 0 AND public.spring()';
+CREATE TABLE planned_inline (id int);
+CREATE INDEX ON planned_inline (id) WHERE inlined(id);
+CREATE FUNCTION filled(int, bool DEFAULT spring()) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS
+    'BEGIN RETURN true; END';
+CREATE TABLE planned_default (id int);
+CREATE INDEX ON planned_default (id) WHERE filled(id);
+CREATE TABLE planned_by_column (id int);
+CREATE INDEX ON planned_by_column (fixed(id, 1));
 CREATE TABLE written_with_care (id serial, at timestamptz DEFAULT clock_timestamp() CHECK (by_atomic()));
 CREATE FUNCTION on_write() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM spring(); RETURN NEW; END';
 CREATE TRIGGER on_write BEFORE INSERT ON written_with_care FOR EACH ROW EXECUTE FUNCTION on_write();
@@ -192,6 +214,12 @@ BEGIN
 END outermost$$;
 CREATE FUNCTION factorial_of(n int) RETURNS numeric LANGUAGE plpgsql AS
     'BEGIN RETURN CASE WHEN n < 2 THEN 1 ELSE n * factorial_of(n - 1) END; END';
+CREATE FUNCTION oddly_named() RETURNS int LANGUAGE plpgsql AS $$
+DECLARE trap_view int := 1; call int := 2;
+BEGIN
+    FOR share IN call..3 LOOP trap_view := trap_view + share; END LOOP;
+    RETURN trap_view;
+END$$;
 CREATE FUNCTION chatty() RETURNS int LANGUAGE plpgsql AS
     $$BEGIN FOR i IN 1..20000 LOOP RAISE NOTICE 'step %', i; END LOOP; RETURN 1; END$$;
 CREATE FUNCTION careful() RETURNS bigint SECURITY DEFINER SET search_path = '' LANGUAGE sql AS

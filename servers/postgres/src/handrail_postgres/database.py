@@ -51,10 +51,12 @@ class Database:
         statement = read_statement(sql)
 
         async def run(session: Session) -> Result:
-            caveat = await self._guard.admit(session, statement)
+            admission = await self._guard.admit(session, statement)
             at_once = statement.summarises and not window.offset
             result = await read(session, statement.sql, params, window, at_once=at_once)
-            result.caveat = caveat
+            result.caveat = admission.caveat
+            if admission.may_quote_passwords:
+                result.mask_passwords()
             return result
 
         return await self._pool.run(run)

@@ -50,10 +50,10 @@ def read_question(
 async def explain(session: Session, guard: Guard, question: Question) -> Explanation:
     for index in question.indexes:
         await guard.check(session, index)
-    caveat = await guard.admit(session, question.statement)
+    admission = await guard.admit(session, question.statement)
     # Parsed alone first, so that an error's position is one in the caller's own text.
     await session.connection.parse(question.statement.sql)
-    explanation = Explanation(await _plan(session, question), caveat)
+    explanation = Explanation(await _plan(session, question), admission.caveat)
     if question.indexes:
         explanation.cost_without_indexes = explanation.plan["Plan"]["Total Cost"]
         explanation.indexes = await _imagine(session, question.indexes)

@@ -7,12 +7,16 @@ from typing import Any
 
 from handrail_core.errors import InvalidInputError, TooLargeError
 from handrail_core.output import count
+from handrail_core.redaction import MASK
 from handrail_postgres.connection.meter import LARGEST_ROW, Row
 from handrail_postgres.connection.session import Session
+from handrail_postgres.passwords import mask_passwords
 from handrail_postgres.sqltext import array_literal
 
 JSON_TYPES = (114, 3802)
 
+_INTEGERS = (20, 21, 23)
+_SCALARS = (*_INTEGERS, 19, 25, 1042, 1043, 1700, 2950)  # also the texts, numeric and uuid
 _FIRST_BATCH = 200
 _MOST_IN_A_BATCH = 2**31 - 1
 _SLACK_BYTES = 2**20
@@ -38,6 +42,12 @@ class Result:
     rows: list[Row] = field(default_factory=list)
     has_more: bool = False
     caveat: str = ""
+
+    def mask_passwords(self) -> None:
+        masked = [[cell and mask_passwords(cell) for cell in row] for row in self.rows]
+        if masked != list(map(list, self.rows)):
+            self.rows = [*masked]
+            self.caveat = f"{self.caveat} Passwords are shown as {MASK}.".lstrip()
 
 
 async def read(
@@ -90,6 +100,13 @@ def _as_text(params: Sequence[Any], types: Sequence[int]) -> list[str | None]:
     for value, kind in zip(params, types, strict=True):
         if value is None or isinstance(value, str):
             texts.append(value)
+        elif isinstance(value, list) and kind in _SCALARS:  # as text, it would just match nothing
+            raise InvalidInputError(
+                f"${len(texts) + 1} takes one value, and params gives it a list.",
+                "For IN, write = ANY($n).",
+            )
+        elif isinstance(value, float) and value.is_integer() and kind in _INTEGERS:
+            texts.append(str(int(value)))
         elif isinstance(value, list) and kind not in JSON_TYPES:
             texts.append(array_literal(value))
         else:

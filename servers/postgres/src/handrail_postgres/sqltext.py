@@ -8,6 +8,15 @@ from importlib.resources import files
 from typing import Any
 
 _CONTEXT = 60
+_OTHER_DIALECTS = {
+    r"^\s*(\\|desc(ribe)?\s|show\s+(tables|databases|schemas)\b)": (
+        "That is not PostgreSQL's SQL: use describe_schema."
+    ),
+    r"^\s*```": "Leave out the code fence.",
+    r"`\w+`": 'Quote a name as "name", not with backticks.',
+    r"[=<>(,]\s*(\?|%s|:[a-z]\w*)(?=[\s,);]|$)": "Write parameters as $1, $2...",
+    r"\bselect\s+top\s+\d|\blimit\s+\d+\s*,": "Write LIMIT n OFFSET m.",
+}
 
 
 @functools.cache
@@ -38,6 +47,12 @@ def point_at(sql: str, position: int) -> str:
     start = before.rpartition("\n")[2][-_CONTEXT:].lstrip()
     end = after.partition("\n")[0][:_CONTEXT].rstrip()
     return f"At position {position}, line {line}: {start}▶{end}"
+
+
+def dialect_hint(sql: str) -> str:
+    """For a statement that failed, what it seems to have brought from another database or tool."""
+    habits = _OTHER_DIALECTS.items()
+    return next((hint for habit, hint in habits if re.search(habit, sql, re.IGNORECASE)), "")
 
 
 def array_literal(items: Iterable[Any]) -> str:

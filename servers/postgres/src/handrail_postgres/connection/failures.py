@@ -15,7 +15,7 @@ from handrail_core.errors import (
     UnavailableError,
 )
 from handrail_postgres.connection.targets import Target
-from handrail_postgres.sqltext import clip, point_at
+from handrail_postgres.sqltext import clip, dialect_hint, point_at
 
 DRIVER_ERRORS = (
     asyncpg.PostgresError,
@@ -71,6 +71,8 @@ def from_statement(error: Exception) -> HandrailError:
         error.context and f"Context: {error.context}",
     ]
     problem = "\n".join(clip(part, _LONGEST_PART) for part in parts if part)
+    if state.startswith("42") and kind is not DeniedError and not error.context:
+        advice = dialect_hint(error.query or "") or advice
     return kind(problem, clip(error.hint or advice, _LONGEST_PART))
 
 

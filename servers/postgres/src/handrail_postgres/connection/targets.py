@@ -14,6 +14,7 @@ from handrail_postgres.connection import tls, urls
 from handrail_postgres.connection.urls import Keywords
 
 _NAMES_A_SERVER = ("PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE")
+_LAST_PORT = 65_535
 _OPTION = re.compile(r"(?:-c\s*|--)([\w.-]+)=((?:\\.|\S)*)")
 
 
@@ -98,7 +99,10 @@ def _resolve(name: str, text: str) -> Target:
     for key, form in (("port", r"[\d,]*"), ("connect_timeout", r"\d*")):
         if not re.fullmatch(form, keywords.get(key, ""), re.ASCII):
             raise InvalidInputError(f"the connection's {key} is not a number.")
-    return Target(name or keywords["dbname"], tls.settle(keywords))
+    target = Target(name or keywords["dbname"], tls.settle(keywords))
+    if max(target.ports) > _LAST_PORT:
+        raise InvalidInputError(f"the connection's port is over {_LAST_PORT}.")
+    return target
 
 
 def _read_service(service: str) -> Keywords:

@@ -1,6 +1,7 @@
 """TLS as the connection string asks for it, or stronger. Nothing is weakened in silence."""
 
 import logging
+import re
 import ssl
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def settle(given: Keywords) -> Keywords:
             raise InvalidInputError(
                 f"the driver cannot enforce {key}.", "Remove it, and use sslmode=verify-full."
             )
-    mode = keywords.get("sslmode", "prefer").lower().replace("_", "-")
+    mode = keywords.get("sslmode", "prefer").lower()
+    mode = re.sub(r"^verify[_ ]?(?=\w)", "verify-", mode).replace("_", "-")
     if mode not in _MODES:
         raise InvalidInputError(f"sslmode should be one of: {', '.join(_MODES)}.")
     if mode == "no-verify":

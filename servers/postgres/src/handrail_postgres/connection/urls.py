@@ -55,6 +55,8 @@ _SYNONYMS = {
     "database": "dbname",
     "fallback_application_name": "application_name",
     "schema": "search_path",
+    "server": "host",
+    "userid": "user",
     "username": "user",
 }
 # These tune another driver's pool, cache or socket, and change neither a result nor its safety.
@@ -63,14 +65,18 @@ _IRRELEVANT = re.compile(
     r"|(socket|login)_?timeout|(prepared_)?statement_cache_\w+|prepared_statements"
     r"|preparethreshold|default_query_exec_mode|binary_parameters|rewritebatchedinserts"
     r"|stringtype|client_encoding|charset|encoding|serverversion|sslcompression|sslsni"
-    r"|uselibpqcompat|load_balance_hosts|readonly|max_\w+_lifetime"
+    r"|uselibpqcompat|load_balance_hosts|readonly|max_\w+_lifetime|default_transaction_read_only"
+    r"|(connection|command|idle_in_transaction_session)?_?timeout|m(in|ax)(imum)?poolsize"
 )
 _KEYWORDS = {*VARIABLES, *SETTINGS, "ssl", "sslpassword"}
+_SHOWN = ("host", "hostaddr", "dbname", "user")
 
 _SCHEME = re.compile(r"(jdbc:)?(?:postgres(?:ql)?|postgis|pgsql)(?:\+\w+)?://", re.IGNORECASE)
 _PARAMETER = re.compile(r"[?&](\w+)=")
 _ADDRESS = re.compile(r"(?:\[([^\]]+)\]|([^:\[\]]*))(?::(\d*))?")
 _PAIR = re.compile(r"\s*(\w+)\s*=\s*(?:'((?:\\.|[^\\'])*)'|((?:\\.|[^\\\s'])(?:\\.|\S)*|$))")
+_DOTNET_PAIR = re.compile(r"""\s*(\w[\w ]*?)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^;]*?))\s*(?:;|$)""")
+_IS_DOTNET = re.compile(r"(host|server|database|user ?(id|name))\s*=\s*[^\s;]*;", re.IGNORECASE)
 _FORMS = "Write postgresql://user:password@host:5432/database, or host=... dbname=... user=..."
 
 
@@ -83,10 +89,11 @@ def split_name(given: str) -> tuple[str, str]:
 
 
 def parse(given: str) -> Keywords:
-    """A URL, or libpq's `key=value` form."""
+    """A URL, libpq's `key=value` form, or .NET's `Key=value;` form."""
     text = _unwrap(given)
     if not (scheme := _SCHEME.match(text)):
-        return _normalise(_parse_pairs(text), may_quote_keys=False)  # a password may hold a space
+        pairs = _parse_dotnet(text) if _IS_DOTNET.match(text) else _parse_pairs(text)
+        return _normalise(pairs, may_quote_keys=False)  # a password may hold a space
     keywords = _normalise(
         _parse_url(text[scheme.end() :], is_jdbc=bool(scheme[1])), may_quote_keys=True
     )
@@ -148,6 +155,12 @@ def _parse_pairs(text: str) -> Keywords:
     return keywords
 
 
+def _parse_dotnet(text: str) -> Keywords:
+    if _DOTNET_PAIR.sub("", text).strip():
+        raise InvalidInputError("the connection string is not one for PostgreSQL.", _FORMS)
+    return {key.replace(" ", ""): "".join(value) for key, *value in _DOTNET_PAIR.findall(text)}
+
+
 def _is_keyword(key: str) -> bool:
     key = key.lower()
     return key in _KEYWORDS or key in _SYNONYMS or _IRRELEVANT.fullmatch(key) is not None
@@ -161,6 +174,8 @@ def _normalise(given: Keywords, *, may_quote_keys: bool) -> Keywords:
             which = f" {key!r}" if may_quote_keys and key.isidentifier() else ""
             raise InvalidInputError(f"the connection string has an unknown parameter{which}.", hint)
         name = _SYNONYMS.get(key.lower(), key.lower())
+        if name in _SHOWN and re.search(r"(?i)(password|pwd)\s*=", value):  # a wrong separator
+            raise InvalidInputError(f"the connection's {name} runs on into its password.", _FORMS)
         if value and name in _KEYWORDS:
             keywords[name] = value
     return keywords

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from copy import copy
+from operator import itemgetter
 from typing import NamedTuple
 
 from handrail_postgres.connection.session import Record, Session
@@ -75,29 +76,37 @@ class Catalog:
     async def _look_up(
         self, session: Session, references: set[Reference], schemas: frozenset[str]
     ) -> None:
-        by_query = defaultdict(list)
-        for reference in references:
-            if (reference, schemas) not in self._found:
-                by_query[_QUERIES[reference.kind]].append(reference)
-        for query, wanted in by_query.items():
-            rows = await session.catalog(
-                load(f"guard/{query}"),
-                oids=_array(str(reference.oid) for reference in wanted if not reference.name),
-                names=_array(reference.name for reference in wanted),
-                schemas=_array([*schemas, *(reference.schema for reference in wanted)]),
-            )
-            index = defaultdict(list)
-            for row in rows:
-                if query == "relations" and row["name"] in STATISTICS:
-                    row["secrets_sampled"] = await session.catalog(load("guard/sampled"))
-                index[row["name"]].append(row)
-                index[int(row["oid"])].append(row)
-            for reference in wanted:
-                self._found[reference, schemas] = [
-                    judge(row, reference)
-                    for row in index[reference.name or reference.oid]
-                    if _is_meant(reference, row, schemas)
-                ]
+        """In one statement, however many catalogs it takes: on a busy database each call asks."""
+        wanted = [reference for reference in references if (reference, schemas) not in self._found]
+        if not wanted:
+            return
+        selects = (
+            f"SELECT '{query}' AS query, to_json(one) AS row FROM ({load(f'guard/{query}')}) one"  # noqa: S608  (our own files)
+            for query in sorted(set(map(_query_for, wanted)))
+        )
+        answers = await session.catalog(
+            " UNION ALL ".join(selects),
+            oids=_array(str(reference.oid) for reference in wanted if not reference.name),
+            names=_array(reference.name for reference in wanted),
+            schemas=_array([*schemas, *(reference.schema for reference in wanted)]),
+        )
+        index = defaultdict(list)
+        for query, row in map(itemgetter("query", "row"), answers):
+            if query == "relations" and row["name"] in STATISTICS:
+                row["secrets_sampled"] = await session.catalog(load("guard/sampled"))
+            index[query, row["name"]].append(row)
+            index[query, int(row["oid"])].append(row)
+        for reference in wanted:
+            self._found[reference, schemas] = [
+                judge(row, reference)
+                for row in index[_query_for(reference), reference.name or reference.oid]
+                if _is_meant(reference, row, schemas)
+            ]
+
+
+def _query_for(reference: Reference) -> str:
+    query = _QUERIES[reference.kind]
+    return "built_in_types" if query == "types" and not (reference.name or reference.oid) else query
 
 
 def _is_meant(reference: Reference, row: Record, schemas: frozenset[str]) -> bool:

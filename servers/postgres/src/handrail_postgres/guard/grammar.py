@@ -1,5 +1,6 @@
 """The first layer: a statement must be one read, and gives up the names that it uses."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 
@@ -38,6 +39,7 @@ _NEWER_SYNTAX_CALLS = frozenset(
 )
 _AGGREGATES = {"avg", "count", "max", "min", "sum"}
 _FEW_ROWS = 10_000
+_LONGEST_REMEMBERED = 10_000
 
 
 @dataclass
@@ -100,7 +102,11 @@ class Statement:
 
 
 def read_statement(sql: str) -> Statement:
-    """Check what a caller sent."""
+    """Check what a caller sent. Paging and parameters bring the same text again."""
+    return _remembered(sql) if len(sql) <= _LONGEST_REMEMBERED else _read_statement(sql)
+
+
+def _read_statement(sql: str) -> Statement:
     statement = Statement(sql.removeprefix("\ufeff"))
     trees = _parse_reads(statement)
     if not trees:
@@ -113,6 +119,9 @@ def read_statement(sql: str) -> Statement:
     statement.is_explain = "ExplainStmt" in trees[0]
     statement.summarises = _summarises(trees[0].get("SelectStmt", {}))
     return statement
+
+
+_remembered = functools.lru_cache(maxsize=128)(_read_statement)
 
 
 def read_body(sql: str) -> Statement:

@@ -70,7 +70,7 @@ def _function(row: Record, types_as: Kind) -> CatalogObject:
     if int(row["oid"]) < FIRST_USER_OID:
         function.harm = rules.judge_built_in(name, volatile=row["volatile"])
         function.depends_on_role |= rules.DEPENDS_ON_ROLE.fullmatch(name) is not None
-        function.privileged = row["restricted"]
+        function.privileged = row["restricted"] and not rules.RUNS_SQL.fullmatch(name)
         if rules.CHECKS_ANY_TYPE.fullmatch(name):
             function.uses = {Reference("any_type")}
         return function
@@ -84,7 +84,8 @@ def _function(row: Record, types_as: Kind) -> CatalogObject:
             row["library"], row["source"], volatile=row["volatile"], in_extension=row["extension"]
         )
         function.depends_on_role |= not row["immutable"]
-        function.privileged = row["restricted"] or row["is_wrapper"]
+        runs_sql = rules.RUNS_SQL.fullmatch(row["source"])
+        function.privileged = (row["restricted"] or row["is_wrapper"]) and not runs_sql
     elif language in _READERS:
         _read_source(function, row)
     elif language != "internal":  # that is another name for the built-ins in `functions`
@@ -95,7 +96,7 @@ def _function(row: Record, types_as: Kind) -> CatalogObject:
 def _read_source(function: CatalogObject, row: Record) -> None:
     if re.search(r":commandType [2-5] |:hasForUpdate true", row["trees"]):  # in BEGIN ATOMIC
         function.harm = "writes or locks rows"
-    settings = dict(setting.split("=", 1) for setting in row["settings"] or ())
+    settings = _pairs(row["settings"])
     try:
         body = _READERS[row["language"]](row["source"])
     except HandrailError as error:
@@ -124,11 +125,15 @@ def _relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
             relation.harm = rules.judge_system_relation(name, read)
         relation.depends_on_role = True
         return relation
-    if row["runs_program"]:
+    options = _pairs(row["options"])
+    if "program" in options:
         relation.harm = "runs a program on the server"
     relation.is_users_code = kind == "v"
     relation.uses = in_tree(row["definition"]) - by_oid("relation", row["oid"])
     relation.uses |= by_oid("relation", *row["children"]) | by_oid("function", *row["functions"])
+    if kind == "f":  # the far side cannot be seen, but it may be this database, or its like
+        far = {"table_name": name, "schema_name": row["schema"]} | options
+        relation.uses.add(Reference("relation", far["table_name"], far["schema_name"]))
     relation.policies = in_tree(row["policies"])
     if row["policies_apply"]:
         relation.uses |= relation.policies
@@ -143,6 +148,10 @@ def _type(row: Record, used_as: Kind) -> CatalogObject:
     if used_as == "cast":
         uses |= by_oid("function", *row["casts"])
     return CatalogObject("type", row["schema"], row["name"], uses=uses)
+
+
+def _pairs(settings: list[str] | None) -> dict[str, str]:
+    return dict(setting.split("=", 1) for setting in settings or ())
 
 
 def _asks_who(tree: str | None) -> bool:

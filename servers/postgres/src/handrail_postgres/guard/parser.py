@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from handrail_core.errors import InvalidInputError, TooLargeError
-from handrail_postgres.sqltext import point_at
+from handrail_postgres.sqltext import dialect_hint, point_at
 
 Node = dict[str, Any]
 
@@ -55,9 +55,8 @@ def _library(sql: str) -> Iterator[ModuleType]:
         yield postgast
     except postgast.PgQueryError as error:
         place = f"\n{point_at(sql, error.cursorpos)}" if error.cursorpos else ""
-        is_psql = sql.lstrip().startswith("\\")
-        hint = "psql's commands are not SQL: use describe_schema." if is_psql else ""
-        raise InvalidInputError(error.message[:_LONGEST_MESSAGE] + place, hint) from None
+        problem = error.message[:_LONGEST_MESSAGE] + place
+        raise InvalidInputError(problem, dialect_hint(sql)) from None
 
 
 def _to_json(sql: str) -> bytes:

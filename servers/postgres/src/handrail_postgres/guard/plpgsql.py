@@ -31,7 +31,8 @@ _ASSIGNS = {":=", "=", "[", "."}
 # `OPEN x FOR ...`, `x CURSOR IS ...` and `WITH x AS (...)`.
 _NESTED_COMMAND = re.compile(
     r"(?<!\. )(?<!as )(?<!\S)(execute|create|insert into|delete from|merge into)(?!\S)"
-    r"|(?<!\S)(?:query|in|for|is) (explain|call|copy|fetch|update|share|no key|key share)(?!\S)"
+    r"|(?<!\S)(?:query|in|for|is) (explain|call|copy|fetch|update) (?!in |\.\. )"
+    r"|(?<!\S)for (share|no key|key share) (?!in )"
     r"|(?<!\S)return query (?!(?:select|with|values|table|show|\() )(\S+)"
     r"|[()] (update) (?:\S+ ){1,6}set "
 )
@@ -42,6 +43,7 @@ _SPELT_OPERATORS = {
     "ilike": ("~~*", "!~~*"),
     "similar": ("~", "!~"),
 }
+_BEFORE_A_TABLE = {"from", "join", "only", "table", ",", "(", "."}
 _ASKS_WHO = {"current_user", "current_role", "current_schema", "user", "show"}
 
 
@@ -105,7 +107,7 @@ def _references(owner: Token, before: Token, token: Token, after: Token) -> Iter
     if _OPERATOR.fullmatch(token.text):
         yield Reference("operator", token.text, schema)
     if name := token.name:
-        kinds: list[Kind] = ["cast", "relation"]
+        kinds: list[Kind] = ["cast", "relation"] if before.text in _BEFORE_A_TABLE else ["cast"]
         if after.text == "(":
             kinds.append("function")
         elif before.text == ".":

@@ -29,6 +29,7 @@ _HARMLESS_BUILT_INS = _one_of(r"""
 
 # By library, the volatile functions of well-known extensions that only read or compute.
 _HARMLESS_IN_LIBRARY = {
+    "amcheck": _one_of("bt_index_check"),
     "hypopg": _one_of("hypopg hypopg_get_indexdef hypopg_relation_size"),
     "pg_buffercache": _one_of(r"pg_buffercache_(pages|summary|usage_counts)"),
     "pg_freespacemap": _one_of("pg_freespace"),
@@ -37,6 +38,7 @@ _HARMLESS_IN_LIBRARY = {
     "pgcrypto": _one_of(r"\w+"),
     "pgrowlocks": _one_of(r"\w+"),
     "pgstattuple": _one_of(r"\w+"),
+    "postgres_fdw": _one_of("postgres_fdw_handler"),  # it sends a SELECT, and rolls back with us
     "sslinfo": _one_of(r"\w+"),
     "tablefunc": _one_of("normal_rand"),
     "tsm_system_rows": _one_of(r"\w+"),
@@ -44,13 +46,16 @@ _HARMLESS_IN_LIBRARY = {
     "uuid-ossp": _one_of(r"\w+"),
 }
 
+RUNS_SQL = _one_of(r"""
+    (query|cursor|table|schema|database)_to_xml\w* ts_stat crosstab\w* connectby\w* xpath_table
+""")
+
 # Refused even where they are declared STABLE or IMMUTABLE.
 _HARMFUL = {
-    "runs SQL that is given as text": _one_of(r"""
-        (query|cursor|table|schema|database)_to_xml\w* ts_stat crosstab\w* connectby\w* xpath_table
-    """),
+    "runs SQL that is given as text": RUNS_SQL,
     "reaches the server's files": _one_of(r"""
         pg_read_(binary_)?file\w* pg_ls_\w+ pg_stat_file lo_(im|ex)port pg_file_\w+ xslt_process
+        file_fdw_handler
     """),
     "opens a connection that is not read-only": _one_of(r"dblink\w*"),
     "takes or frees a lock": _one_of(r"pg_(try_)?advisory_\w+"),
@@ -70,6 +75,12 @@ DEPENDS_ON_ROLE = _one_of(r"""
     _?pg_\w+ has_\w+ current_\w+ getpgusername row_security_active lo_get currval
 """)
 """Built-ins whose answer may be less, or other, for the lesser role."""
+
+QUOTES_PASSWORDS = _one_of(r"""
+    pg_stat_(activity|statements|get_(backend_)?activity)
+    pg_(file_)?settings pg_show_all_(file_)?settings current_setting
+""")
+"""What shows other sessions' statements, or settings such as `primary_conninfo`."""
 
 SECRET_TABLES = ("pg_authid", "pg_user_mapping", "pg_subscription")
 _SECRET_COLUMNS = {

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Hashable
-from typing import Any
+from typing import Any, NamedTuple
 
 from handrail_core.errors import DeniedError
 from handrail_postgres.connection.session import Session
@@ -10,6 +10,7 @@ from handrail_postgres.guard.catalog import Catalog, Step
 from handrail_postgres.guard.grammar import Statement
 from handrail_postgres.guard.objects import CatalogObject
 from handrail_postgres.guard.references import Reference, in_tree
+from handrail_postgres.guard.rules import QUOTES_PASSWORDS
 from handrail_postgres.sqltext import identifier, split_path
 
 LESSER_ROLE = "pg_read_all_data"
@@ -23,6 +24,14 @@ _INSTEAD = {
 }
 
 
+class Admission(NamedTuple):
+    """What is known of a statement's rows before it runs."""
+
+    caveat: str
+    """For the reader, if they may be fewer than the login would get."""
+    may_quote_passwords: bool
+
+
 class Guard:
     """The guard of one database."""
 
@@ -31,13 +40,19 @@ class Guard:
         self._catalog = Catalog(self._is_allowed)
         self._true_at: Hashable = None
 
-    async def admit(self, session: Session, statement: Statement) -> str:
-        """Make the session ready for `statement`, or refuse it. Returns a caveat for the reader.
+    async def admit(self, session: Session, statement: Statement) -> Admission:
+        """Make the session ready for `statement`, or refuse it."""
+        reached = await self._inspect(session, statement)
+        caveat = await self._choose_role(session, statement, reached)
+        quotes = any(QUOTES_PASSWORDS.fullmatch(found.name) for found in reached)
+        return Admission(caveat, quotes or statement.is_show)
+
+    async def _choose_role(self, session: Session, statement: Statement, reached: Reached) -> str:
+        """Returns a caveat for the reader.
 
         For a superuser, users' functions and views run as the lesser role, in case something in
         them was overlooked. Only if all was shown safe, and that role would see less, is it off.
         """
-        reached = await self._inspect(session, statement)
         vouched_for = [found for found in reached if self._is_allowed(found)]
         if vouched_for:
             session.clean_up.append("SELECT pg_catalog.pg_advisory_unlock_all()")

@@ -1,19 +1,17 @@
 """Findings as short tables, and the checks that found nothing in one line."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from handrail_core.output import table
 from handrail_postgres.health import Finding, subject_of
+from handrail_postgres.passwords import mask_passwords
 from handrail_postgres.render.text import escaped
 from handrail_postgres.sqltext import clip
 
 _MOST_ROWS = 10
 _MOST_ROWS_ALONE = 100
 _LONGEST_CELL = 200
-# Other people's statements, such as ALTER ROLE, can hold a password.
-_PASSWORD = re.compile(r"(password\s*=?\s*)(?:e?'(?:[^']|'')*'?|[^\s']+(?=.*'))", re.IGNORECASE)
 
 
 def report(findings: list[Finding], *, alone: bool) -> str:
@@ -38,5 +36,7 @@ def _finding(finding: Finding, *, alone: bool) -> Iterator[str]:
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     text = "" if value is None else " ".join(str(value).split())
-    return clip(_PASSWORD.sub(r"\1***", text), _LONGEST_CELL)
+    return clip(mask_passwords(text), _LONGEST_CELL)

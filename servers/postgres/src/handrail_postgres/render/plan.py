@@ -10,14 +10,8 @@ from handrail_postgres.sqltext import clip
 
 _DETAILS = (
     *("Index Cond", "Recheck Cond", "TID Cond", "Hash Cond", "Merge Cond", "Join Filter", "Filter"),
-    *(
-        "One-Time Filter",
-        "Order By",
-        "Sort Key",
-        "Group Key",
-        "Workers Planned",
-        "Subplans Removed",
-    ),
+    *("One-Time Filter", "Order By", "Sort Key", "Group Key"),
+    *("Workers Planned", "Subplans Removed"),
     *("Rows Removed by Filter", "Rows Removed by Join Filter", "Heap Fetches", "Lossy Heap Blocks"),
 )
 _LONGEST_DETAIL = 300
@@ -56,30 +50,49 @@ def explanation(found: Explanation) -> str:
 
 
 def _walk(
-    node: Record, depth: int = 0, processes: int = 1, *, early: bool = False, shown: bool = True
+    node: Record, depth: int = 0, scale: float = 1, *, early: bool = False, shown: bool = True
 ) -> Iterator[_Step]:
     children = node.get("Plans", [])
-    below = node["Workers Launched"] + 1 if "Workers Launched" in node else processes
-    own = _weight(node, processes) - sum(_weight(child, below) for child in children)
-    yield _Step(node, depth, max(own, 0), early, shown)
+    scales = {id(child): _scale(node, child, scale) for child in children}
+    weights = {id(child): _weight(child) * scales[id(child)] for child in children}
+    yield _Step(node, depth, max(_weight(node) * scale - sum(weights.values()), 0), early, shown)
 
     kind = node["Node Type"]
     stops = kind in ("Limit", "Merge Join") or node.get("Join Type") in ("Semi", "Anti")
     early = stops or (early and kind not in _READ_EVERYTHING)
-    heaviest = sorted(children, key=lambda child: -_weight(child, below))[:_MOST_SIBLINGS]
-    kept = set(map(id, heaviest if "Append" in kind else children))
+    heaviest = sorted(weights, key=lambda key: -weights[key])[:_MOST_SIBLINGS]
+    kept = set(heaviest if "Append" in kind else weights)
     for child in children:
-        is_subplan = "Subplan Name" in child
+        is_subplan, is_shown = "Subplan Name" in child, shown and id(child) in kept
         yield from _walk(
-            child, depth + 1, below, early=early or is_subplan, shown=shown and id(child) in kept
+            child, depth + 1, scales[id(child)], early=early or is_subplan, shown=is_shown
         )
 
 
-def _weight(node: Record, processes: int) -> float:
-    """Milliseconds if the plan was run, else cost. Parallel loops overlap in time."""
+def _weight(node: Record) -> float:
+    """Milliseconds if the plan was run, else the cost of one run of the node."""
     if "Actual Loops" not in node:
         return float(node["Total Cost"])
-    return float(node["Actual Total Time"] * node["Actual Loops"] / processes)
+    return float(node["Actual Total Time"] * node["Actual Loops"])
+
+
+def _scale(parent: Record, child: Record, scale: float) -> float:
+    """What turns a child's weight into its share of the whole, given its parent's `scale`."""
+    if "Workers Launched" in parent:  # parallel loops overlap in time
+        return float(1 / (parent["Workers Launched"] + 1))
+    if "Actual Loops" in parent or not (_weight(child) and _runs_for_each_row(parent, child)):
+        return scale
+    # Only the parent's cost tells how often: it is what the other children leave of that.
+    repeated = sum(_weight(one) for one in parent["Plans"] if _runs_for_each_row(parent, one))
+    once = sum(map(_weight, parent["Plans"])) - repeated
+    return scale * max(_weight(parent) - once, 0) / repeated
+
+
+def _runs_for_each_row(parent: Record, child: Record) -> bool:
+    if child["Parent Relationship"] == "SubPlan":
+        return f"hashed {child['Subplan Name']}" not in parent.get("Filter", "")
+    is_inner = (parent["Node Type"], child["Parent Relationship"]) == ("Nested Loop", "Inner")
+    return is_inner and child["Node Type"] not in ("Materialize", "Memoize")
 
 
 def _totals(plan: Record) -> str:

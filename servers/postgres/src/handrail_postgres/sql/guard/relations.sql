@@ -12,10 +12,7 @@ SELECT c.oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind,
         SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1'
     ) END AS definition,
     ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid) AS children,
-    c.relkind = 'f' AND EXISTS (
-        SELECT FROM pg_foreign_table, unnest(ftoptions) option
-        WHERE ftrelid = c.oid AND starts_with(option, 'program=')
-    ) AS runs_program,
+    (SELECT ftoptions FROM pg_foreign_table WHERE ftrelid = c.oid) AS options,
     CASE WHEN c.relkind = 'f' THEN ARRAY(
         SELECT w.fdwhandler
         FROM pg_foreign_table t
@@ -23,15 +20,19 @@ SELECT c.oid, n.nspname AS schema, c.relname AS name, c.relkind AS kind,
         JOIN pg_foreign_data_wrapper w ON w.oid = s.srvfdw
         WHERE t.ftrelid = c.oid
     ) END || ARRAY(
-        -- Planning a read evaluates the constant calls in a table's own expressions.
-        SELECT call[1]::oid
+        -- Planning a read evaluates the constant calls in a table's own expressions. A call on a
+        -- column is none, but may bring some: in its defaults, or in a body that is inlined.
+        SELECT p.oid
         FROM (
             SELECT concat(indexprs, indpred) FROM pg_index WHERE indrelid = c.oid
             UNION ALL SELECT conbin::text FROM pg_constraint WHERE conrelid = c.oid
             UNION ALL SELECT partexprs::text FROM pg_partitioned_table WHERE partrelid = c.oid
             UNION ALL SELECT stxexprs::text FROM pg_statistic_ext WHERE stxrelid = c.oid
-        ) own (tree), regexp_matches(tree, ':funcid (\d+) [^{}]*:args (?!\(\{VAR)', 'g') call
-        WHERE (SELECT provolatile FROM pg_proc WHERE oid = call[1]::oid) = 'i'
+        ) own (tree)
+        CROSS JOIN regexp_matches(tree, ':(?:op)?funcid (\d+) [^{}]*:args (\(\{VAR)?', 'g') call
+        CROSS JOIN LATERAL (SELECT * FROM pg_proc WHERE oid = call[1]::oid LIMIT 1) p
+        WHERE p.oid >= 16384 AND provolatile = 'i'
+            AND (call[2] IS NULL OR pronargdefaults > 0 OR prolang = 14 /* SQL */)
     ) AS functions
 FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace

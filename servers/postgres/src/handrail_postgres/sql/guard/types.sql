@@ -27,15 +27,3 @@ JOIN pg_namespace n ON n.oid = t.typnamespace
 WHERE t.oid >= 16384
     AND (t.oid = ANY (($1 ->> 'oids')::oid[]) OR t.typname = ANY (($1 ->> 'names')::name[]))
     AND (t.oid = ANY (($1 ->> 'oids')::oid[]) OR n.nspname = ANY (($1 ->> 'schemas')::name[]))
-UNION ALL
--- OID 0 stands for the built-in types together: the casts that users have added between them...
-SELECT 0::oid, 'pg_catalog', format_type(casttarget, NULL)::name, '{}', NULL, ARRAY[castfunc], '{}'
-FROM pg_cast
-WHERE oid >= 16384 AND castsource < 16384 AND casttarget < 16384
-UNION ALL
--- ...and the ways to order them that users have written.
-SELECT 0::oid, 'pg_catalog', format_type(amproclefttype, NULL)::name, '{}', NULL, '{}',
-    ARRAY[amproc::oid]
-FROM pg_amproc
-WHERE oid >= 16384 AND amproclefttype < 16384
-    AND (SELECT probin IS NULL AND oid >= 16384 FROM pg_proc WHERE oid = amproc)
