@@ -27,7 +27,7 @@ ARG SERVER
 RUN useradd --uid 10001 --home-dir /tmp --no-create-home handrail \
     && if [ "$SERVER" = browser ]; then \
         apt-get update \
-        && apt-get install -y --no-install-recommends chromium fonts-dejavu-core \
+        && apt-get install -y --no-install-recommends chromium fonts-dejavu-core libatomic1 \
         && rm -rf /var/lib/apt/lists/*; \
     fi
 COPY --from=build /app /app

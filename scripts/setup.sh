@@ -34,6 +34,7 @@ need_services() {
         have pgbouncer || missing+=(pgbouncer)
         have nginx || missing+=(nginx-light)
         have git || missing+=(git)
+        /sbin/ldconfig -p | grep libatomic >/dev/null || missing+=(libatomic1)  # for Playwright's driver
         have chromium || have google-chrome || missing+=(chromium fonts-dejavu-core)
         apt_install "${missing[@]}"
         local newest

@@ -110,6 +110,14 @@ async def test_a_window_inside_an_interval_gets_its_share(client):
     assert [row[:5] for row in reply[8:]] == ["Sat J", "15:00", "16:00"]
 
 
+async def test_days_count_from_the_start(client):
+    assert len(await lines(client, days=1)) == 5
+    assert (await lines(client, start="Saturday", days=2))[
+        2
+    ] == "Sat Jan 9 00:00 to Mon Jan 11 00:00:"
+    assert "either days or end" in await refused(client, "get_forecast", **HERE, end="6pm", days=1)
+
+
 async def test_what_the_grid_does_not_reach_is_not_called_zero(client):
     reply = await lines(client, start="Saturday 19:00", end="Sunday")
     assert "snow 1.1 in (only Sat Jan 9 19:00 to Sun Jan 10 01:00 is forecast)" in reply[-1]

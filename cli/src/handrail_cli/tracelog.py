@@ -18,7 +18,7 @@ class TraceLog:
         self._path = path.expanduser().absolute()
         self.secrets = Secrets()
         for name, value in os.environ.items():
-            if names_a_secret(name):
+            if names_a_secret(name) and len(value) > len("false"):  # not DISABLE_TOKEN=1
                 self.secrets.add(value)
         append_privately(self._path, b"")
         if stat.S_ISREG(self._path.stat().st_mode):

@@ -61,9 +61,7 @@ def create_server(nws: Nws, options: Options | None = None) -> Server:  # noqa: 
         With start and/or end: that window's rain, snow and ice totals, top gust and feels-like.
         """
         where = places.locate(place, latitude, longitude)
-        outlook = await service.outlook(
-            nws, where, hourly=hourly, days=days or (1 if hourly else 7), start=start, end=end
-        )
+        outlook = await service.outlook(nws, where, hourly=hourly, days=days, start=start, end=end)
         text = render.forecast(outlook, SCALES[units], hourly=hourly)
         result = CallToolResult(content=[TextContent(text=text)])
         if client_supports_apps(context):

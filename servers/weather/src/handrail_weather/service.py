@@ -6,13 +6,19 @@ from datetime import datetime, timedelta
 
 import anyio
 
-from handrail_core.errors import HandrailError, NotFoundError, TimedOutError, UnavailableError
+from handrail_core.errors import (
+    HandrailError,
+    InvalidInputError,
+    NotFoundError,
+    TimedOutError,
+    UnavailableError,
+)
 from handrail_weather import alerts
 from handrail_weather.areas import area_code
 from handrail_weather.models import Alert, Forecast, Grid, Observation, Period, Point, Station
 from handrail_weather.nws import Fetched, MarinePointError, Nws
 from handrail_weather.places import Place
-from handrail_weather.windows import Window, parse_window
+from handrail_weather.windows import DAY, Window, parse_window
 
 FRESH = timedelta(hours=2)
 STATIONS_TRIED = 6
@@ -46,15 +52,23 @@ class Outlook:
 
 
 async def outlook(
-    nws: Nws, place: Place, *, hourly: bool, days: int, start: str | None, end: str | None
+    nws: Nws, place: Place, *, hourly: bool, days: int | None, start: str | None, end: str | None
 ) -> Outlook:
+    if days and end:
+        raise InvalidInputError("give either days or end.")
     # Alerts need no grid, so they are on their way while the point is resolved.
     alerts_task = asyncio.create_task(_alerts_or_failure(nws, place))
     try:
         point = await nws.point(place)
         now = nws.now().astimezone(point.zone)
         given = bool(start or end)
-        window = parse_window(start, end, now) if given else Window(now, now + timedelta(days))
+        window = (
+            parse_window(start, end, now)
+            if given
+            else Window(now, now + (DAY if hourly else 7 * DAY))
+        )
+        if days:
+            window = Window(window.start, window.start + days * DAY)
         result = Outlook(place, point, now, window, given, point.type == "marine", alerts=[])
         if not result.is_marine and (hourly or not given):
             try:
