@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mappin
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote, unquote
 
 import anyio
@@ -166,10 +166,19 @@ class HttpClient:
         `check` raises the error that a failed reply stands for.
         """
         url = self._url(path, query)
-        async with self._follow("GET", url, headers or {}, None, may_leave=True) as response:
+        async with self._follow("GET", url, headers or {}, None, abroad="follow") as response:
             if not response.is_success:
                 check(await self._collect(response))
             yield response.aiter_bytes()
+
+    async def locate(self, path: str, *, check: Callable[[Reply], object] = Reply.checked) -> str:
+        """The URL that the API sends a download to, for one that is handed on and not read."""
+        async with self._follow("GET", self._url(path), {}, None, abroad="stop") as response:
+            if response.has_redirect_location:
+                return response.headers["location"]
+            if not response.is_success:
+                check(await self._collect(response))
+            return str(response.url)
 
     async def _read(self, method: str, url: httpx.URL, headers: Headers, body: Any = None) -> Reply:
         for wait in RETRY_WAITS:
@@ -199,13 +208,19 @@ class HttpClient:
 
     @asynccontextmanager
     async def _follow(
-        self, method: str, url: httpx.URL, headers: Headers, body: Any, *, may_leave: bool = False
+        self,
+        method: str,
+        url: httpx.URL,
+        headers: Headers,
+        body: Any,
+        *,
+        abroad: Literal["refuse", "follow", "stop"] = "refuse",
     ) -> AsyncIterator[httpx.Response]:
         """Follow redirects ourselves: httpx would leave the origin, and turn a write into a GET."""
         for _ in range(MAX_REDIRECTS + 1):
             if self._connections.is_home(url):
                 sent = await self._sign(url, headers)
-            elif may_leave:
+            elif abroad == "follow":
                 sent = httpx.Headers({"user-agent": self._headers.get("user-agent", "")})
             else:
                 raise errors.DeniedError(f"{url.host} is not {self._service}'s address.")
@@ -213,10 +228,12 @@ class HttpClient:
                 request = httpx.Request(method, url, headers=sent, json=body)
                 async with self._connections.exchange(request) as response:
                     keeps_method = method == "GET" or response.status_code in (307, 308)
-                    if not (response.has_redirect_location and keeps_method):
-                        yield response
-                        return
-                    url = url.join(_parse(response.headers["location"]))
+                    if response.has_redirect_location and keeps_method:
+                        url = url.join(_parse(response.headers["location"]))
+                        if abroad != "stop" or self._connections.is_home(url):
+                            continue
+                    yield response
+                    return
             except httpx.HTTPError as error:
                 raise self._explain(error) from error
         raise errors.UnavailableError(f"{self._service} redirects without end.")
