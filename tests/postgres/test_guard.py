@@ -138,7 +138,22 @@ async def test_passwords_in_other_sessions_statements_are_masked(cluster, databa
                 reply = await call(client, "query", sql=sql)
                 assert "CREATE ROLE unborn PASSWORD ***" in reply
                 assert reply.endswith("[Passwords are shown as ***.]")
-            assert await call(client, "query", sql="TABLE notes") == "note\nPASSWORD 'mine'"
+            sql = "SELECT note FROM notes WHERE current_setting('jit') <> ''"
+            assert await call(client, "query", sql=sql) == "note\nPASSWORD 'mine'"
+
+
+async def test_the_password_of_a_standbys_connection_is_masked(own_cluster):
+    own_cluster.psql("ALTER SYSTEM SET primary_conninfo = 'user=u password=sesame'")
+    own_cluster.stop()
+    own_cluster.start()
+    async with serving(own_cluster.url(), max_output=10**6) as client:
+        for sql in (
+            "SHOW ALL",
+            "TABLE pg_settings",
+            "TABLE pg_file_settings",
+            "SELECT current_setting('primary_conninfo')",
+        ):
+            assert "user=u password=***" in await call(client, "query", sql=sql)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from handrail_core.redaction import MASK
 _PASSWORD = re.compile(
     r"""
     ( password (?: \s*=\s* | \s+ ) )
-      (?: (?:e|u&)? (''(?=\w)|') (?: \2\2 | (?!\2). )* (?: \2 | \Z )  # doubled inside a string
+      (?: (?:e|u&)? (''(?=\w)|') (?: \2\2 | (?!\2). )*+ (?: \2 | \Z )  # doubled inside a string
         | (\$\w*\$) .*? (?: \3 | \Z )
         | (?<=password=) (?!\$\d) [^\s']+ )
     | ( ://[^\s/:@]*: ) [^\s/]{1,512} (?=@)

@@ -77,8 +77,7 @@ DEPENDS_ON_ROLE = _one_of(r"""
 """Built-ins whose answer may be less, or other, for the lesser role."""
 
 QUOTES_PASSWORDS = _one_of(r"""
-    pg_stat_(activity|statements|get_(backend_)?activity)
-    pg_(file_)?settings pg_show_all_(file_)?settings current_setting
+    pg_stat_(activity|statements|get_(backend_)?activity) pg_(show_all_)?(file_)?settings
 """)
 """What shows other sessions' statements, or settings such as `primary_conninfo`."""
 

@@ -45,7 +45,9 @@ class Guard:
         reached = await self._inspect(session, statement)
         caveat = await self._choose_role(session, statement, reached)
         quotes = any(QUOTES_PASSWORDS.fullmatch(found.name) for found in reached)
-        return Admission(caveat, quotes or statement.is_show)
+        # Not any `current_setting()`: row security calls it for the most ordinary tables.
+        names_conninfo = statement.is_show or "primary_conninfo" in statement.sql
+        return Admission(caveat, quotes or names_conninfo)
 
     async def _choose_role(self, session: Session, statement: Statement, reached: Reached) -> str:
         """Returns a caveat for the reader.
