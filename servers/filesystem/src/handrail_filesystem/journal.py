@@ -4,7 +4,6 @@ It is a SQLite database, beside a `vault` folder that holds what was deleted. Se
 share it. Each caller sees only their own changes.
 """
 
-import dataclasses
 import json
 import logging
 import os
@@ -166,7 +165,7 @@ class Journal:
                 f" {self._capacity / 2**21:,g} MB for one change. Nothing was changed.",
                 "The user can do it by other means, or raise --journal-size.",
             )
-        row = current_call().caller, time.time(), size, json.dumps(dataclasses.asdict(change))
+        row = current_call().caller, time.time(), size, json.dumps(vars(change))
         with self._database() as (database, _):
             # This alone must outlast a power cut, so only this waits for the disk.
             database.execute("PRAGMA synchronous=FULL")
