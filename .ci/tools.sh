@@ -10,6 +10,7 @@ install_outside_tools() {
     [ -x "$postgres/bin/postgres" ] || micromamba create -y -q -p "$postgres" -c conda-forge postgresql=18
     PATH="$conda/bin:$PATH" npm install --silent --no-audit --prefix "$HANDRAIL_TOOLS/npm" \
         @modelcontextprotocol/conformance@0.2.0-alpha.12 \
+        @octokit/graphql-schema@16.0.0 @octokit/openapi@24.0.0 \
         @modelcontextprotocol/inspector@2.12 \
         @modelcontextprotocol/server-filesystem@2026.8.31
     # Only for its copy of the registry's published schema.

@@ -1,0 +1,135 @@
+"""Why CI is red: the failed jobs, each with its steps, annotations and log."""
+
+import re
+from dataclasses import dataclass, field
+
+from handrail_github import logs
+from handrail_github.api import FULL_PAGE, in_path, or_note, together
+from handrail_github.checks import Checks, has_failed, outcome, read_checks
+from handrail_github.github import Repo
+from handrail_github.records import Record
+
+MOST_EXPLAINED = 6
+"""Failures that are looked into. A matrix can fail a hundred times for one cause."""
+_TAIL = 30
+_JOB_URL = re.compile(r"/actions/runs/(\d+)/jobs?/(\d+)")
+
+
+@dataclass
+class Failure:
+    """A failed job, check or status. Only a job of GitHub Actions has steps and a log."""
+
+    item: Record
+    job_id: int = 0
+    run_id: int = 0
+    check_id: int = 0
+    annotations: list[Record] = field(default_factory=list)
+    log: logs.Scan | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Diagnosis:
+    """Every check of a commit or job of a run, and what is known of those that failed."""
+
+    checks: Checks
+    failures: list[Failure]
+
+
+async def of_commit(repo: Repo, ref: str) -> Diagnosis:
+    """Check runs lead straight to logs, a request sooner than workflow runs and their jobs do."""
+    checks = await read_checks(repo, ref)
+    if not checks.sha:  # this also fails plainly if there is no such commit
+        checks.sha = (await repo.get(f"/commits/{in_path(ref)}", {"per_page": 1})).text("sha")
+    failures = [_from_check(check) for check in checks.items if has_failed(check)]
+    runs, _ = await together(_runs(repo, checks.sha, checks.notes), _explain(repo, failures))
+
+    # A run that could not start has no checks, and a token may be unable to read them.
+    known = {failure.run_id for failure in failures}
+    unseen = [run for run in runs if has_failed(run) and run.number("id") not in known]
+    for more in await together(*(_of_listed_run(repo, run) for run in unseen[:MOST_EXPLAINED])):
+        listed = {failure.job_id for failure in failures}
+        new = [each for each in more.failures if not each.job_id or each.job_id not in listed]
+        failures += new
+        checks.items += (failure.item for failure in new)
+    checks.items += unseen[MOST_EXPLAINED:]
+    return Diagnosis(checks, failures)
+
+
+async def of_run(repo: Repo, run_id: int) -> Diagnosis:
+    run, jobs = await together(repo.get(f"/actions/runs/{run_id}"), jobs_of(repo, run_id))
+    return await _of_jobs(repo, run, jobs)
+
+
+async def jobs_of(repo: Repo, run_id: int) -> list[Record]:
+    return (await repo.everything(f"/actions/runs/{run_id}/jobs", key="jobs")).items
+
+
+async def _of_listed_run(repo: Repo, run: Record) -> Diagnosis:
+    return await _of_jobs(repo, run, await jobs_of(repo, run.number("id")))
+
+
+async def _of_jobs(repo: Repo, run: Record, jobs: list[Record]) -> Diagnosis:
+    run_id = run.number("id")
+    failures = [
+        Failure(job, job.number("id"), run_id, _number_in(job.text("check_run_url")))
+        for job in jobs
+        if has_failed(job)
+    ]
+    await _explain(repo, failures)
+    if has_failed(run) and not failures:
+        note = f"No job failed, so see the workflow's file, {run.text('path')}, or the run's page."
+        failures, jobs = [Failure(run, run_id=run_id, notes=[note])], [*jobs, run]
+    return Diagnosis(Checks(run.text("head_sha"), jobs or [run], []), failures)
+
+
+async def _runs(repo: Repo, sha: str, notes: list[str]) -> list[Record]:
+    """The newest run of each workflow for each event."""
+    asking = repo.page("/actions/runs", 1, FULL_PAGE, {"head_sha": sha}, key="workflow_runs")
+    listing = await or_note(asking, notes, "Workflow runs were not read")
+    runs = sorted(listing.items if listing else [], key=lambda run: run.number("id"))
+    return list({(run.text("workflow_id"), run.text("event")): run for run in runs}.values())
+
+
+def _from_check(check: Record) -> Failure:
+    if "context" in check:  # a status
+        return Failure(check)
+    check_id = check.number("id")
+    if found := _JOB_URL.search(f"{check.text('details_url')} {check.text('html_url')}"):
+        return Failure(check, int(found[2]), int(found[1]), check_id)
+    is_job = check.text("app.slug") == "github-actions"
+    return Failure(check, check_id if is_job else 0, check_id=check_id)
+
+
+def _number_in(url: str) -> int:
+    last = url.rpartition("/")[2]
+    return int(last) if last.isdecimal() else 0
+
+
+async def _explain(repo: Repo, failures: list[Failure]) -> None:
+    """Jobs that were cancelled come last, and have a log only if nothing else failed."""
+    failures.sort(key=lambda failure: outcome(failure.item) == "cancelled")
+    causes = [failure for failure in failures if outcome(failure.item) != "cancelled"] or failures
+    await together(*(_look_into(repo, failure) for failure in causes[:MOST_EXPLAINED]))
+
+
+async def _look_into(repo: Repo, failure: Failure) -> None:
+    async def steps() -> None:
+        if failure.job_id and "steps" not in failure.item:
+            job = await repo.get(f"/actions/jobs/{failure.job_id}")
+            failure.item, failure.run_id = Record(failure.item | job), job.number("run_id")
+
+    async def annotations() -> None:
+        if failure.check_id:
+            listing = await repo.page(f"/check-runs/{failure.check_id}/annotations", 1, FULL_PAGE)
+            failure.annotations = listing.items
+
+    async def log() -> None:
+        if failure.job_id:
+            failure.log = await logs.scan(repo, failure.job_id, _TAIL)
+
+    await together(
+        or_note(steps(), failure.notes, "Its steps were not read"),
+        or_note(annotations(), failure.notes, "Its annotations were not read"),
+        or_note(log(), failure.notes, "Its log was not read"),
+    )

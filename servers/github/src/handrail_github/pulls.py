@@ -1,0 +1,120 @@
+"""Pull requests: the whole picture of one, and changes to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from handrail_core.errors import ConflictError, NotFoundError
+from handrail_github.api import FULL_PAGE, or_note, together
+from handrail_github.checks import Checks, read_checks
+from handrail_github.github import Repo
+from handrail_github.records import Listing, Record, given
+from handrail_github.threads import Threads, read_threads
+
+_VERIFY = "pull_request_read"
+_MARK_READY = """
+mutation($id: ID!) {
+  markPullRequestReadyForReview(input: {pullRequestId: $id}) { pullRequest { isDraft } }
+}"""
+_MARK_DRAFT = """
+mutation($id: ID!) {
+  convertPullRequestToDraft(input: {pullRequestId: $id}) { pullRequest { isDraft } }
+}"""
+
+
+@dataclass
+class Picture:
+    """All that bears on whether a pull request can go in."""
+
+    pull: Record
+    checks: Checks
+    reviews: Listing
+    threads: Threads
+    comments: Listing
+    files: Listing
+
+
+async def with_checks(repo: Repo, number: int) -> tuple[Record, Checks]:
+    pull = await repo.authored(f"/pulls/{number}")
+    return pull, await read_checks(repo, pull.text("head.sha"))
+
+
+async def picture(repo: Repo, number: int) -> Picture:
+    (pull, checks), *others = await together(
+        with_checks(repo, number),
+        repo.screened(f"/pulls/{number}/reviews"),
+        read_threads(repo, number),
+        repo.screened(f"/issues/{number}/comments"),
+        repo.page(f"/pulls/{number}/files", 1, FULL_PAGE),
+    )
+    return Picture(pull, checks, *others)
+
+
+async def whole_list(repo: Repo, number: int, part: str, counted_by: str) -> Listing:
+    """Its files or its commits. Files carry their patches, at sizes where a diff answers 406."""
+    pull, listing = await together(
+        repo.authored(f"/pulls/{number}"), repo.everything(f"/pulls/{number}/{part}")
+    )
+    total, listed = pull.number(counted_by), len(listing.items)
+    notes = [f"GitHub lists only {listed:,} of its {total:,} {part}."] * (listed < total)
+    return Listing(listing.items, notes=notes)
+
+
+async def create(
+    repo: Repo, fields: dict[str, Any], reviewers: Sequence[str]
+) -> tuple[Record, list[str]]:
+    notes: list[str] = []
+    pull = await repo.write("POST", "/pulls", fields, verify="list_pull_requests")
+    if reviewers:
+        asking = _request_reviews(repo, pull.number("number"), reviewers)
+        pull = await or_note(asking, notes, "No review was requested") or pull
+    return pull, notes
+
+
+async def update(
+    repo: Repo, number: int, fields: dict[str, Any], draft: bool | None, reviewers: Sequence[str]
+) -> tuple[Record, list[str]]:
+    """Up to three writes. Once one has been made, the failure of the next is only a note."""
+    notes: list[str] = []
+    path = f"/pulls/{number}"
+    pull = await (repo.write("PATCH", path, fields, verify=_VERIFY) if fields else repo.get(path))
+    changed = bool(fields)
+    if draft is not None and draft != bool(pull.get("draft")):
+        document = _MARK_DRAFT if draft else _MARK_READY
+        step = repo.api.mutate(document, id=pull.text("node_id"), verify=_VERIFY)
+        if await (or_note(step, notes, "draft was not changed") if changed else step) is not None:
+            pull, changed = Record(pull, draft=draft), True
+    if reviewers:
+        step = _request_reviews(repo, number, reviewers)
+        pull = await (or_note(step, notes, "No review was requested") if changed else step) or pull
+    return pull, notes
+
+
+async def _request_reviews(repo: Repo, number: int, reviewers: Sequence[str]) -> Record:
+    names = [name.removeprefix("@") for name in reviewers]
+    body = given(
+        reviewers=[name for name in names if "/" not in name] or None,
+        team_reviewers=[name.partition("/")[2] for name in names if "/" in name] or None,
+    )
+    return await repo.write("POST", f"/pulls/{number}/requested_reviewers", body, verify=_VERIFY)
+
+
+async def merge(repo: Repo, number: int, expected: str | None, fields: dict[str, Any]) -> Record:
+    """Merge the head that was seen, and no later one. A queue's answer has no `merged`."""
+    path = f"/pulls/{number}"
+    pull = await repo.get(path)
+    head = pull.text("head.sha")
+    if pull.get("merged"):
+        raise ConflictError(f"#{number} is already merged, as {pull.text('merge_commit_sha')}.")
+    if expected and not head.startswith(expected.lower()):
+        raise ConflictError(f"#{number} has a newer head, {head}.", "Review it before merging.")
+    try:
+        return await repo.write("PUT", f"{path}/merge", fields | {"sha": head}, verify=_VERIFY)
+    except ConflictError as refusal:
+        if "merge queue" not in refusal.problem.lower():
+            raise
+        body = {"sha": head, "merge_action": "merge_queue"}
+        try:
+            return await repo.write("PUT", f"{path}/merge-async", body, verify=_VERIFY)
+        except NotFoundError:  # an older Enterprise Server
+            raise ConflictError(refusal.problem, "Add it to the merge queue on GitHub.") from None

@@ -1,0 +1,62 @@
+import os
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import pytest
+from mcp import Client
+
+from handrail_core.http import client as http_client
+from handrail_core.options import Options
+from handrail_github.api import Api
+from handrail_github.credentials import FixedToken
+from handrail_github.exposure import Exposure
+from handrail_github.github import GitHub
+from handrail_github.hosts import locate
+from handrail_github.scope import Scope
+from handrail_github.server import create_server
+from tests.github.description import Description
+from tests.github.fake import TOKEN, serving
+from tests.github.world import populate
+
+
+@pytest.fixture(scope="session")
+def description():
+    """GitHub's own description of its API, if the outside tools are there."""
+    tools = os.environ.get("HANDRAIL_TOOLS")
+    return Description(Path(tools, "npm/node_modules/@octokit")) if tools else None
+
+
+@pytest.fixture
+def hub(tmp_path, description):
+    """The fake. Afterwards, each exchange of the test is held to the description."""
+    with serving(tmp_path / "github") as hub:
+        yield hub
+    for exchange in hub.history if description else ():
+        description.check(exchange)
+
+
+@pytest.fixture
+def repo(hub):
+    return populate(hub)
+
+
+@pytest.fixture
+def connect(hub, monkeypatch):
+    """A client of a server with every tool, in this process."""
+    monkeypatch.setattr(http_client, "RETRY_WAITS", (0, 0))
+
+    @asynccontextmanager
+    async def connect(*allowed, lockdown=False, max_output=30_000, **client_options):
+        options = Options(max_output=max_output)
+        api = Api(locate(hub.url), FixedToken(TOKEN, options.secrets), Scope(allowed))
+        github = GitHub(api, Exposure(assume_private=False), lockdown)
+        async with Client(create_server(github, options), **client_options) as client:
+            yield client
+
+    return connect
+
+
+@pytest.fixture
+async def client(connect, repo):  # noqa: ARG001  (the repository must be there)
+    async with connect() as client:
+        yield client

@@ -1,0 +1,71 @@
+"""The few GraphQL operations that the server has."""
+
+from tests.github.fake.hub import route
+
+
+def thread_shape(pull, first):
+    return {
+        "id": f"PRRT_{first['id']}",
+        "isResolved": first["id"] in pull["_resolved"],
+        "isOutdated": False,
+        "comments": {"nodes": [{"id": first["node_id"], "fullDatabaseId": str(first["id"])}]},
+    }
+
+
+def every_pull(hub):
+    return ((repo, pull) for repo in hub.repos.values() for pull in repo.pulls.values())
+
+
+def threads(hub, _operation, owner, name, number, after):
+    repo = (hub.old_names | hub.repos)[f"{owner}/{name}".lower()]
+    pull, start = repo.pulls[number], int(after or 0)
+    firsts = [comment for comment in pull["_comments"] if "in_reply_to_id" not in comment]
+    found = {
+        "nodes": [thread_shape(pull, first) for first in firsts[start : start + 100]],
+        "pageInfo": {"hasNextPage": start + 100 < len(firsts), "endCursor": str(start + 100)},
+    }
+    return {"pullRequest": {"reviewThreads": found}}
+
+
+def resolve(hub, operation, threadId):
+    first, resolved = int(threadId.removeprefix("PRRT_")), operation.startswith("resolve")
+    pull = next(p for _, p in every_pull(hub) if any(c["id"] == first for c in p["_comments"]))
+    (pull["_resolved"].add if resolved else pull["_resolved"].discard)(first)
+    return {"thread": {"id": threadId, "isResolved": resolved}}
+
+
+def set_draft(hub, operation, **variables):
+    pull = next(pull for _, pull in every_pull(hub) if pull["node_id"] == variables["id"])
+    pull["draft"] = operation.startswith("convert")
+    return {"pullRequest": {"isDraft": pull["draft"]}}
+
+
+def add_thread(hub, _operation, **variables):
+    new = variables["input"]
+    repo, pull = next(
+        (repo, pull)
+        for repo, pull in every_pull(hub)
+        if any(review["node_id"] == new["pullRequestReviewId"] for review in pull["_reviews"])
+    )
+    first = repo.add_line_comment(pull["number"], new["body"], new["path"], new.get("line"))
+    return {"thread": {"id": f"PRRT_{first['id']}"}}
+
+
+OPERATIONS = {
+    "repository": threads,
+    "resolveReviewThread": resolve,
+    "unresolveReviewThread": resolve,
+    "markPullRequestReadyForReview": set_draft,
+    "convertPullRequestToDraft": set_draft,
+    "addPullRequestReviewThread": add_thread,
+}
+
+
+@route("POST", "/api/graphql")
+def graphql(call):
+    operation = call.body["query"].partition("{")[2].partition("(")[0].strip()
+    try:
+        result = OPERATIONS[operation](call.hub, operation, **call.body["variables"])
+    except (KeyError, StopIteration):
+        return {"data": None, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve."}]}
+    return {"data": {operation: result}}
