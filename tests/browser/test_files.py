@@ -40,6 +40,11 @@ async def test_nothing_outside_the_folders_is_read_or_written(browser, folders):
         assert (await browser.fails("file_upload", paths=[str(path)])).startswith("Denied")
     for path in (secret, "../new.txt", folders / "in/new.txt"):
         assert (await browser.fails("snapshot", filename=str(path))).startswith("Denied")
+    for failure in (
+        await browser.fails("file_upload", paths=[str(folders / "in/.env")]),
+        await browser.fails("snapshot", filename=".git/config"),
+    ):
+        assert "--" not in failure  # no option of this server would help
     assert secret.read_text() == "secret"
     assert not list(folders.rglob("new.txt"))
 

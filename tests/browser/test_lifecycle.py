@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import contextmanager, suppress
 
+import anyio
 import psutil
 import pytest
 
@@ -77,6 +78,19 @@ async def test_a_crashed_page_browser_or_driver_is_replaced(site, tmp_path):
             assert told in reply
             assert ref(reply, "Again") != old
         assert "no longer on the page" in await browser.fails("click", target=old)
+
+
+async def test_a_call_that_loses_its_driver_does_not_blame_the_site(site, tmp_path):
+    async def kill_once_asked():
+        await anyio.to_thread.run_sync(wait_until, lambda: site.requests, "the site is asked")
+        for process in with_flag(server_process(tmp_path).children(), "run-driver"):
+            process.kill()
+
+    async with started(site, "--output-dir", tmp_path) as browser:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(kill_once_asked)
+            assert "crashed" in await browser.fails("navigate", url=site.add("Never", delay=100))
+        assert (await browser("snapshot")).endswith("Open a page with browser_navigate.]")
 
 
 async def test_a_hung_page_is_replaced_by_the_next_call(site):

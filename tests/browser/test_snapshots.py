@@ -49,6 +49,23 @@ PAGES = {
     SHADOW % "closed": "slotted [e button: Inside]",
     "<style>td:hover {cursor: pointer}</style><table><td>1<td>2</table>": "[e 1]|[e 2]",
     "<pre tabindex=0>a\nb</pre>": "a\nb",
+    "<ol type=a><li>x<li value=7>y<ol type=I reversed><li>z<li>w</ol><li>v</ol>": (
+        "a. x\ng. y\nII. z\nI. w\nh. v"
+    ),
+    "<ul role=listbox aria-label=Hue><li role=option>Red": "[e listbox: Hue]\n[e option: Red]",
+    "<p role=radiogroup aria-label=Speed><input type=radio title=Fast>": "Speed [e radio: Fast]",
+    "<table><td>a<td><i class='fa fa-check'></i><td><i title=Late></i>": "a|(check)|![Late]",
+    "<button><svg><use href=#bin /></svg></button>": "[e button: (bin)]",
+    "<p contenteditable data-placeholder=Write>": "[e textbox: Write]",
+    "<select><option>S<option disabled>M</select>": '[e combobox = "S"] (S|M (disabled))',
+    "<input list=l><datalist id=l><option value=FCO label=Rome>": "[e textbox] (FCO (Rome))",
+    "<input style=-webkit-text-security:disc value=1> <input name=user[password] value=2>": (
+        '[e password = "***"] [e password: (user[password]) = "***"]'
+    ),
+    "<p onpointerdown=0>a<ul id=u><li>b</ul><script>u.onclick = () => 0</script>": "[e a]\n[e b]",
+    "<style>b {display:none} p:hover b {display:block}</style><p>Menu<b>no": "[e Menu]",
+    """<p id=app>Words<script>app.onclick = () => 0; for (const key in app)
+    if (key.startsWith('on')) app.addEventListener(key.slice(2), () => 0)</script>""": "Words",
     "<body>": "[No text or controls. A screenshot may show more.]",
 }
 

@@ -4,40 +4,31 @@ from __future__ import annotations
 
 import asyncio
 import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from handrail_browser import driver, page
-from handrail_browser.elements import handle_of, option_named
+from handrail_browser import driver, keys, page
+from handrail_browser.aiming import aim, point_at
+from handrail_browser.elements import DrawnOptions, handle_of
+from handrail_browser.errors import explain
 from handrail_browser.files import Upload
 from handrail_browser.refs import Element
 from handrail_browser.session import Session
+from handrail_browser.settle import settle
 from handrail_browser.tab import Tab
-from handrail_core.errors import HandrailError, InvalidInputError, NotFoundError
+from handrail_core.errors import ConflictError, HandrailError, InvalidInputError, NotFoundError
 from handrail_core.redaction import MASK
 
 Button = Literal["left", "right", "middle"]
-Point = tuple[float, float]
 
 _TURN_SECONDS = 0.1
-_AIMS = 4
 _DRAG_STEPS = 5
 _UPLOAD_MS = 5000
 _TRUTHS = dict.fromkeys(("true", "on", "yes", "checked", "1"), "true") | dict.fromkeys(
     ("false", "off", "no", "unchecked", "0"), "false"
 )
-_KEYS = {"ctrl": "Control", "cmd": "Meta", "esc": "Escape", "return": "Enter", "del": "Delete"} | {
-    key.lower().removeprefix(prefix): key
-    for key in (
-        *("Alt", "Control", "ControlOrMeta", "Meta", "Shift", "Enter", "Escape", "Tab", "Space"),
-        *("Backspace", "Delete", "Home", "End", "PageUp", "PageDown"),
-        *("ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"),
-    )
-    for prefix in ("", "arrow")
-}
 
 
 @dataclass
@@ -58,39 +49,31 @@ class Hands:
         twice: bool = False,
     ) -> None:
         element = await self.session.locate(self.tab, target)
-        await self._point_at(element)
-        mouse, keyboard = self.tab.page.mouse, self.tab.page.keyboard
-        try:
-            for key in modifiers:
-                await keyboard.down(key)
+        await point_at(element)
+        async with keys.holding(self.tab.page.keyboard, modifiers):
             for clicks in (1, 2) if twice else (1,):
-                await mouse.down(button=button, click_count=clicks)
-                await mouse.up(button=button, click_count=clicks)
-        finally:
-            for key in modifiers:
-                await keyboard.up(key)
+                await self.tab.page.mouse.down(button=button, click_count=clicks)
+                await self.tab.page.mouse.up(button=button, click_count=clicks)
 
     async def hover(self, target: str) -> None:
-        await self._point_at(await self.session.locate(self.tab, target), enabled=False)
+        await point_at(await self.session.locate(self.tab, target), enabled=False)
 
     async def drag(self, start: str, end: str) -> None:
         source, goal = [await self.session.locate(self.tab, target) for target in (start, end)]
-        x, y = await self._point_at(source)
+        x, y = await point_at(source)
         await page.ask(goal, "check")
         mouse = self.tab.page.mouse
         await mouse.down()
         try:
             await mouse.move(x + 5, y + 5)  # a drag begins with the first move, before any scroll
-            there = await self._aim(goal, enabled=False, covered=True)
+            there = await aim(goal, enabled=False, covered=True)
             await mouse.move(*there, steps=_DRAG_STEPS)
             await mouse.move(*there)  # a drop needs a `dragover` after the `dragenter`
         finally:
             await mouse.up()
 
-    async def press(self, keys: str) -> None:
-        names = re.split(r"(?<=[^+])\+", keys if keys.isspace() else keys.replace(" ", ""))
-        await self.tab.page.keyboard.press("+".join(_KEYS.get(key.lower(), key) for key in names))
-        self._moved_focus = names[-1].lower() == "tab"
+    async def press(self, chord: str) -> None:
+        self._moved_focus = await keys.press(self.tab.page.keyboard, chord) == "Tab"
 
     async def type(self, target: str, text: str, *, slowly: bool, submit: bool) -> None:
         element, about = await self._field(target)
@@ -122,13 +105,7 @@ class Hands:
             self._entered[element] = await page.ask(element, "select", values)
         except page.NotASelectError:
             for value in values:
-                if not await element.frame.locator(option_named(value)).count():
-                    await self.click(element.ref)
-                try:
-                    await self.click(option_named(value))
-                except NotFoundError:
-                    hint = "Its list is open now: look with browser_snapshot, and click."
-                    raise NotFoundError(f"{element.ref} shows no {value!r}.", hint) from None
+                await self._choose_drawn(element, value)
 
     async def upload(self, target: str, uploads: list[Upload]) -> None:
         """To the file input named; or else to the open chooser; or else to the only input."""
@@ -137,6 +114,9 @@ class Hands:
         ]
         chooser, self.tab.chooser = self.tab.chooser, None
         if chooser and not target:
+            if len(files) > 1 and not chooser.is_multiple():
+                self.tab.chooser = chooser
+                raise InvalidInputError("the chooser takes one file.", "It is still open.")
             if files:
                 await chooser.set_files(files)
             return
@@ -150,11 +130,23 @@ class Hands:
 
     async def evaluate(self, function: str, target: str) -> Any:
         element = await self.session.locate(self.tab, target) if target else None
-        await page.ask(element or self.tab.page.main_frame, "arm")
-        if element is None:
-            return await self.tab.page.evaluate(function)
-        async with handle_of(element) as handle:
-            return await handle.evaluate(function)
+        frame = element.frame if element else self.tab.page.main_frame
+        await page.ask(element or frame, "arm")
+        try:
+            if element is None:
+                value = await frame.evaluate(function)
+            else:
+                async with handle_of(element) as handle:
+                    value = await handle.evaluate(function)
+        except driver.Error as error:
+            if isinstance(known := explain(error), InvalidInputError):
+                known.problem = f"the script threw: {self.session.passwords.mask(known.problem)}"
+            raise known from error
+        if self.tab.traffic.navigating_since is None:
+            with suppress(driver.Error):  # a password may be newer than our last look
+                for place, password in await page.ask(frame, "passwords"):
+                    self.session.passwords.add(password, tuple(place))
+        return value
 
     async def note_surprises(self) -> None:
         """Say what no snapshot would: that a field refused its value, or where the focus went."""
@@ -164,12 +156,30 @@ class Hands:
                 if about["value"].split() != wanted.split():
                     secret = about["role"] == "password" and about["value"]
                     held = json.dumps(MASK if secret else about["value"][:200], ensure_ascii=False)
-                    self.session.tabs.note(f"{element.ref} holds {held}, not what it was given.")
+                    told = f"Field {element.ref} holds {held}, not what it was given."
+                    self.session.tabs.note(told)
         frame = self.tab.page.main_frame
         with suppress(driver.Error):
             if self._moved_focus and (focused := await page.ask(frame, "focused")):
                 ref = self.session.refs.name(frame, *focused["place"]).ref
                 self.session.tabs.note(f"The focus is on {ref} {focused['description']}.")
+
+    async def _choose_drawn(self, box: Element, value: str) -> None:
+        """In a list that the page draws itself: open it, narrow it if it takes text, and click."""
+        options = DrawnOptions(self.session.refs, box.frame, value)
+        if not (option := await options.before_opening()):
+            await self.click(box.ref)
+            await settle(self.tab)
+        if not (option := option or await options.come_up()):
+            with suppress(InvalidInputError, ConflictError):  # it takes no text
+                search, about = await self._field(box.ref)
+                await self._enter(search, about, value, slowly=False)
+                del self._entered[search]  # a choice will replace what was typed
+                await settle(self.tab)
+        if not (option := option or await options.come_up()):
+            hint = "See what it offers with browser_snapshot, and click that."
+            raise NotFoundError(f"{box.ref} was opened, and shows no single {value!r}.", hint)
+        await self.click(option.ref)
 
     async def _field(self, target: str) -> tuple[Element, dict[str, Any]]:
         named = await self.session.locate(self.tab, target)
@@ -181,6 +191,8 @@ class Hands:
     ) -> None:
         if about["role"] == "password":
             self.session.passwords.add(text)
+            if text and about["value"] not in ("", text):  # its line would read the same
+                self.session.tabs.note(f"Typed a new password into {element.ref}.")
         keyboard = self.tab.page.keyboard
         takes_keys = await page.ask(element, "readyForText", {"text": text, "append": slowly})
         if takes_keys and slowly:
@@ -189,29 +201,3 @@ class Hands:
         if takes_keys:
             await (keyboard.insert_text(text) if text else keyboard.press("Delete"))
         self._entered[element] = text
-
-    async def _point_at(self, element: Element, **options: bool) -> Point:
-        """Move the mouse there, and follow if its coming moves the element."""
-        point = await self._aim(element, **options)
-        for _ in range(_AIMS):
-            await self.tab.page.mouse.move(*point)
-            before, point = point, await self._aim(element, **options)
-            if before == point:
-                break
-        else:
-            await self.tab.page.mouse.move(*point)
-        return point
-
-    async def _aim(self, element: Element, **options: bool) -> Point:
-        """A point of the tab at which the mouse meets this element, and nothing else."""
-        point = await page.ask(element, "aim", options)
-        frame = element.frame
-        while parent := frame.parent_frame:
-            owner = await frame.frame_element()
-            try:
-                (found,) = await owner.evaluate(f"frame => {page.DOOR}.matches([frame])")
-            finally:
-                await owner.dispose()
-            outer = replace(element, frame=parent, place=tuple(found["place"]))
-            point, frame = await page.ask(outer, "through", point), parent
-        return point[0], point[1]

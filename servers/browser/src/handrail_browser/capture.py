@@ -36,7 +36,7 @@ class Capture:
         read = await page.ask(where, "capture", {"rich": self.rich, "boxes": self.boxes})
         document = _documents().validate_python(read)
         for field, password in document.passwords:
-            self.passwords.add(password, (document.id, field))
+            self.passwords.add(password, field)
         inner_frames = []
         for node in document.root.descendants("control", "frame"):
             if node.kind == "control":

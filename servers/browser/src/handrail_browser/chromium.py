@@ -26,6 +26,7 @@ _FLAGS = (
     WEBRTC_FLAG,
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # only the gate looks names up
     "--disable-auto-reload",
+    "--disable-smooth-scrolling",
     # Chromium calls these services by itself, whatever else is turned off.
     *(
         f"--{service}=https://{_NOWHERE}/"

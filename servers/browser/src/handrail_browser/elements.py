@@ -18,6 +18,8 @@ from handrail_core.output import count
 FRAME_SECONDS = 2
 """How long an inner frame gets to answer: one that hangs must not take its page with it."""
 
+_MATCHES = f"all => {page.DOOR}?.matches(all)"
+_OPTION = ":is([role=option], [role=treeitem], [role^=menuitem])"
 _REF = re.compile(r"\[?(?:(?:aria-)?ref=)?(e\d{1,12})\]?")
 _MALFORMED = re.compile(r"(?i)\bselector\b|unknown (engine|attribute)|valid XPath")
 # The locators that prompts written for Playwright MCP use: getByRole('button', { name: 'Save' }).
@@ -50,25 +52,50 @@ async def locate(tab: driver.Page, refs: Refs, target: str) -> Element:
     return found[0][0]
 
 
-def option_named(text: str) -> str:
-    """A selector for an option of a drop-down that a page draws itself."""
-    words = f":text-is({json.dumps(text, ensure_ascii=False)})"
-    return f":is([role=option],[role=treeitem],[role^=menuitem]):visible:is({words},:has({words}))"
+class DrawnOptions:
+    """Finds an option by its words, in a drop-down that a page draws itself."""
+
+    def __init__(self, refs: Refs, frame: driver.Frame, text: str) -> None:
+        self._refs, self._frame = refs, frame
+        words = r"\s+".join(map(re.escape, text.split()))
+        anywhere = frame.get_by_text(re.compile(rf"^\s*{words}\s*$", re.IGNORECASE))
+        self._worded = anywhere.filter(visible=True)
+        self._marked = self._worded.and_(frame.locator(f"{_OPTION}, {_OPTION} *"))
+        self._before: list[Element] = []
+
+    async def before_opening(self) -> Element | None:
+        self._before = await self._all(self._worded)
+        return _only(await self._all(self._marked))
+
+    async def come_up(self) -> Element | None:
+        """Options may have no role. Then the words must be new on the page."""
+        if marked := await self._all(self._marked):
+            return _only(marked)
+        now = await self._all(self._worded)
+        is_more = len(now) > len(self._before)
+        return _only([one for one in now if is_more and one not in self._before])
+
+    async def _all(self, locator: driver.Locator) -> list[Element]:
+        matches = await locator.evaluate_all(_MATCHES)
+        return [self._refs.name(self._frame, *one["place"]) for one in matches]
 
 
-def loaded_frames(tab: driver.Page) -> list[driver.Frame]:
+def _only(elements: list[Element]) -> Element | None:
+    return elements[0] if len(elements) == 1 else None
+
+
+def _loaded_frames(tab: driver.Page) -> list[driver.Frame]:
     """A lazy frame has no document yet, and would keep us waiting for one."""
     return [frame for frame in tab.frames if frame.url or frame is tab.main_frame]
 
 
 async def _search(tab: driver.Page, refs: Refs, selector: str) -> list[tuple[Element, str]]:
     """The matches in the first frame that has any, each with a few words about it."""
-    for frame in loaded_frames(tab):
+    for frame in _loaded_frames(tab):
         inner = frame is not tab.main_frame
         try:
             async with asyncio.timeout(FRAME_SECONDS if inner else None):
-                locator, call = _locator(frame, selector), f"all => {page.DOOR}?.matches(all)"
-                if (matches := await locator.evaluate_all(call)) is None:
+                if (matches := await _locator(frame, selector).evaluate_all(_MATCHES)) is None:
                     await page.ask(frame, "check")  # brings our script in, for the next try
         except (TimeoutError, driver.Error) as error:
             if _MALFORMED.search(reason := reason_of(error)):

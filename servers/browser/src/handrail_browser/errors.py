@@ -28,6 +28,13 @@ class DialogOpenError(ConflictError):
         super().__init__("the page is waiting for an answer to its dialog.")
 
 
+class PageGoneError(UnavailableError):
+    """The page, its browser or Playwright's driver ended in the middle of a call."""
+
+    def __init__(self) -> None:
+        super().__init__("the page crashed or was closed.", "The next call replaces it.")
+
+
 def reason_of(error: Exception) -> str:
     """Playwright's message without the name of its method, and without its log."""
     return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).partition("\n")[0]).rstrip(".")[:500]
@@ -50,7 +57,7 @@ def explain(error: "HandrailError | driver.Error") -> HandrailError:
     if isinstance(error, driver.TimeoutError):
         return TimedOutError("the page did not get ready for this.", _LOOK_AGAIN)
     if is_gone(error):
-        return UnavailableError("the page crashed or was closed.", "The next call replaces it.")
+        return PageGoneError()
     if re.search("context was destroyed|detached|not attached|interrupted", reason):
         return ConflictError("the page changed while this ran.", _LOOK_AGAIN)
     return InvalidInputError(f"{reason}.")

@@ -8,20 +8,26 @@ import mimetypes
 import re
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from anyio.to_thread import run_sync
 
 from handrail_browser.settings import Settings
-from handrail_core.errors import ConflictError, DeniedError, TooLargeError
+from handrail_core.errors import ConflictError, DeniedError, NotFoundError, TooLargeError
 from handrail_core.options import Options
 from handrail_core.sandbox.jail import Jail, Root
+from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS
 
 MOST_UPLOAD_BYTES = 50_000_000
 MOST_DOWNLOAD_BYTES = 1_000_000_000
 _LONGEST_NAME = 120
+# This server has no option that lifts them.
+_RULES = (
+    replace(SECRETS, hint="The browser never uploads or saves such a file."),
+    replace(GIT_CONFIG, hint="Choose another name."),
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ class Files:
                 for folder in self._settings.upload_dir
                 if folder != output
             ]
-            self._jail = Jail([Root(str(output)), *sources])
+            self._jail = Jail([Root(str(output)), *sources], _RULES)
         return self._jail
 
     def discard_temporary(self) -> None:
@@ -85,8 +91,13 @@ class Files:
         try:
             return await run_sync(_read, self._open_jail(), paths)
         except DeniedError as error:
-            hint = f"{error.hint} The server adds folders with --upload-dir."
+            if error.hint in (rule.hint for rule in _RULES):  # no other folder would help
+                raise
+            hint = f"{error.hint}\nThe server adds folders with --upload-dir."
             raise DeniedError(error.problem, hint.strip()) from error
+        except NotFoundError as error:  # the jail would suggest a listing, which we have not
+            hint = "Give a whole path: a relative one starts in the output folder."
+            raise NotFoundError(error.problem, hint) from error
 
 
 def _write(jail: Jail, name: str, content: BinaryIO) -> str:

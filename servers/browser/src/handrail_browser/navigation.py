@@ -10,7 +10,7 @@ from http import HTTPStatus
 from typing import Any, TypeVar
 
 from handrail_browser import driver, page
-from handrail_browser.errors import DialogOpenError
+from handrail_browser.errors import DialogOpenError, is_gone
 from handrail_browser.network.boundary import complete_url, origin_of
 from handrail_browser.session import Session
 from handrail_browser.settle import settle
@@ -154,6 +154,8 @@ async def _load(session: Session, tab: Tab, going: Coroutine[Any, Any, object]) 
     try:
         await going
     except driver.Error as error:
+        if is_gone(error):
+            raise
         if "Download is starting" in error.message:
             tab.traffic.wake.opens = True
             return

@@ -15,6 +15,7 @@ class Node:
     children: "list[str | Node]" = field(default_factory=list)
     """Text, in which a newline ends a block, and further nodes."""
     name: str = ""
+    """Of an item, its number or letter."""
     url: str = ""
 
     id: int = 0
@@ -31,9 +32,6 @@ class Node:
     box: tuple[int, ...] = ()
 
     level: int = 1
-    first: int | None = None
-    step: int = 1
-    """How a list is numbered, if it is."""
     span: tuple[int, int] = (1, 1)
     """The rows and columns that a cell takes."""
 
@@ -58,8 +56,8 @@ class Document:
     title: str
     status: int
     children: list[str | Node]
-    passwords: list[tuple[int, str]]
-    """The id and the value of each password field that has one."""
+    passwords: list[tuple[tuple[str, int], str]]
+    """The place and the value of each password field that has one."""
 
     @property
     def root(self) -> Node:

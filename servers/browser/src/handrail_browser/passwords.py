@@ -1,5 +1,6 @@
 """The passwords that a session has seen in its pages' fields, and their masking."""
 
+import html
 import json
 import re
 from collections.abc import Hashable
@@ -46,19 +47,23 @@ class Passwords:
                 text = re.sub(pattern, MASK, text)
         return text
 
-    def mask(self, text: str) -> str:
-        """Mask a URL, a log, a body or a script's result, which may well hold a password."""
+    def mask(self, text: str, *, ours: bool = False) -> str:
+        """Mask a URL, a log, a body or a script's result, which may well hold a password.
+
+        A sentence of `ours` holds one only in quotes or in a URL, and keeps its other words.
+        """
         for form in self._forms():
-            if _is_distinctive(form):
+            if _is_distinctive(form) or form == text:
                 text = text.replace(form, MASK)
-            elif len(form) == 1 or (form.isdigit() and len(form) < _SHORTEST_PIN):
+            elif ours or len(form) == 1 or (form.isdigit() and len(form) < _SHORTEST_PIN):
                 text = re.sub(_as_value(form, "=\"'"), MASK, text)
             else:
-                text = re.sub(f"(?<!/){_as_word(form)}", MASK, text)  # admin leaves /admin be
+                # admin leaves /admin be, and password the field of that name.
+                text = re.sub(rf"""(?<!/){_as_word(form)}(?!=|\\?":)""", MASK, text)
         return _BY_NAME.sub(lambda found: "".join(found.groups("")) + MASK, text)
 
     def _forms(self) -> list[str]:
-        """Each password as it is, and as forms, scripts and JSON escape it. The longest first."""
+        """Each password as it is, and as forms, scripts, HTML and JSON escape it. Longest first."""
         forms = set()
         for password in self._known.values():
             in_json = [json.dumps(password)[1:-1], json.dumps(password, ensure_ascii=False)[1:-1]]
@@ -66,6 +71,9 @@ class Passwords:
                 password,
                 quote_plus(password, safe="*", errors="replace").replace("~", "%7E"),
                 quote(password, safe="!*'()", errors="replace"),
+                html.escape(password),
+                html.escape(password, quote=False),
+                html.escape(password, quote=False).replace('"', "&quot;"),
                 *in_json,
                 *(json.dumps(once, ensure_ascii=False)[1:-1] for once in in_json),
             }

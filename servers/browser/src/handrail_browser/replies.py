@@ -18,6 +18,7 @@ from handrail_core.errors import InvalidInputError
 from handrail_core.output import NOTE_ROOM, byte_size, count, fit, inert, page
 
 EMPTY = "[No text or controls. A screenshot may show more.]"
+_LEAVING = "Leave this page? Changes may not be saved."
 _MOST_TOLD = 3
 _FIRST_FAILING_STATUS = 400
 _ERROR_PAGE = "chrome-error:"
@@ -27,8 +28,7 @@ async def look(
     session: Session, tab: Tab, target: str = "", depth: float = math.inf, *, boxes: bool = False
 ) -> View:
     if tab.page.url.startswith(_ERROR_PAGE):
-        failed = tab.traffic.last_navigation()
-        code = failed and failed.outcome
+        code = tab.traffic.shown and tab.traffic.shown.outcome
         reason = f" ({code})" if code and "ERR_SOCKS" not in code else ""  # the gate has its note
         return View(
             "", "[Page: none]", [note(f"It did not load{reason}. Try browser_navigate_back.")]
@@ -42,6 +42,8 @@ async def look(
         f"HTTP {status}" if status >= _FIRST_FAILING_STATUS else "",
     ]
     heading = note(f"Page: {' | '.join(filter(None, parts))}")
+    if not text and not target and tab.page.url == "about:blank":
+        text = "[Blank. Open a page with browser_navigate.]"
     return View(document.id, heading, text.split("\n") if text else [])
 
 
@@ -146,10 +148,11 @@ def events(session: Session) -> list[str]:
         told += _tab_events(session, tabs.current)
     if tabs.dialogs:
         dialog = tabs.dialogs[0]
-        message = json.dumps(shorten(dialog.message, 2000), ensure_ascii=False)
+        asked = _LEAVING if dialog.type == "beforeunload" else dialog.message
+        message = json.dumps(shorten(session.passwords.mask(asked), 2000), ensure_ascii=False)
         default = f", default {json.dumps(dialog.default_value)}" if dialog.default_value else ""
         told.append(f"Dialog ({dialog.type}): {message}{default}. Call browser_handle_dialog.")
-    return [note(session.passwords.mask(text)) for text in told]
+    return [note(session.passwords.mask(text, ours=True)) for text in told]
 
 
 def _tab_events(session: Session, tab: Tab) -> list[str]:
@@ -158,9 +161,11 @@ def _tab_events(session: Session, tab: Tab) -> list[str]:
         return [shorten(session.passwords.mask(text), 200) for text in dict.fromkeys(texts)]
 
     told = []
-    if errors := brief(logs.console(tab.new_errors)):
+    # The page's own failing status stands in its heading.
+    news = [error for error in tab.new_errors if error.source != tab.page.url]
+    tab.new_errors.clear()
+    if errors := brief(logs.console(news)):
         told.append(f"Console {_first_few(errors, '; ')}")
-        tab.new_errors.clear()
     if slow := brief(tab.overdue):
         told.append(f"Still loading {_first_few(slow)} (browser_wait_for waits).")
         tab.overdue = []

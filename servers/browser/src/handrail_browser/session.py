@@ -14,7 +14,7 @@ from handrail_browser import driver
 from handrail_browser.capture import Capture
 from handrail_browser.deadline import call_not_timed
 from handrail_browser.elements import locate
-from handrail_browser.errors import DialogOpenError
+from handrail_browser.errors import DialogOpenError, PageGoneError
 from handrail_browser.outline import Document
 from handrail_browser.passwords import Passwords
 from handrail_browser.refs import Element, Refs
@@ -166,6 +166,9 @@ async def _until_stuck(tab: Tab) -> HandrailError:
         if (since := tab.traffic.navigating_since) is not None:
             if time.monotonic() - since > NAVIGATION_SECONDS:
                 return TimedOutError(f"the site gave no answer in {NAVIGATION_SECONDS} s.")
+            await tab.responds(1)  # only by asking do we learn that the driver has died
+            if tab.crashed:
+                return PageGoneError()
         elif not await tab.responds(BUSY_SECONDS):
             return UnavailableError(
                 f"the page's scripts have not let go for {BUSY_SECONDS} s.",

@@ -29,9 +29,8 @@ async def settle(tab: Tab) -> None:
             await _load(tab.page)
         await _rest(tab)
         # A slow answer to a click is worth its wait. What a page asks as it loads may be a poll.
-        if not loaded and not _is_leaving(tab) and traffic.unanswered():
+        if not loaded:
             await _answers(tab)
-            await _rest(tab)
         if not _is_leaving(tab):
             break
     await traffic.until(lambda: traffic.wake.opened or not traffic.wake.opens, _ANSWER_SECONDS)
@@ -53,12 +52,15 @@ async def _load(tab: driver.Page) -> None:
 
 
 async def _answers(tab: Tab) -> None:
-    traffic = tab.traffic
-    slow = traffic.unanswered()
-    await traffic.until(
-        lambda: _is_leaving(tab) or not any(one in slow for one in traffic.unanswered()),
-        _ANSWER_SECONDS,
-    )
+    """One answer often leads to the next request, as when a page saves and then reloads."""
+    deadline = time.monotonic() + _ANSWER_SECONDS
+
+    def done() -> bool:
+        return _is_leaving(tab) or not tab.traffic.unanswered()
+
+    while not done() and (left := deadline - time.monotonic()) > 0:
+        await tab.traffic.until(done, left)
+        await _rest(tab)
 
 
 async def _rest(tab: Tab) -> None:

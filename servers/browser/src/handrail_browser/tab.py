@@ -18,7 +18,9 @@ _LONGEST_MESSAGE = 5000
 LONGEST_TRAIL = 50
 # For a failed connection the gate has the reason; and in a sandboxed frame, our script is blocked.
 _OUR_DOING = re.compile("net::ERR_SOCKS|^Blocked script execution in")
-_LEVELS = {"assert": "error", "error": "error", "warning": "warning", "debug": "debug"}
+_LEVELS = {"assert": "error", "verbose": "debug"} | {
+    level: level for level in ("error", "warning", "debug")
+}
 
 
 class Side(NamedTuple):

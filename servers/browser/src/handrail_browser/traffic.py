@@ -58,6 +58,8 @@ class Traffic:
         self.navigating_since: float | None = None
         self.arrived = False
         """A new document is there, and has not been waited for."""
+        self.shown: Exchange | None = None
+        """The request that led to the tab's document, or to Chromium's error page."""
         self._page = page
         self._open: dict[driver.Request, Exchange] = {}
         self._acting = False
@@ -87,7 +89,7 @@ class Traffic:
             for request, exchange in self.wake.pending.items()
             if request.resource_type in DATA
             and exchange.response is None
-            and self._repeats[_path(request)] <= 1
+            and self._repeats[_route(request)] <= 1
         ]
 
     def last_navigation(self) -> Exchange | None:
@@ -118,7 +120,7 @@ class Traffic:
         self.log.append(exchange)
         if request.resource_type in DATA and len(self._repeats) < LOG_LENGTH:
             # What is asked for twice in one action, or with no action at all, is a poll.
-            self._repeats[_path(request)] += 1 if self._acting else 2
+            self._repeats[_route(request)] += 1 if self._acting else 2
         if self._acting and request.resource_type not in _ENDLESS and not is_favicon(request.url):
             self.wake.pending[request] = exchange
             self.wake.events += 1
@@ -127,10 +129,16 @@ class Traffic:
     def _answered(self, response: driver.Response) -> None:
         if exchange := self._open.get(response.request):
             exchange.response = response
+            self._expect_renewal(response.request)
         if response.request.resource_type == "fetch":  # one whose body is not read never ends
             self._settled(response.request)
         self._document_answered |= self._is_main(response.request)
         self._changed.set()
+
+    def _expect_renewal(self, request: driver.Request) -> None:
+        """A long poll from before the action is renewed in it, which is not the action's doing."""
+        if self._acting and request.resource_type in DATA and request not in self.wake.pending:
+            self._repeats[_route(request)] = self._repeats[_route(request)] or 1
 
     def _settled(self, request: driver.Request) -> None:
         if self.wake.pending.pop(request, None):
@@ -153,7 +161,7 @@ class Traffic:
         is_new = self._document_answered or not frame.url.startswith("http")
         if frame is self._page.main_frame and is_new:
             self.visit += 1
-            self.arrived = True
+            self.arrived, self.shown = True, self.last_navigation()
             # The last document's requests die with it, and some never say so.
             for requests in (self._open, self.wake.pending):
                 for request in [old for old in requests if not self._is_main(old)]:
@@ -171,5 +179,5 @@ def is_favicon(url: str) -> bool:
     return url.endswith("/favicon.ico")
 
 
-def _path(request: driver.Request) -> str:
-    return request.url.partition("?")[0]
+def _route(request: driver.Request) -> str:
+    return f"{request.method} {request.url.partition('?')[0]}"

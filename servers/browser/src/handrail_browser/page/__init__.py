@@ -30,6 +30,7 @@ _REFUSALS: dict[str, tuple[type[HandrailError], str]] = {
     "covered": (ConflictError, "Close or answer what covers it first; Escape often does."),
     "conflict": (ConflictError, "browser_snapshot shows the page as it is."),
     "custom": (NotASelectError, ""),
+    "select": (InvalidInputError, "Choose with browser_select_option."),
     "invalid": (InvalidInputError, ""),
 }
 

@@ -73,6 +73,7 @@ const RICH_KINDS = {
   code: "code",
   p: "paragraph",
 };
+const STAND_IN_NAMES = ["alt", "title", "placeholder", "aria-placeholder", "data-placeholder"];
 const DEEPEST = 60; // structure below this is flattened, since JSON parsers limit nesting
 
 class Capture {
@@ -82,14 +83,16 @@ class Capture {
     this.controls = 0;
     this.passwords = [];
     this.labels = new Map();
-    this.pointed = pointedOnHover();
+    this.numbering = new Numbering();
+    this.hover = changedByHover();
   }
 
   // `outer` is what an element inherits: its depth, and whether it is in a control or a label.
   element(element, out, outer) {
     const tag = element.localName;
     if (UNRENDERED.has(tag)) return;
-    if (isPassword(element) && element.value) this.passwords.push([idOf(element), element.value]);
+    if (isPassword(element) && element.value)
+      this.passwords.push([placeOf(element), element.value]);
     const style = getComputedStyle(element);
     const { display } = style;
     if (display === "none") return;
@@ -99,7 +102,7 @@ class Capture {
     const inner = {
       ...outer,
       visible,
-      pointer: style.cursor === "pointer" || this.pointed.has(element),
+      pointer: style.cursor === "pointer" || this.hover.pointing.has(element),
     };
     inner.spacing = style.whiteSpaceCollapse;
     if (tag === "label") inner.muted = this.namesAField(element);
@@ -112,6 +115,7 @@ class Capture {
     const node = kind && this.structure(kind, element);
     if (edge) out.push(edge);
     this.content(element, style, node ? node.children : out, outer, inner);
+    if (kind === "cell" && visible && !hasWords(node.children)) node.children.push(iconIn(element));
     if (node) out.push(node);
     if (edge) out.push(edge);
   }
@@ -130,10 +134,8 @@ class Capture {
       node.level = parseInt(attribute(element, "aria-level") || element.localName[1]) || 2;
     } else if (kind === "cell") {
       node.span = [element.rowSpan || 1, element.colSpan || 1];
-    } else if (kind === "list" && element.localName === "ol") {
-      if (getComputedStyle(element).listStyleType !== "none") node.first = element.start;
-      node.step = element.reversed ? -1 : 1;
-      if (element.reversed && !element.hasAttribute("start")) node.first = element.children.length;
+    } else if (kind === "item") {
+      node.name = this.numbering.next(element);
     } else if (kind === "dialog") {
       node.name = attribute(element, "aria-label");
     }
@@ -149,15 +151,24 @@ class Capture {
     }
     const field = fieldBehind(element);
     const role = inner.visible && controlRole(field);
-    const reason = inner.visible && !role && clickability(element, outer, inner);
+    const opens = this.hover.opening.has(element);
+    const reason = inner.visible && !role && clickability(element, outer, inner, opens);
     if (!role && !reason) return this.children(element, style, out, inner);
+    if (role === "listbox" && !isField(element)) {
+      // Its options follow it, so that a choice changes one line.
+      this.controls++;
+      out.push(this.control(element, element, role, []), LINE_BREAK);
+      return this.children(element, style, out, inner);
+    }
 
     const children = [];
     const before = this.controls;
     const within = { ...inner, muted: false, inControl: true, depth: inner.depth + 1 };
     if (!isField(element)) this.children(element, style, children, within);
     // A listener around other controls is nearly always theirs, by delegation.
-    const delegates = reason === "listens" && this.controls > before && !/^(tr|li)$/.test(tag);
+    const delegates =
+      this.controls > before &&
+      (reason === "may be" || (reason === "listens" && !/^(tr|li)$/.test(tag)));
     const onlyWraps =
       !role &&
       reason !== "says so" &&
@@ -189,12 +200,10 @@ class Capture {
       if (!node.name) node.name = placeholder;
       else if (placeholder && !node.value) node.placeholder = placeholder;
       if (node.states.includes("invalid")) node.problem = field.validationMessage;
-      const options = field.localName === "select" ? field.options : field.list?.options;
-      if (options) node.options = [...options].filter((option) => !option.hidden).map(groupedText);
+      node.options = optionsOf(field);
     }
     if (!node.name && !hasWords(children)) {
-      node.name =
-        ["alt", "title", "placeholder"].map((name) => attribute(element, name)).find(Boolean) ?? "";
+      node.name = STAND_IN_NAMES.map((name) => attribute(element, name)).find(Boolean) ?? "";
       if (!node.name) node.hint = hintFor(element);
     }
     if (this.rich && role === "link") node.url = element.href?.baseVal ?? element.href ?? "";
@@ -247,7 +256,7 @@ class Capture {
   children(element, style, out, inner) {
     const tag = element.localName;
     const speaks = inner.visible && !inner.muted;
-    if (speaks) this.graphic(element, out);
+    if (speaks) this.graphic(element, out, inner);
     if (style.contentVisibility === "hidden" || /^(video|audio|progress|meter)$/.test(tag)) return;
     const closed = tag === "details" && !element.open;
     if (speaks) generated(element, "::before", out);
@@ -259,10 +268,12 @@ class Capture {
     if (speaks) generated(element, "::after", out);
   }
 
-  graphic(element, out) {
+  // What an element says by other means than text.
+  graphic(element, out, { inControl }) {
     const tag = element.localName;
     const role = element.getAttribute("role");
-    if (tag === "img" || tag === "svg" || role === "img") {
+    const isIcon = !inControl && !element.firstChild && /^(i|span)$/.test(tag);
+    if (tag === "img" || tag === "svg" || role === "img" || isIcon) {
       const title = tag === "svg" ? element.querySelector(":scope > title")?.textContent : "";
       const name =
         givenName(element) ||
@@ -273,7 +284,9 @@ class Capture {
       if (name || url) out.push({ kind: "image", name, url });
       for (const area of areasOf(element)) out.push(this.control(area, area, "link", []));
     } else if (tag === "progress" || tag === "meter") {
-      out.push(` ${element.value}/${element.max} `);
+      out.push(element.position < 0 ? " progress " : ` ${element.value}/${element.max} `);
+    } else if (role === "radiogroup") {
+      out.push(attribute(element, "aria-label"), GAP);
     } else if (role === "progressbar" && !element.textContent.trim()) {
       out.push(` ${givenName(element) || "progress"} ${valueOf(element)} `);
     }
@@ -286,14 +299,11 @@ function capture(root, options) {
   const children = [];
   const start = root ?? document.documentElement;
   if (start) reader.element(start, children, { depth: 0 });
-  for (const field of all(document, "input[type=password]")) {
-    if (field.value) reader.passwords.push([idOf(field), field.value]);
-  }
   return {
-    id: documentId,
+    id: documentId(),
     title: document.title,
     status: status(),
     children,
-    passwords: reader.passwords,
+    passwords: [...reader.passwords, ...passwords()], // those in shadow roots, and hidden ones
   };
 }

@@ -8,7 +8,7 @@ class Refusal {
 }
 
 function find([inDocument, id]) {
-  const element = inDocument === documentId && elements.get(id)?.deref();
+  const element = inDocument === documentId() && elements.get(id)?.deref();
   if (!element?.isConnected) throw new Refusal("stale", "");
   return element;
 }
@@ -22,6 +22,7 @@ const actions = {
   fieldState,
   focused,
   metadata,
+  passwords,
   readyForText,
   select,
   status,
@@ -56,7 +57,7 @@ const door = {
   matches(found) {
     const shown = found.filter((element) => isShown(element) && boxesOf(element).length);
     return (shown.length ? shown : found).map((element, at) => ({
-      place: [documentId, idOf(element)],
+      place: placeOf(element),
       description: at < 5 ? describe(element) : "",
     }));
   },

@@ -27,6 +27,7 @@ const CONTROL_ROLES = new Set([
   "checkbox",
   "combobox",
   "link",
+  "listbox",
   "menuitem",
   "menuitemcheckbox",
   "menuitemradio",
@@ -42,12 +43,13 @@ const CONTROL_ROLES = new Set([
 ]);
 const ICON_CLASS = /(?:^|\s)(?:fa|glyphicon|icon|ion|bi|mdi|octicon|lucide|ti|pi)-([a-z][\w-]+)/g;
 const ICON_STYLE = /^(solid|regular|light|brands|fw|lg|sm|xs|spin|bar|button|only)$/;
+const LONGEST_HINT = 30;
 const SMALLEST_CANVAS = 150; // anything narrower is a sparkline or an icon
 const GENERATED = /\d{3}|[:_-]\d|^:/; // an id or a class that a framework has made up
-const PASSWORD_HINT = /(current|new)-password/;
+const PASSWORD_NAME = /(^|[\W_])(password|passwd|pwd)\]?$/i;
 
 // Ids are never reused, and the server turns them into refs.
-const documentId = `${performance.timeOrigin}:${Math.random()}`;
+const windowId = `${performance.timeOrigin}:${Math.random()}`;
 const ids = new WeakMap();
 const elements = new Map();
 const forget = new FinalizationRegistry((id) => elements.delete(id));
@@ -63,6 +65,10 @@ function idOf(element) {
   return ids.get(element);
 }
 
+// A pop-up's or a frame's first page takes over the window of the blank one before it, and us.
+const documentId = () => `${windowId}:${idOf(document)}`;
+const placeOf = (element) => [documentId(), idOf(element)];
+
 const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
 const attribute = (element, name) => squeeze(element.getAttribute(name));
 const explicitRole = (element) => attribute(element, "role").split(" ")[0];
@@ -76,7 +82,10 @@ const isDisabled = (element) => element.matches(":disabled, [aria-disabled=true]
 // A field stays secret after a "show password" button has changed its type.
 function isPassword(element) {
   if (element.localName !== "input") return false;
-  if (element.type === "password" || PASSWORD_HINT.test(element.autocomplete)) {
+  const passesForOne = () =>
+    [element.autocomplete, element.name].some((name) => PASSWORD_NAME.test(name)) ||
+    /disc|circle|square/.test(getComputedStyle(element).webkitTextSecurity);
+  if (element.type === "password" || (element.type === "text" && passesForOne())) {
     passwordFields.add(element);
   }
   return passwordFields.has(element);
@@ -118,17 +127,29 @@ function givenName(element) {
 function hintFor(element) {
   const inner = element.querySelector("[title], [aria-label], title");
   if (inner) return givenName(inner) || attribute(inner, "title") || squeeze(inner.textContent);
-  const parts = [element, ...all(element, "[class]")];
-  const classes = parts.map((part) => attribute(part, "class")).join(" ");
-  const icon = [...classes.matchAll(ICON_CLASS)].find(([, name]) => !ICON_STYLE.test(name));
   const address = attribute(element, "href").replace(/^(#|javascript:).*|\?.*/, "");
-  const own = ["name", "id", ...(isField(element) ? [] : ["class"])]
+  const own = ["name", "id", "data-testid", ...(isField(element) ? [] : ["class"])]
     .map((name) => attribute(element, name).split(" ")[0])
     .filter((word) => !GENERATED.test(word));
-  return (icon?.[1] || address.split("/").findLast(Boolean) || own.find(Boolean) || "").slice(
-    0,
-    30,
-  );
+  const hint = iconOf(element) || address.split("/").findLast(Boolean) || own.find(Boolean);
+  return (hint ?? "").slice(0, LONGEST_HINT);
+}
+
+// The name of an icon in the element, by the customs of icon fonts and of SVG sets.
+function iconOf(element) {
+  const parts = [element, ...all(element, "[class]")];
+  const classes = parts.map((part) => attribute(part, "class")).join(" ");
+  const named = [...classes.matchAll(ICON_CLASS)].find(([, name]) => !ICON_STYLE.test(name));
+  if (named) return named[1];
+  const [drawn] = all(element, "svg[data-icon], svg[data-testid], use");
+  const source = drawn?.dataset.icon ?? drawn?.dataset.testid ?? drawn?.href.baseVal;
+  return source?.split("#").pop();
+}
+
+// A tick or a cross may be all that a cell holds.
+function iconIn(cell) {
+  const icon = cell.firstElementChild && !all(cell, "a, button").length && iconOf(cell);
+  return icon && [...cell.children].some(isShown) ? `(${icon.slice(0, LONGEST_HINT)})` : "";
 }
 
 function isChecked(element) {
@@ -147,6 +168,8 @@ function statesOf(element) {
     current: aria("current") && aria("current") !== "false",
     expanded: expanded === "true",
     collapsed: expanded === "false",
+    ascending: aria("sort") === "ascending",
+    descending: aria("sort") === "descending",
     disabled: isDisabled(element),
     readonly: element.readOnly === true,
     required: element.required === true || aria("required") === "true",

@@ -16,8 +16,9 @@ function fieldState(element) {
   const text = field.isContentEditable ? field.innerText : field.value;
   const about = { id: idOf(field), role };
   if (toggles) return { ...about, kind: "toggle", value: String(isChecked(field)) };
-  const chooses =
-    field.localName === "select" || (role === "combobox" && (!isField(field) || field.readOnly));
+  const opensList = /combobox|listbox/.test(role) || field.hasAttribute("aria-haspopup");
+  const takesText = isField(field) ? !field.readOnly : field.isContentEditable;
+  const chooses = field.localName === "select" || (opensList && !takesText);
   if (chooses) return { ...about, kind: "select", value: valueOf(field) };
   return { ...about, kind: "text", value: String(text ?? "") };
 }
@@ -61,7 +62,10 @@ function readyForText(element, { text, append }) {
   const typed =
     isField(element) &&
     !/^(button|checkbox|radio|file)$/.test(INPUT_ROLES[element.type] ?? element.type);
-  if (element.localName === "select" || !(typed || element.isContentEditable)) {
+  if (element.localName === "select") throw new Refusal("select", "is a <select>");
+  if (!typed && explicitRole(element) === "slider")
+    throw new Refusal("invalid", "is a drawn slider: click it, then press arrow keys");
+  if (!(typed || element.isContentEditable)) {
     throw new Refusal("invalid", `is ${describe(element)}, which takes no text`);
   }
   if (element.type === "number" && isNaN(text)) throw new Refusal("invalid", "takes a number");
@@ -102,9 +106,14 @@ function select(element, wanted) {
   return valueOf(field);
 }
 
+function passwords() {
+  const fields = all(document, "input").filter((field) => field.value && isPassword(field));
+  return fields.map((field) => [placeOf(field), field.value]);
+}
+
 function focused() {
   let element = document.activeElement;
   while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
   if (!element || element === document.body) return null;
-  return { place: [documentId, idOf(element)], description: describe(element) };
+  return { place: placeOf(element), description: describe(element) };
 }

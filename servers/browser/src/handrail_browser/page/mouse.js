@@ -117,7 +117,10 @@ function requireUsable(element, { enabled = true } = {}) {
 // Where to click. A field that is drawn by its label is clicked there. The goal of a drag may
 // be `covered`, by what is dragged.
 function aim(element, options) {
+  arm(); // `document.write` takes our listeners away
   if (element.localName === "area") return forMouse(middleOfArea(element));
+  if (element.localName === "option" && !boxesOf(element).length)
+    throw new Refusal("select", "is an option of a <select>");
   const label = [...(element.labels ?? [])].find(isShown);
   const drawn = element.getBoundingClientRect();
   if (label && (!isShown(element) || drawn.width < 2 || drawn.right < 0)) element = label;
@@ -130,6 +133,8 @@ function aim(element, options) {
     element.scrollIntoView({ block, inline: "center", behavior: "instant" });
     found = freePoint(element);
   }
+  if (!found.point && getComputedStyle(element).pointerEvents === "none")
+    throw new Refusal("conflict", "ignores the mouse, as if disabled or behind a dialog", true);
   return found.point ? forMouse(found.point) : refuseCovered(found.cover);
 }
 

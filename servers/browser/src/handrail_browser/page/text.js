@@ -44,11 +44,52 @@ function generated(element, pseudo, out) {
 
 const optionText = (option) => squeeze(option.label || option.value);
 
-// The first option of a group carries the group's label.
-function groupedText(option) {
-  const group = option.parentElement;
-  const opensGroup = group.localName === "optgroup" && option === group.firstElementChild;
-  return (opensGroup ? `<${squeeze(group.label)}> ` : "") + optionText(option);
+// What a field offers, if anything. The first option of a group carries the group's label.
+function optionsOf(field) {
+  if (field.localName !== "select") return [...(field.list?.options ?? [])].map(suggestion);
+  return [...field.options]
+    .filter((option) => !option.hidden)
+    .map((option) => {
+      const group = option.parentElement;
+      const opensGroup = group.localName === "optgroup" && option === group.firstElementChild;
+      const text = optionText(option) + (option.disabled && option.value ? " (disabled)" : "");
+      return opensGroup ? `<${squeeze(group.label)}> ${text}` : text;
+    });
+}
+
+const suggestion = ({ value, label }) => (label && label !== value ? `${value} (${label})` : value);
+
+const NUMERALS = { m: 1000, cm: 900, d: 500, cd: 400, c: 100, xc: 90, l: 50, xl: 40 };
+Object.assign(NUMERALS, { x: 10, ix: 9, v: 5, iv: 4, i: 1 });
+
+function inRoman(number) {
+  const [numeral, worth] = Object.entries(NUMERALS).find(([, worth]) => worth <= number) ?? [];
+  return numeral ? numeral + inRoman(number - worth) : "";
+}
+
+const inLetters = (number) =>
+  number > 0
+    ? inLetters(Math.floor((number - 1) / 26)) + (10 + ((number - 1) % 26)).toString(36)
+    : "";
+
+// Counts the items of ordered lists, since text refers to "item 7" or "clause b".
+class Numbering {
+  last = new Map();
+
+  next(item) {
+    const list = item.closest("ol, ul");
+    const style = getComputedStyle(item).listStyleType;
+    if (list?.localName !== "ol") return "";
+    const counted = list.reversed && !list.hasAttribute("start");
+    const first = counted ? list.children.length : list.start;
+    const following = this.last.has(list) ? this.last.get(list) + (list.reversed ? -1 : 1) : first;
+    const number = item.hasAttribute("value") ? item.value : following;
+    this.last.set(list, number);
+    if (style === "none") return "";
+    const spell = /roman/.test(style) ? inRoman : /alpha|latin/.test(style) ? inLetters : String;
+    const text = (number < 4000 && spell(number)) || String(number);
+    return style.startsWith("upper") ? text.toUpperCase() : text;
+  }
 }
 
 function hasWords(children) {

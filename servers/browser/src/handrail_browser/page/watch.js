@@ -2,7 +2,7 @@
 // elements listen for the mouse, which hide a shadow root, and what an input has set in motion.
 
 // A page may replace any of these.
-const { document, getComputedStyle, setTimeout, Map, Promise, Reflect, Set, WeakRef } = globalThis;
+const { getComputedStyle, setTimeout, Map, Promise, Reflect, Set, WeakRef } = globalThis;
 const { stringify } = JSON;
 const queries = {
   [Node.ELEMENT_NODE]: Element.prototype.querySelectorAll,
@@ -24,11 +24,13 @@ const MOUSE_EVENTS = new Set([
   "mouseup",
   "pointerdown",
   "pointerup",
+  "mouseenter",
   "drop",
 ]);
+const SCROLLING_KEY = /^(Page|Arrow|Home|End| )/;
 const REVEALING = /^(opacity|visibility|display|height|maxHeight|width|transform|translate)$/;
 
-const listening = new WeakSet();
+const listening = new WeakMap(); // to the types of mouse event
 const shadowRoots = new WeakMap();
 const awaited = new Set(); // timers, and bodies being read
 let armed = true; // until the document has first settled, and again from each input
@@ -48,7 +50,9 @@ function wrap(owner, name, apply) {
 }
 
 wrap(EventTarget.prototype, "addEventListener", (original, target, args) => {
-  if (target && MOUSE_EVENTS.has(args[0])) listening.add(target);
+  const [type] = args;
+  if (target && MOUSE_EVENTS.has(type))
+    listening.set(target, (listening.get(target) ?? new Set()).add(type));
   return Reflect.apply(original, target, args);
 });
 
@@ -59,13 +63,20 @@ wrap(Element.prototype, "attachShadow", (original, host, args) => {
   return root;
 });
 
-for (const kind of ["Timeout", "Interval"]) {
-  wrap(globalThis, `set${kind}`, (original, self, args) => {
+const TIMERS = {
+  setTimeout: "clearTimeout",
+  setInterval: "clearInterval",
+  requestAnimationFrame: "cancelAnimationFrame",
+};
+for (const [start, cancel] of Object.entries(TIMERS)) {
+  // Frames are numbered apart from timers.
+  const key = (id) => (start === "requestAnimationFrame" ? -id : id);
+  wrap(globalThis, start, (original, self, args) => {
     const [callback, delay, ...rest] = args;
     if (typeof callback !== "function") return Reflect.apply(original, self, args);
     const link = armed ? chain + 1 : Infinity;
     const timed = function (...given) {
-      if (awaited.delete(id)) stir();
+      if (awaited.delete(key(id))) stir();
       chain = link;
       try {
         return Reflect.apply(callback, this, given);
@@ -74,11 +85,11 @@ for (const kind of ["Timeout", "Interval"]) {
       }
     };
     const id = Reflect.apply(original, self, [timed, delay, ...rest]);
-    if (link <= LONGEST_TIMER_CHAIN && !(delay > LONGEST_TIMER_MS)) awaited.add(id);
+    if (link <= LONGEST_TIMER_CHAIN && !(delay > LONGEST_TIMER_MS)) awaited.add(key(id));
     return id;
   });
-  wrap(globalThis, `clear${kind}`, (original, self, args) => {
-    awaited.delete(args[0]);
+  wrap(globalThis, cancel, (original, self, args) => {
+    awaited.delete(key(args[0]));
     return Reflect.apply(original, self, args);
   });
 }
@@ -116,6 +127,9 @@ for (const type of ["pointermove", "pointerdown", "keydown", "beforeinput", "res
   addEventListener(type, arm, true);
 }
 
+// A key scrolls with the next frames, and only then does a long list draw its further rows.
+const awaitFrames = () => requestAnimationFrame(() => requestAnimationFrame(stir));
+addEventListener("keydown", ({ key }) => SCROLLING_KEY.test(key) && awaitFrames(), true);
 addEventListener("scroll", stir, true);
 
 globalThis.navigation?.addEventListener("navigate", (event) => {

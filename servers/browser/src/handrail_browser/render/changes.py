@@ -8,6 +8,7 @@ from handrail_browser.render.text import note, shorten
 from handrail_core.output import count
 
 _REF = re.compile(r"(?<!\\)\[(e\d+) ")
+_CONTROL = re.compile(rf"{_REF.pattern}[^\[\]]*\]?")
 _ALIKE = 60
 """The score from which a line counts as changed, and not as replaced."""
 _TERSE = 12
@@ -39,6 +40,9 @@ def changes(old: list[str], new: list[str]) -> list[str]:
         is_reworded = len(before) == len(after) == 1 and fuzz.ratio(before[0], after[0]) >= _ALIKE
         if not is_reworded or _REF.search(before[0]):
             gone += before
+    fresh, taken_out = sorted(shown), set(gone)
+    # A line that has only moved is placed by its neighbour.
+    shown |= {at - 1 if at else 1 for at in fresh if new[at] in taken_out and len(new) > 1}
     shown |= _reshuffled_tables(new, row_edits, shown)
 
     told: list[str] = []
@@ -46,9 +50,8 @@ def changes(old: list[str], new: list[str]) -> list[str]:
         if at - 1 not in shown:
             told.append("…" if told else "[Changed:]")
         told.append(new[at])
-    lines, refs = {new[at] for at in shown}, set(_REF.findall("\n".join(new)))
-    if gone := [line for line in gone if line not in lines and not _lives_on(line, refs)]:
-        told.append(_removed(gone))
+    if lost := _lost(gone, [new[at] for at in fresh], set(_REF.findall("\n".join(new)))):
+        told.append(_removed(lost))
     return told
 
 
@@ -72,13 +75,28 @@ def _reshuffled_tables(lines: list[str], edits: list[int], shown: set[int]) -> s
     return whole
 
 
-def _lives_on(line: str, refs: set[str]) -> bool:
-    """Whether a line has only changed: its controls are all still there."""
-    own = _REF.findall(line)
-    return bool(own) and refs.issuperset(own)
+def _lost(gone: list[str], fresh: list[str], alive: set[str]) -> list[str]:
+    """Of the lines that went, what was not moved, drawn anew with other refs, or only changed."""
+    redrawn = Counter(map(_words, gone)) & Counter(map(_words, fresh))
+    # A list that loses an item often hands its controls on to the next one.
+    handed_on = {ref for line in fresh if _words(line) in redrawn for ref in _REF.findall(line)}
+    staying, lost = alive - handed_on, []
+    for line in gone:
+        if redrawn[_words(line)]:
+            redrawn[_words(line)] -= 1
+        elif staying.isdisjoint(_REF.findall(line)):
+            lost.append(_words(line))
+        elif dead := [found[0] for found in _CONTROL.finditer(line) if found[1] not in alive]:
+            lost.append(_words(" ".join(dead)))
+    return lost
+
+
+def _words(line: str) -> str:
+    """A line without its refs, which must not be mistaken for live ones."""
+    return _REF.sub("(", line).replace("]", ")")
 
 
 def _removed(lines: list[str]) -> str:
-    words = " / ".join(_REF.sub(r"(\1 ", line).replace("]", ")") for line in lines[:_MOST_REMOVED])
+    words = " / ".join(lines[:_MOST_REMOVED])
     amount = f" {count(len(lines), 'line')}" if len(words) > _MOST_REMOVED else ""
     return note(f"Removed{amount}: {shorten(words, _MOST_REMOVED)}")

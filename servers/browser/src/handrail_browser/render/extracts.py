@@ -38,6 +38,8 @@ class Markdown(Layout):
     def on_control(self, node: Node) -> str:
         text = self.inside(node)
         words = one_line(text) or one_line(clean(node.name))
+        if node.role in ("checkbox", "radio", "switch"):
+            return f"{GAP}{OPEN}{'x' if 'checked' in node.states else HARD_SPACE}{CLOSE} {text}"
         if not (self._links and words and node.url.startswith(("http", "#", "mailto:", "tel:"))):
             return text or f"{GAP}{clean(node.value)}{GAP}"
         if node.holds("heading", "paragraph", "row"):
@@ -55,10 +57,10 @@ class Markdown(Layout):
         return _APART + self.inside(node) + _APART
 
     def on_list(self, node: Node) -> str:
-        return super().on_list(node) + _APART
+        return self.inside(node) + _APART
 
     def on_item(self, node: Node) -> str:
-        bullet = self.bullet()
+        bullet = self.bullet(node)
         lines = [line for line in lines_of(self.inside(node)) if line != BLANK_LINE]
         indent = "\n" + HARD_SPACE * (len(bullet) + 1)
         return f"\n{bullet} {indent.join(lines)}\n" if lines else ""
@@ -82,8 +84,10 @@ class Markdown(Layout):
         return self.wrapped("*", node)
 
     def on_table(self, node: Node) -> str:
-        self._has_header = False
-        return _APART + super().on_table(node) + _APART
+        around, self._has_header = self._has_header, False
+        text = super().on_table(node)
+        self._has_header = around
+        return _APART + text + _APART
 
     def row(self, cells: list[str]) -> str:
         rule = "" if self._has_header else "|" + "-|" * len(cells) + "\n"
@@ -130,9 +134,18 @@ def _has_title(node: Node) -> bool:
 
 
 def tables(root: Node) -> str:
-    found = [node for node in root.descendants("table") if not node.holds("table")]
+    found = [node for node in root.descendants("table") if _holds_data(node)]
     written = filter(None, (_Plain().render(node) for node in found))
     return "\n".join(f"[Table {number}]\n{text}" for number, text in enumerate(written, 1))
+
+
+def _holds_data(node: Node) -> bool:
+    """A table that only lays the page out has no row of its own with several cells of text."""
+    inner = {id(row) for one in node.descendants("table") for row in one.descendants("row")}
+    own = [row for row in node.descendants("row") if id(row) not in inner]
+    return not inner or any(
+        not row.holds("table") and len(list(row.descendants("cell"))) > 1 for row in own
+    )
 
 
 def links(root: Node) -> str:

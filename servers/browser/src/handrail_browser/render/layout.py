@@ -1,7 +1,6 @@
 """What a snapshot and Markdown have in common: text, headings, lists and tables."""
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from handrail_browser.outline import Node
 from handrail_browser.render.text import HARD_SPACE, clean, finish, lines_of, one_line
@@ -18,7 +17,6 @@ class Layout:
     """Each kind of node is written by the method `on_<kind>`, or else as its children are."""
 
     def __init__(self) -> None:
-        self._numbers: list[Iterator[int] | None] = [None]
         self._spanning: dict[int, tuple[int, str]] = {}
         """For each column that a cell above reaches into: how many more rows, and its text."""
 
@@ -38,15 +36,8 @@ class Layout:
         text = one_line(self.inside(node))
         return text and f"\n{'#' * min(node.level, 6)} {text}\n"
 
-    def on_list(self, node: Node) -> str:
-        numbers = None if node.first is None else itertools.count(node.first, node.step)
-        self._numbers.append(numbers)
-        text = self.inside(node)
-        self._numbers.pop()
-        return text
-
-    def bullet(self) -> str:
-        return "-" if (numbers := self._numbers[-1]) is None else f"{next(numbers)}."
+    def bullet(self, item: Node) -> str:
+        return f"{clean(item.name)}." if item.name else "-"
 
     def on_sup(self, node: Node) -> str:
         """10² must not read as 102."""

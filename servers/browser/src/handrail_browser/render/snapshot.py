@@ -86,7 +86,7 @@ class Snapshot(Layout):
         return ""
 
     def on_item(self, node: Node) -> str:
-        bullet = self.bullet()
+        bullet = self.bullet(node)
         lines = lines_of(self.inside(node))
         if sum(map(len, lines)) <= _SHORT and not node.holds("item", "row", "pre", "heading"):
             lines = [one_line("\n".join(lines))]

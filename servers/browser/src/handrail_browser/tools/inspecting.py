@@ -5,10 +5,19 @@ from typing import Literal
 from handrail_browser import inspection, replies
 from handrail_browser.actions import Hands
 from handrail_browser.session import Session
+from handrail_browser.tab import Tab
 from handrail_browser.tools.acting import act
 from handrail_browser.tools.shared import InSession
 from handrail_core.annotations import CHANGES_REMOTE, READS_REMOTE
 from handrail_core.server import Server
+
+
+async def _tab(session: Session) -> Tab:
+    """Passwords are learnt as a page is read, which between steps it has not been."""
+    tab = await session.tab()
+    if session.in_steps:
+        await session.read(tab)
+    return tab
 
 
 def register(server: Server, in_session: InSession) -> None:
@@ -29,6 +38,7 @@ def register(server: Server, in_session: InSession) -> None:
             text = inspection.script_result(session, value, raw=format == "string")
             return await replies.script_result(session, text, filename)
 
+        await _tab(session)
         return await act(session, evaluate)
 
     @server.tool(annotations=READS_REMOTE)
@@ -40,7 +50,7 @@ def register(server: Server, in_session: InSession) -> None:
         filename: str = "",
     ) -> str:
         """Console messages of this page, or of all since the tab opened."""
-        text = inspection.console(session, await session.tab(), level, earlier=all)
+        text = inspection.console(session, await _tab(session), level, earlier=all)
         return await replies.deliver(session, text, filename)
 
     @server.tool(annotations=READS_REMOTE)
@@ -53,7 +63,7 @@ def register(server: Server, in_session: InSession) -> None:
         filename: str = "",
     ) -> str:
         """List requests. filter is a regex for the URL."""
-        tab = await session.tab()
+        tab = await _tab(session)
         text = inspection.requests(session, tab, filter, static=static, earlier=all)
         return await replies.deliver(session, text, filename)
 
@@ -63,7 +73,7 @@ def register(server: Server, in_session: InSession) -> None:
         session: Session, index: int, part: inspection.Part | None = None, filename: str = ""
     ) -> str:
         """Show a listed request."""
-        tab = await session.tab()
+        tab = await _tab(session)
         shown = await session.watch(tab, inspection.request(session, tab, index, part))
         if isinstance(shown, str):
             return await replies.deliver(session, shown, filename)

@@ -25,7 +25,9 @@ def _register_going(server: Server, in_session: InSession) -> None:
     async def browser_navigate(session: Session, url: str) -> str:
         """Open a URL and return the page. [e5 Home] is a link with ref e5."""
         await navigation.navigate(session, url)
-        return await replies.outcome(session, whole=True)
+        # A download leaves the tab as it was, which need not be shown again.
+        tab = session.tabs.current
+        return await replies.outcome(session, whole=not (tab and tab.traffic.wake.opens))
 
     @server.tool(annotations=READS_REMOTE)
     @in_session

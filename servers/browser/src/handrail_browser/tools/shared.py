@@ -54,5 +54,5 @@ async def _telling_events(session: Session, work: Awaitable[Any]) -> Any:
     except (HandrailError, driver.Error) as raised:
         error = explain(raised)
         hint = "\n".join(filter(None, [error.hint, *replies.events(session)]))
-        error.problem, error.hint = session.passwords.mask(error.problem), hint
+        error.problem, error.hint = session.passwords.mask(error.problem, ours=True), hint
         raise error from None
