@@ -75,7 +75,7 @@ def matches(kind, repo, words, terms):
         facts = {f"is:{issue['state']}", "is:pr" if "pull_request" in issue else "is:issue"}
         facts |= {"author:@me"} if issue["user"]["login"] == ME else set()
         if has_words(issue["title"]) and {t for t in terms if t[:3] in ("is:", "aut")} <= facts:
-            yield issue_shape(repo, issue)
+            yield issue_shape(repo, issue) | {"body": issue["body"] or ""}
     if not repo.git.find("main"):
         return
     for entry in repo.git.entries("main", "-r") if kind == "code" else ():

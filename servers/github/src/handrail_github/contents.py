@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from handrail_core.errors import NotFoundError
 from handrail_core.http.client import MAX_BODY
-from handrail_github.api import FULL_PAGE, in_path, together
+from handrail_github.api import FULL_PAGE, has_next, in_path, together
 from handrail_github.github import Repo
 from handrail_github.records import Listing, Record, record, records
 from handrail_github.sightings import DEFAULT_BRANCH
@@ -87,8 +87,8 @@ async def find_entries(
 
 async def commit(repo: Repo, ref: str, *, files: bool) -> tuple[Record, Listing]:
     """A commit and, if asked for, all its files. GitHub pages those within the commit."""
-    path = f"/commits/{in_path(ref)}"
-    found = await repo.get(path, {"per_page": FULL_PAGE, "page": 1})
-    if files and len(found.children("files")) >= FULL_PAGE:
-        return found, await repo.everything(path, key="files")
+    reply = await repo.fetch(f"/commits/{in_path(ref)}", {"per_page": FULL_PAGE, "page": 1})
+    found = record(reply.json())
+    if files and has_next(reply):
+        return found, await repo.everything(f"/commits/{found.text('sha')}", key="files")
     return found, Listing(found.children("files"))

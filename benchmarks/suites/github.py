@@ -1,0 +1,100 @@
+"""The GitHub server on the loopback fake, and on real recordings of two long lists.
+
+github-mcp-server is not run. Its figures were worked out from its source (v1.10) and from
+recordings; where that gave a range, the lower end stands here.
+"""
+
+import json
+import os
+import re
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.installs import count_tokens, ours
+from benchmarks.session import Session
+from tests.github.fake import serving
+from tests.github.launch import environment
+from tests.github.world import HERE, PULL, job_log, populate
+from tests.support.web import Response
+
+PEER = "github-mcp-server (worked out, not run)"
+LISTS = (
+    ("30 pull requests", "list_pull_requests", "lgpl-pygithub/get-pulls-large.json", 12_681),
+    ("30 issues", "list_issues", "mit-hub4j/get-issues-large.json", 13_698),
+)
+
+
+class Counted(Session):
+    calls = 0
+
+    def call(self, tool, /, **arguments):
+        self.calls += 1
+        return super().call(tool, **arguments)
+
+
+def run(report, folder):
+    if not (data := os.environ.get("HANDRAIL_DATA")):
+        sys.exit("This suite replays recordings: set HANDRAIL_DATA to their folder.")
+    command = ours("github") / "mcp-server-github"
+
+    def row(work, unit, value, peer, at_most):
+        report.compare(work, unit, value, PEER, peer, at_least=peer / at_most)
+
+    with serving(Path(folder, "github")) as hub, Counted(command, env=environment(hub)) as server:
+        repo = populate(hub)
+        tokens = count_tokens(server.tool_list())
+        row("Tool list, with CI tools (6,000 at most)", "tokens", tokens, 12_643, 6_000)
+        for work, tool, recording, peer in LISTS:
+            items = json.loads(Path(data, "github", recording).read_text("utf-8"))["body"]
+            # The recorded issues hold pull requests too, which would be left out of the count.
+            hub.fault("GET", Response(200, [item | {"pull_request": None} for item in items]))
+            listed = server.call(tool, **HERE)
+            assert listed.count("\n#") == 30
+            row(f"{work} (1,500 at most)", "tokens", count_tokens(listed), peer, 1_500)
+
+        for work, job, peer, at_most in (
+            ("Who reviewed my PR, and what do they want", who_reviewed, 4, 2),
+            ("Edit three files and open a PR", edit_and_open, 5, 2),
+            ("Why is CI red", why_red, 2, 1),
+        ):
+            server.calls = 0
+            job(server, repo)
+            row(work, "calls", server.calls, peer, at_most)
+
+        hub.delay = 0.3  # so that requests made side by side overlap
+        hub.log.clear()
+        hub.storage_log.clear()
+        why_red(server, repo)
+        report.measure(
+            "Why is CI red, with the log's redirect", "requests deep", hub.depth(), at_most=4
+        )
+        hub.delay = 0
+
+        log = job_log(10_000) * 200 + job_log(errors={100: "AssertionError: ten != 10"})
+        assert len(log) > 100e6
+        repo.logs[next(iter(repo.logs))] = log
+        started = time.perf_counter()
+        why_red(server, repo)
+        report.measure("A 100 MB job log", "s", time.perf_counter() - started)
+        report.measure("A 100 MB job log", "MB of memory", server.peak_megabytes(), at_most=150)
+
+
+def who_reviewed(server, _repo):
+    mine = server.call("search_pull_requests", query="is:open author:@me")
+    owner, name, number = re.search(r"\n(\w+)/(\w+)#(\d+)", mine).groups()
+    picture = server.call("pull_request_read", owner=owner, repo=name, pullNumber=int(number))
+    assert all(part in picture for part in ("alice approved", "add a test", "Use a constant"))
+
+
+def edit_and_open(server, repo):
+    words = {"README.md": "Hello", "run.sh": "one", "src/app.py": "line 30"}
+    files = [{"path": p, "edits": [{"oldText": old, "newText": "new"}]} for p, old in words.items()]
+    server.call("push_files", **HERE, branch="three", message="Three", files=files)
+    server.call("create_pull_request", **HERE, title="Three", head="three", base="main")
+    assert [file["filename"] for file in repo.git.changes("three")] == list(words)
+    assert len(repo.pulls) == 2
+
+
+def why_red(server, _repo):
+    assert "AssertionError: ten != 10" in server.call("explain_ci_failure", **HERE, pullNumber=PULL)

@@ -1,0 +1,179 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail_github.logs import Scan, plain
+from tests.github.world import HERE, PULL, job_log
+from tests.support.clients import call, refused
+from tests.support.web import Response
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def job(repo):
+    return next(iter(repo.logs))
+
+
+@pytest.fixture
+def run(repo):
+    return next(iter(repo.runs))
+
+
+async def explain(client, **where):
+    return await call(client, "explain_ci_failure", **HERE, **where)
+
+
+async def test_a_pull_request_a_branch_and_a_run_get_the_same_answer(client, hub, job, run):
+    why = await explain(client, pullNumber=PULL)
+    assert why == await explain(client, branch="fix/words") == await explain(client, run_id=run)
+    assert f"# test: failure (job_id={job}; run_id={run})\nfailed step: Run test\n" in why
+    assert "failure at src/app.py:10: Not a number" in why
+    assert "ok case 99\nAssertionError: ten != 10\nok case 101" in why
+    assert why.endswith("##[error]Process completed with exit code 1.")
+    assert not re.search(r"\x1b|\r|2027-|lint|case 500\b", why)
+    assert [each.request.headers["authorization"] for each in hub.storage_log] == [None] * 3
+
+
+async def test_the_states_of_checks(client, repo):
+    async def state():
+        return re.search(r"checks: (\w+)", await explain(client))[1]
+
+    assert await state() == "none"
+    run = repo.add_run("main", None)
+    repo.add_job(run, "build", "skipped")
+    assert await state() == "success"
+    repo.add_job(run, "test", None)
+    assert await state() == "pending"
+    status = {"context": "ci/other", "state": "error", "description": "Out of disk"}
+    repo.statuses.append(
+        status | {"_sha": repo.git.find("main"), "target_url": "https://ci.test/1"}
+    )
+    assert "# ci/other: error (https://ci.test/1)\nsays: Out of disk" in await explain(client)
+    assert "Not found" in await refused(client, "explain_ci_failure", **HERE, branch="nope")
+
+
+@pytest.mark.parametrize("method", ["get_status", "get_check_runs"])
+async def test_no_statuses_and_one_failed_check_is_a_failure(client, method):
+    shown = await call(client, "pull_request_read", **HERE, pullNumber=PULL, method=method)
+    assert re.match(r"checks: failure .*\nfailure: test; http.*\nsuccess: lint$", shown)
+
+
+async def test_a_check_that_passed_when_run_again_has_not_failed(client, repo, run):
+    repo.add_job(run, "test", "success")
+    repo.runs[run]["conclusion"] = "success"
+    assert (await explain(client, pullNumber=PULL)).endswith("(2 success)\nNothing has failed.")
+
+
+async def test_a_run_that_never_started(client, repo):
+    repo.add_run("main", "startup_failure")
+    why = await explain(client)
+    assert "checks: failure" in why
+    assert ".github/workflows/ci.yml" in why
+
+
+@pytest.mark.usefixtures("repo")
+async def test_a_token_that_cannot_read_checks_still_gets_the_log(client, hub):
+    needs = {"x-accepted-github-permissions": "checks=read"}
+    hub.fault("check-runs", Response(403, {"message": "Not accessible"}, needs), times=2)
+    why = await explain(client, pullNumber=PULL)
+    assert "AssertionError" in why
+    assert "needs the permission checks=read" in why
+
+
+async def test_a_matrix_of_failures_fits_one_reply(client, hub, repo, run):
+    noisy = job_log(errors=dict.fromkeys(range(1, 2000, 40), f"Error: {'x' * 300}"))
+    for number in range(30):
+        repo.add_job(run, f"cell {number}", "cancelled" if number < 10 else "failure", noisy)
+    why = await explain(client, pullNumber=PULL)
+    assert (why.count("\n# "), len(hub.storage_log)) == (31, 6)
+    assert why.rindex(": failure (job") < why.index(": cancelled (job")
+    assert "more places with errors" in why
+
+
+async def test_parts_of_a_log(client, job, run):
+    async def log(**which):
+        return await call(client, "get_job_logs", **HERE, **which)
+
+    usual = await log(job_id=job, return_content=True)
+    assert "AssertionError" in usual
+    assert "[Log lines 1951-2000 of 2000.]" in usual
+    assert (await log(job_id=job, tail_lines=2)).startswith("[Log lines 1999-2000 of 2000.]\nok")
+    assert (await log(job_id=job, start_line=100)).splitlines()[1] == "AssertionError: ten != 10"
+    failed = await log(run_id=run, failed_only=True, tail_lines=1)
+    assert failed.startswith(f"# test (job_id={job})\n[Log lines 2000-2000")
+    assert "has no log" in await log(run_id=run)
+    assert "unfinished" in await refused(client, "get_job_logs", **HERE, job_id=1)
+    assert "job_id or run_id" in await refused(client, "get_job_logs", **HERE)
+
+
+async def test_a_long_log_is_paged_with_nothing_lost(client, repo, job):
+    repo.logs[job] = job_log(9_000)
+    seen = []
+    while len(seen) < 9_000:
+        page = await call(client, "get_job_logs", **HERE, job_id=job, start_line=len(seen) + 1)
+        seen += re.findall(r"^ok case (\d+)$", page, re.MULTILINE)
+        assert page.endswith((f"start_line={len(seen) + 1}.]", "case 9000"))
+    assert seen == [str(number) for number in range(1, 9_001)]
+
+
+async def test_a_log_of_one_endless_line(client, repo, job):
+    repo.logs[job] = b"x" * 40_000_000
+    shown = await call(client, "get_job_logs", **HERE, job_id=job)
+    assert shown == f"[Log lines 1-1 of 1.]\n{'x' * 2_000}…"
+
+
+def test_a_progress_bar_leaves_its_last_state():
+    assert plain(b"2027-01-02T08:00:00.1Z 10%\r50%\r\x1b[1m100%\x1b[0m\r") == "100%"
+
+
+@given(st.integers(1, 300), st.integers(1, 120), st.sampled_from([b"##[error]x", b"E: FAILED"]))
+def test_an_error_is_found_however_the_log_arrives(at, batch, error):
+    lines = [error if number == at else b"%d" % number for number in range(1, 301)]
+    scan = Scan(tail=7)
+    for start in range(0, 300, batch):
+        scan.feed(lines[start : start + batch])
+    (window,) = scan.windows()
+    assert set(range(max(at - 5, 1), min(at + 3, 300) + 1)) <= set(window)
+    assert all(lines[number - 1] == line for number, line in (window | scan.tail()).items())
+    assert list(scan.tail()) == list(range(294, 301))
+
+
+async def test_workflows_runs_and_jobs(client, hub, job, run):
+    async def listed(method, **more):
+        return await call(client, "actions_list", **HERE, method=f"list_{method}", **more)
+
+    async def got(method, item):
+        return await call(client, "actions_get", **HERE, method=method, resource_id=item)
+
+    assert "1|CI|.github/workflows/ci.yml" in await listed("workflows")
+    assert f"{run}|CI|failure|fix/words" in await listed("workflow_runs", resource_id="ci.yml")
+    assert await listed("workflow_runs", workflow_runs_filter={"branch": "main"}) == "No runs."
+    assert f"{job}|test|failure|Run test" in await listed("workflow_jobs", resource_id=run)
+    assert "7|dist|512" in await listed("workflow_run_artifacts", resource_id=run, per_page=5)
+    assert "state: active" in await got("get_workflow", ".github/workflows/ci.yml")
+    assert "result: failure" in await got("get_workflow_run", run)
+    assert "step 2, failure: Run test" in await got("get_workflow_job", job)
+    assert await got("get_workflow_run_usage", run) == "ran for 61 s; billable on UBUNTU: 120 s"
+    assert (await got("download_workflow_run_artifact", 7)).endswith("/7?signed=yes")
+    assert hub.storage_url in await got("get_workflow_run_logs_url", run)
+    assert not hub.storage_log
+
+
+@pytest.mark.parametrize(
+    ("method", "sent"),
+    [
+        ("run_workflow", "POST workflows/ci.yml/dispatches"),
+        ("rerun_workflow_run", "POST runs/N/rerun"),
+        ("rerun_failed_jobs", "POST runs/N/rerun-failed-jobs"),
+        ("cancel_workflow_run", "POST runs/N/cancel"),
+        ("delete_workflow_run_logs", "DELETE runs/N/logs"),
+    ],
+)
+async def test_triggers(client, hub, run, method, sent):
+    assert "is required" in await refused(client, "actions_run_trigger", **HERE, method=method)
+    every = {"run_id": run, "workflow_id": "ci.yml", "ref": "main", "inputs": {"a": "1"}}
+    await call(client, "actions_run_trigger", **HERE, method=method, **every)
+    assert hub.writes == [sent.replace(" ", " /repos/o/a/actions/").replace("N", str(run))]

@@ -1,0 +1,165 @@
+import base64
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from handrail_github.changes import Change
+from tests.github.world import APP, HERE, PNG
+from tests.support.clients import call, refused
+
+pytestmark = pytest.mark.anyio
+
+
+def edit(path, old, new, **more):
+    return {"path": path, "edits": [{"oldText": old, "newText": new, **more}]}
+
+
+def pushing(*files, branch="main", **more):
+    return HERE | {"branch": branch, "message": "Change", "files": list(files), **more}
+
+
+def modes(repo, branch="main"):
+    return {entry["path"]: entry["mode"] for entry in repo.git.entries(branch, "-r")}
+
+
+async def test_every_kind_of_change_in_one_commit_on_a_new_branch(client, repo):
+    start = repo.git.find("main")
+    files = (
+        edit("run.sh", "one", "two"),
+        {"path": "img/a.png", "content": base64.b64encode(PNG).decode(), "encoding": "base64"},
+        {"path": "README.md", "delete": True},
+        {"path": "src/app.py", "mode": 100755},
+        {"path": "src/empty", "content": ""},
+    )
+    reply = await call(client, "push_files", **pushing(*files, branch="feat/x"))
+    assert (
+        reply == f"Committed 5 files to feat/x, a new branch from main: {repo.git.find('feat/x')}"
+    )
+    assert repo.git.find("feat/x^") == repo.git.find("main") == start
+    assert modes(repo, "feat/x") == {
+        "img/a.png": "100644",
+        "run.sh": "100755",
+        "src/app.py": "100755",
+        "src/empty": "100644",
+    }
+    assert repo.git.read("feat/x:img/a.png") == PNG
+    assert repo.git.read("feat/x:run.sh") == b"echo two\n"
+    assert repo.git.read("feat/x:src/app.py") == APP.encode()
+    assert "Created #3" in await call(
+        client, "create_pull_request", **HERE, title="X", head="feat/x", base="main"
+    )
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+async def test_one_more_line_in_a_large_file_changes_nothing_else(client, repo, codec):
+    text = "".join(f"entrée numéro {number}\r\n" for number in range(15_000))
+    repo.git.commit("main", {"big.txt": text.encode(codec)})
+    await call(client, "push_files", **pushing(edit("big.txt", "ro 77\n", "ro 77\nnew\n")))
+    assert repo.git.read("main:big.txt") == text.replace("ro 77\r\n", "ro 77\r\nnew\r\n").encode(
+        codec
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        (edit("src/app.py", "no such", "x"), "oldText is not in the file"),
+        (edit("src/app.py", "line 1", "x"), "more than once, at lines 1 and 10"),
+        (edit("src/app.py", "", "x"), "oldText is empty"),
+        (edit("gone.py", "a", "b"), "no file 'gone.py'"),
+        ({"path": "gone.py", "delete": True}, "no file 'gone.py'"),
+        ({"path": "src", "content": "x"}, "is a folder"),
+        ({"path": "run.sh/x", "content": "x"}, "is not a folder"),
+        ({"path": "../x", "content": "x"}, "not the path of a file"),
+        ({"path": "new", "content": "x"}, "given twice"),
+        ({"path": "new/below", "content": "x"}, "given twice"),
+        ({"path": "x"}, "give one of content"),
+        ({"path": "x", "content": "x", "delete": True}, "give one of content"),
+        ({"path": "x", "content": "!", "encoding": "base64"}, "not base64"),
+        ({"path": "run.sh", "content": "x", "sha": "0" * 40}, "has changed"),
+    ],
+)
+async def test_one_bad_change_sends_nothing(client, hub, change, problem):
+    fine = {"path": "new", "content": "AAAA", "encoding": "base64"}
+    assert problem in await refused(client, "push_files", **pushing(fine, change, branch="new"))
+    assert not hub.writes
+
+
+@pytest.mark.parametrize("branch", ["main", "new"])
+async def test_a_commit_that_lands_meanwhile_survives(client, hub, repo, branch):
+    hub.fault("POST .*/git/commits", lambda: repo.git.commit(branch, {"theirs": "x"}, "Theirs"))
+    order = pushing({"path": "ours", "content": "x"}, branch=branch)
+    assert "has a newer commit" in await refused(client, "push_files", **order)
+    assert repo.git.text("log", "-1", "--format=%s", branch) == "Theirs"
+
+
+@pytest.mark.parametrize(("ref", "branch"), [(None, "main"), ("main", "main"), (None, "new")])
+async def test_a_file_that_changed_since_it_was_read_is_not_replaced(client, repo, ref, branch):
+    order = pushing({"path": "README.md", "content": "Ours\n"}, branch=branch)
+    await call(client, "get_file_contents", **HERE, path="README.md", ref=ref)
+    repo.git.commit("main", {"README.md": "Theirs\n"})
+    assert "since it was read" in await refused(client, "push_files", **order)
+    await call(client, "get_file_contents", **HERE, path="README.md", ref=ref)
+    await call(client, "push_files", **order)
+    # Its own commit is no surprise.
+    await call(
+        client, "push_files", **pushing({"path": "README.md", "content": "2"}, branch=branch)
+    )
+    assert repo.git.read(f"{branch}:README.md") == b"2"
+
+
+async def test_a_read_of_another_branch_is_no_conflict(client):
+    await call(client, "get_file_contents", **HERE, path="src/app.py")
+    order = pushing({"path": "src/app.py", "content": "x"}, branch="fix/words")
+    assert "Committed" in await call(client, "push_files", **order)
+    assert "newer commit" in await refused(client, "push_files", **order, expectedHeadSha="abc1234")
+
+
+async def test_no_change_makes_no_commit(client, repo):
+    head = repo.git.find("main")
+    order = pushing({"path": "run.sh", "content": "echo one\n"})
+    assert (await call(client, "push_files", **order)).startswith("Nothing was done")
+    assert repo.git.find("main") == head
+
+
+async def test_single_files(client, repo):
+    one = HERE | {"branch": "main", "message": "m", "path": "run.sh"}
+    assert "pass its sha" in await refused(client, "create_or_update_file", **one, content="x")
+    sha = repo.git.find("main:run.sh")
+    await call(client, "create_or_update_file", **one, content="x", sha=sha)
+    assert (repo.git.read("main:run.sh"), modes(repo)["run.sh"]) == (b"x", "100755")
+    assert "no branch" in await refused(client, "delete_file", **one | {"branch": "mian"})
+    await call(client, "delete_file", **one)
+    assert list(modes(repo)) == ["README.md", "src/app.py"]
+
+
+async def test_a_link_is_not_written_by_accident(client, repo):
+    sha = repo.git.find(repo.git.commit("main", {"link": ("120000", "run.sh")}) + ":link")
+    link = HERE | {"branch": "main", "message": "m", "path": "link", "content": "src", "sha": sha}
+    assert "symbolic link" in await refused(client, "create_or_update_file", **link)
+    await call(client, "create_or_update_file", **link, allow_symlink_write=True)
+    assert (repo.git.read("main:link"), modes(repo)["link"]) == (b"src", "120000")
+
+
+async def test_workflow_files_name_the_missing_scope(client, hub):
+    hub.scopes = {"repo"}
+    order = pushing({"path": ".github/workflows/ci.yml", "content": "on: push"})
+    assert "workflow scope" in await refused(client, "push_files", **order)
+
+
+async def test_an_empty_repository_is_started(client, hub):
+    empty = hub.add_repo("o/empty")
+    order = pushing({"path": "a", "content": "1"}, {"path": "b/c", "content": "2"}, repo="empty")
+    assert "was empty" in await call(client, "push_files", **order)
+    assert list(modes(empty)) == ["a", "b/c"]
+
+
+LINES = st.lists(st.text("ab é", max_size=5), max_size=8)
+
+
+@given(LINES, LINES, LINES, st.sampled_from(["\n", "\r\n"]))
+def test_an_edit_changes_only_what_it_names(before, new, after, ending):
+    change = Change.model_validate(edit("f", "MARK", "\n".join(new)))
+    old = ending.join([*before, "MARK", *after, ""])
+    assert change.edited(old.encode()) == old.replace("MARK", ending.join(new)).encode()
