@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_core.errors import HandrailError
-from handrail_weather.places import Place, locate
+from handrail_weather.places import Place, locate, within
 from tests.support.clients import call
 
 
@@ -30,6 +30,14 @@ from tests.support.clients import call
         ("Port Washington NY", "Port Washington, NY"),
         ("Hagatna, Guam", "Hagåtña, GU"),
         ("41.97801, -91.67", "41.978,-91.67"),
+        ("41.978° N, 91.67° W", "41.978,-91.67"),
+        ("(28, \N{MINUS SIGN}90)", "28,-90"),
+        ("Cedar Rapids, Linn County, Iowa", "Cedar Rapids, IA"),
+        ("downtown Seattle", "Seattle, WA"),
+        ("Town of Norton, MA", "Norton, MA"),
+        ("Boston 02134", "Allston, MA"),
+        ("zip 52401", "Cedar Rapids, IA"),
+        ("1 Main St, Cedar Rapids, IA 52401", "Cedar Rapids, IA"),
     ],
 )
 def test_places_as_people_type_them(text, name):
@@ -49,12 +57,21 @@ def test_a_vast_zip_code_stands_at_its_town(text):
         ("Seatle", "Did you mean: Seattle, WA"),
         ("Seattle, OR", "Did you mean: Seattle, WA"),
         ("Paris, France", "no US place"),
+        ("Paris, France 75001", "is in Addison, TX"),
+        ("Portland, ME 97201", "is in Portland, OR"),
+        ("2134", "five digits"),
+        ("-122.3, 47.6", "latitude comes first"),
         ("00000", "no US ZIP code"),
     ],
 )
 def test_no_guess_is_made_in_silence(text, message):
     with pytest.raises(HandrailError, match=message):
         locate(text, None, None)
+
+
+@pytest.mark.parametrize("place", ["Cedar Rapids", "Cedar Rapids, Iowa", "52401"])
+def test_a_state_may_be_given_beside_a_place_that_has_one(place):
+    assert locate(within(place, "IA"), None, None).name == "Cedar Rapids, IA"
 
 
 def test_the_far_largest_is_taken_and_the_others_are_kept():

@@ -30,6 +30,18 @@ from tests.weather.samples import NOW
         ("2027-01-09", None, "9 00:00 10 00:00"),
         ("2027-01-09T14:00", "2027-01-09T23:00:00Z", "9 14:00 9 18:00"),
         ("2027-01-09 2:00 pm", "6pm", "9 14:00 9 18:00"),
+        ("tonight 8:00", "11:00", "8 20:00 8 23:00"),
+        ("tonight at 1am", "3am", "9 01:00 9 03:00"),
+        ("Saturday night 12:30", "2:00", "10 00:30 10 02:00"),
+        ("Saturday 7:00 in the evening", None, "9 19:00 10 00:00"),
+        ("Saturday 2pm", "6:00", "9 14:00 9 18:00"),
+        ("Saturday 2pm", "06:00", "9 14:00 10 06:00"),
+        ("Saturday 22:00", "6:00", "9 22:00 10 06:00"),
+        ("this weekend", None, "9 00:00 11 00:00"),
+        ("overnight", None, "8 22:00 9 06:00"),
+        ("Thurs 12 noon", "17:00:00", "14 12:00 14 17:00"),
+        ("1/9/2027 2pm", "Sat, Jan 09, 2027 6pm", "9 14:00 9 18:00"),
+        ("Saturday 2027-01-09 14:00:00", "18:00", "9 14:00 9 18:00"),
     ],
 )
 def test_windows_as_people_say_them(start, end, expected):
@@ -44,6 +56,7 @@ def test_windows_as_people_say_them(start, end, expected):
         ("2027-01-07", None, "has passed"),
         ("today 6am", "8am", "has passed"),
         ("2027-01-09T14:00", "2027-01-09T13:00", "not after"),
+        ("Saturday 18:00", "Saturday 14:00", "not after"),
         ("Saturday 25:00", None, "not a time of day"),
         ("13pm", None, "not a time of day"),
         ("Saturday 14:00 to 18:00", None, "one time"),
@@ -53,6 +66,12 @@ def test_windows_as_people_say_them(start, end, expected):
 def test_what_cannot_be_read_is_refused(start, end, message):
     with pytest.raises(InvalidInputError, match=message):
         parse_window(start, end, NOW)
+
+
+def test_on_sunday_the_weekend_is_what_is_left_of_it():
+    sunday = NOW + timedelta(days=2)
+    window = parse_window("the weekend", None, sunday)
+    assert (window.start, window.end - sunday) == (sunday, timedelta(hours=14.5))
 
 
 def test_a_day_with_a_clock_change_has_its_true_length():

@@ -20,7 +20,10 @@ MOST_LISTED = 8
 _CITY = 100_000  # people, for a name to mean the city rather than the state
 _LONGEST_STATE_NAME = 4  # words
 _EARTH_RADIUS = 6371  # km
-_COORDINATES = re.compile(r"([-+]?\d+\.\d+)[,\s]+([-+]?\d+\.\d+)")
+_DEGREES = r"([-+]?\d{1,3}(?:\.\d+)?)\s*°?\s*"
+_COORDINATES = re.compile(rf"[(\[]?{_DEGREES}([NS]?)[,;\s]+{_DEGREES}([EW]?)[)\]]?", re.IGNORECASE)
+_COUNTY = re.compile(r",[^,]+ (?:county|parish|borough)(?=,)", re.IGNORECASE)
+_AROUND = re.compile(r"^(?:downtown|near|in|(?:the )?(?:city|town) of) | area$", re.IGNORECASE)
 _ZIP_CODE = re.compile(r"(?<!\d)(\d{5})(?:[- ]?\d{4})?$")
 _COUNTRY = re.compile(r"[\s,]+(u\.?s\.?a?\.?|united states( of america)?)$", re.IGNORECASE)
 
@@ -77,23 +80,53 @@ def listing(places: list[Place]) -> str:
 def find(text: str) -> list[Place]:
     """Every place that `text` could mean, the largest first. There is at least one."""
     text = _COUNTRY.sub("", text.strip())
-    if pair := _COORDINATES.fullmatch(text):
-        return [Place(float(pair[1]), float(pair[2]))]
+    if pair := _COORDINATES.fullmatch(text.replace("\N{MINUS SIGN}", "-")):
+        return [_at_coordinates(pair)]
     if zip_code := _ZIP_CODE.search(text):
-        if found := _named(zip_code[1]):
-            return found
-        raise NotFoundError(f"no US ZIP code is {zip_code[1]}.", "Give the town and its state.")
+        return _at_zip_code(zip_code[1], text[: zip_code.start()])
 
-    readings = _readings(text)
+    readings = _readings(text) + _readings(_AROUND.sub("", _COUNTY.sub("", text)))
     found = next(filter(None, (_named(key, state) for key, state in readings)), [])
     if (state := state_code(text)) and not (found and found[0].population >= _CITY):
         raise InvalidInputError(
-            f"{STATES[state]} is a state.",
+            f"{STATES[state]} is a state or territory.",
             "Name a town with its state. For the whole state's alerts, pass state to get_alerts.",
         )
     if not found:
         raise NotFoundError(f"no US place is named {text!r}.", _hint(*readings[0]))
     return found
+
+
+def within(place: str, state: str) -> str:
+    """A place and a state as one text, unless the place already says where it is."""
+    named = _readings(place)[0][1]
+    is_placed = _ZIP_CODE.search(place) or (named and named == state_code(state))
+    return place if is_placed else f"{place}, {state}"
+
+
+def _at_coordinates(pair: re.Match[str]) -> Place:
+    latitude, longitude = (
+        -abs(float(degrees)) if side.upper() in ("S", "W") else float(degrees)
+        for degrees, side in (pair.group(1, 2), pair.group(3, 4))
+    )
+    if abs(latitude) > 90 or abs(longitude) > 180:  # noqa: PLR2004
+        raise InvalidInputError(f"{pair[0]!r} is not on Earth.", "The latitude comes first.")
+    return Place(latitude, longitude)
+
+
+def _at_zip_code(code: str, before: str) -> list[Place]:
+    """What stands before the code must agree with it: other countries have five digits too."""
+    if not (found := _named(code)):
+        raise NotFoundError(f"no US ZIP code is {code}.", "Give the town and its state.")
+    key, state = _readings(before)[0]
+    states = {state or state_code(before)} - {None} or {town.state for town in _named(key)}
+    is_label = key in ("", "zip", "zipcode") or key.endswith(key_of(found[0].town))
+    if found[0].state in states or (is_label and not state):
+        return found
+    raise InvalidInputError(
+        f"the ZIP code {code} is in {found[0].name}, which {before.strip(' ,')!r} does not name.",
+        "Give the code alone, or a US town and its state.",
+    )
 
 
 def complete(start: str) -> list[str]:
@@ -112,6 +145,8 @@ def _readings(text: str) -> list[tuple[str, str | None]]:
 
 
 def _hint(key: str, state: str | None) -> str:
+    if key.isdigit():
+        return "A ZIP code has five digits, with any leading zeros."
     near = [row for row in _rows(key[:1] or "\t") if state is None or f"\t{state}\t" in row]
     close = difflib.get_close_matches(key, {row.partition("\t")[0] for row in near}, cutoff=0.8)
     guesses = _named(key) or [place for other in close for place in _named(other, state)]

@@ -83,7 +83,7 @@ def create_server(nws: Nws, options: Options | None = None) -> Server:  # noqa: 
         if id:
             return render.alert_texts(await service.alerts_by_id(nws, id.strip()), nws.now())
         if place and state:
-            place = f"{place}, {state}"
+            place = places.within(place, state)
         if place or latitude is not None or longitude is not None:
             where = places.locate(place, latitude, longitude)
             return render.alerts_at(where, await nws.alerts_at(where), nws.now())
