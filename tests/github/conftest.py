@@ -46,8 +46,8 @@ def connect(hub, monkeypatch):
     monkeypatch.setattr(http_client, "RETRY_WAITS", (0, 0))
 
     @asynccontextmanager
-    async def connect(*allowed, lockdown=False, max_output=30_000, **client_options):
-        options = Options(max_output=max_output)
+    async def connect(*allowed, lockdown=False, max_output=30_000, timeout=60, **client_options):
+        options = Options(max_output=max_output, timeout=timeout)
         api = Api(locate(hub.url), FixedToken(TOKEN, options.secrets), Scope(allowed))
         github = GitHub(api, Exposure(assume_private=False), lockdown)
         async with Client(create_server(github, options), **client_options) as client:

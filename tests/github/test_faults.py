@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -19,6 +20,18 @@ async def test_a_write_is_never_sent_twice(client, hub, repo, answer):
     assert "outcome is unknown" in problem
     assert "issue_read (get_comments)" in problem
     assert len(hub.writes) == len(repo.issues[ISSUE]["_comments"]) == 1
+
+
+@pytest.mark.usefixtures("repo")
+async def test_a_write_that_outlasts_the_call(connect, hub):
+    given_up = threading.Event()
+    hub.fault("POST", lambda: given_up.wait(30))
+    async with connect(timeout=1) as client:
+        problem = await refused(client, "add_issue_comment", **ONE, body="Once")
+    given_up.set()
+    assert problem.startswith("Timed out")
+    assert "outcome is unknown" in problem
+    assert len(hub.writes) <= 1
 
 
 async def test_a_read_is_tried_again(client, hub):

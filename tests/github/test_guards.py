@@ -146,6 +146,7 @@ async def test_a_private_read_stops_public_writes_where_nobody_can_be_asked(
     client, tool, arguments
 ):
     await call(client, "list_issues", **HERE)
+    await refused(client, "get_job_logs", owner="o", repo="typo", job_id=1)
     await call(client, "add_issue_comment", **COMMENT)
     await call(client, tool, **arguments)
     assert "--allow-public-writes" in await refused(client, "add_issue_comment", **COMMENT)
@@ -222,7 +223,7 @@ async def test_lockdown_hides_strangers_in_public(connect, repo):
         assert "carol" not in picture
         assert all(part in picture for part in ("of alice", "of github-actions", "hides 1 item"))
         assert "lockdown" in await refused(client, "issue_read", **issue)
-        for method in ("get", "get_diff", "get_files", "get_commits"):
+        for method in ("get", "get_diff", "get_files", "get_commits", "get_body"):
             assert "lockdown" in await refused(client, "pull_request_read", **theirs, method=method)
         for tool, arguments in (
             ("list_issues", HERE),

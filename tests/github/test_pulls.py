@@ -98,6 +98,14 @@ async def test_a_huge_diff_is_paged_by_file(client, repo):
     assert len((await read(client, "get_files")).splitlines()) == 323
 
 
+async def test_a_long_body_is_one_call_away(client, repo):
+    body = repo.issues[PULL]["body"] = "Word " * 1_000 + "end."
+    assert (await read(client)).endswith("[1,004 more characters: see get_body.]")
+    assert await read(client, "get_body") == f"body: {body}"
+    fields = await call(client, "list_pull_requests", **HERE, fields=["number", "merged", "head"])
+    assert fields == "number|merged|head\n2|false|fix/words"
+
+
 async def test_a_list_that_github_cuts_says_so(client, repo):
     repo.pulls[PULL]["_detail"]["commits"] = 300
     listed = await read(client, "get_commits")

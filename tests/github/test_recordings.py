@@ -205,3 +205,37 @@ async def test_graphql_failures(client, hub, outside_data):
         check = refused if causes else call
         shown = await check(client, "update_pull_request", **A_PULL, draft=True)
         assert (causes[0] if causes else "(draft)") in shown
+
+
+@pytest.mark.parametrize(
+    ("name", "tool", "arguments", "expected"),
+    [
+        ("post-git-refs", "create_branch", HERE | {"branch": "b"}, "Made b from main"),
+        ("put-pulls-n-update-branch", "update_pull_request_branch", A_PULL, "in the background"),
+    ],
+)
+async def test_answers_that_are_only_a_yes(
+    client, hub, outside_data, name, tool, arguments, expected
+):
+    hub.fault("POST|PUT", answer(*recordings(outside_data, name)))
+    assert expected in await call(client, tool, **arguments)
+
+
+async def test_redirects(client, hub, repo, outside_data):
+    """Each recorded target is replaced by the fake's, so that nothing leaves loopback."""
+    job, issue = next(iter(repo.logs)), f"{hub.api}/repositories/{repo.id}/issues/1"
+    for name, target, tool, arguments, expected in (
+        ("error-301", issue, "issue_read", AN_ISSUE, "Crash"),
+        ("error-307", f"{issue}/comments", "add_issue_comment", AN_ISSUE | {"body": "b"}, "Added"),
+        (
+            "get-actions-jobs-n-logs",
+            f"{hub.storage_url}/{job}",
+            "get_job_logs",
+            HERE | {"job_id": 1},
+            "AssertionError",
+        ),
+    ):
+        redirect = answer(*recordings(outside_data, name))
+        redirect.headers["location"], redirect.body = target, redirect.body or b""
+        hub.fault("", redirect)
+        assert expected in await call(client, tool, **arguments)

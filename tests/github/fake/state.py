@@ -27,7 +27,7 @@ class Repo:
         return f"{self.hub.api}/repos/{self.name}"
 
     def shape(self):
-        owner, name = self.name.split("/")
+        owner, name = self.name.split("/", 1)
         return {
             "id": self.id,
             "name": name,

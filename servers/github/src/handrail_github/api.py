@@ -7,9 +7,11 @@ from contextlib import AbstractAsyncContextManager
 from typing import Any, TypeVar
 from urllib.parse import quote
 
+import anyio
 import httpx
 
-from handrail_core.errors import DeniedError, HandrailError, NotFoundError
+from handrail_core.calls import current_call
+from handrail_core.errors import DeniedError, HandrailError, NotFoundError, TimedOutError
 from handrail_core.http import HttpClient, Reply
 from handrail_core.http.client import Query
 from handrail_github.credentials import TokenSource
@@ -23,6 +25,7 @@ FULL_PAGE = 100
 MOST_PAGES = 30
 """Of a list that is read whole. GitHub itself stops a pull request's files there."""
 
+_MOMENT = 0.1
 _REPOSITORY_URL = re.compile(r"(?:/api/v3)?/(?:repos/([^/]+/[^/]+)|repositories/(\d+)/)")
 _LAST_PAGE = re.compile(r'[?&]page=(\d+)[^>]*>; *rel="last"')
 
@@ -144,8 +147,7 @@ class Api:
 
     async def write(self, method: str, path: str, body: Any = None, *, verify: str) -> Record:
         """Send a change, once. `verify` says how to find out if its answer is lost."""
-        await self.require_token()
-        reply = check(await self._http.write(method, path, body, unsure=_unsure(verify)))
+        reply = check(await self._send_once(method, path, body, verify))
         return record(reply.json()) if reply.body.strip() else Record()
 
     async def query(self, document: str, **variables: Any) -> Record:
@@ -155,8 +157,15 @@ class Api:
 
     async def mutate(self, document: str, *, verify: str, **variables: Any) -> Record:
         body = {"query": document, "variables": variables}
-        reply = await self._http.write("POST", self._graphql, body, unsure=_unsure(verify))
-        return graphql_data(reply)
+        return graphql_data(await self._send_once("POST", self._graphql, body, verify))
+
+    async def _send_once(self, method: str, path: str, body: Any, verify: str) -> Reply:
+        await self.require_token()
+        unsure = f"The outcome is unknown, and it was not sent again. Check with {verify} first."
+        # Just ahead of the call's own deadline, whose error could not say what to check.
+        with anyio.move_on_after(current_call().time_left - _MOMENT):
+            return await self._http.write(method, path, body, unsure=unsure)
+        raise TimedOutError("GitHub did not answer in time.", unsure)
 
 
 def has_next(reply: Reply) -> bool:
@@ -165,7 +174,3 @@ def has_next(reply: Reply) -> bool:
 
 def _items(reply: Reply, key: str) -> list[Record]:
     return record(reply.json()).children(key) if key else records(reply.json())
-
-
-def _unsure(verify: str) -> str:
-    return f"The outcome is unknown, and it was not sent again. Check with {verify} first."

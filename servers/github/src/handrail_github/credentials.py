@@ -1,6 +1,7 @@
 """The ways to get a token. Each is an async function that gives it, or None if there is none."""
 
 import shutil
+import subprocess
 from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -44,7 +45,7 @@ class GhToken:
         async with self._lock:
             if not self._asked and (gh := shutil.which("gh")):
                 command = [gh, "auth", "token", "--hostname", self._host.name]
-                done = await anyio.run_process(command, input=b"\n", check=False)
+                done = await anyio.run_process(command, stdin=subprocess.DEVNULL, check=False)
                 self._token = None if done.returncode else done.stdout.decode().strip()
                 self._secrets.add(self._token)
             self._asked = True

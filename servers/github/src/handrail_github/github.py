@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -130,10 +130,12 @@ class Repo:
     async def everything(self, path: str, query: Query | None = None, *, key: str = "") -> Listing:
         return self._read(await self.api.everything(f"/repos/{self}{path}", query, key=key))
 
-    def download(
+    @asynccontextmanager
+    async def download(
         self, path: str, query: Query | None = None, *, accept: str = JSON
-    ) -> AbstractAsyncContextManager[AsyncIterator[bytes]]:
-        return self._read(self.api.download(f"/repos/{self}{path}", query, accept=accept))
+    ) -> AsyncIterator[AsyncIterator[bytes]]:
+        async with self.api.download(f"/repos/{self}{path}", query, accept=accept) as chunks:
+            yield self._read(chunks)
 
     async def link(self, path: str) -> str:
         return self._read(await self.api.link(f"/repos/{self}{path}"))

@@ -34,20 +34,20 @@ class Picture:
     files: Listing
 
 
-async def with_checks(repo: Repo, number: int) -> tuple[Record, Checks]:
-    pull = await repo.authored(f"/pulls/{number}")
-    return pull, await read_checks(repo, pull.text("head.sha"))
+async def checks_of(repo: Repo, number: int) -> Checks:
+    return await read_checks(repo, (await repo.get(f"/pulls/{number}")).text("head.sha"))
 
 
 async def picture(repo: Repo, number: int) -> Picture:
-    (pull, checks), *others = await together(
-        with_checks(repo, number),
+    parts = await together(
+        repo.authored(f"/pulls/{number}"),
+        checks_of(repo, number),  # the two ask for the pull request at once, so it is one request
         repo.screened(f"/pulls/{number}/reviews"),
         read_threads(repo, number),
         repo.screened(f"/issues/{number}/comments"),
         repo.page(f"/pulls/{number}/files", 1, FULL_PAGE),
     )
-    return Picture(pull, checks, *others)
+    return Picture(*parts)
 
 
 async def whole_list(repo: Repo, number: int, part: str, counted_by: str) -> Listing:
@@ -100,7 +100,7 @@ async def _request_reviews(repo: Repo, number: int, reviewers: Sequence[str]) ->
 
 
 async def merge(repo: Repo, number: int, expected: str | None, fields: dict[str, Any]) -> Record:
-    """Merge the head that was seen, and no later one. A queue's answer has no `merged`."""
+    """Merge the head that was seen, and no later one. A queue's answer has a `status`."""
     path = f"/pulls/{number}"
     pull = await repo.get(path)
     head = pull.text("head.sha")

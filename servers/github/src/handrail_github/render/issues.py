@@ -5,7 +5,7 @@ from handrail_github.records import Listing, Record
 from handrail_github.render import lists
 from handrail_github.render.text import day, labelled, lines, noted, paged, phrases, said, title
 
-LONGEST_COMMENT = 1_000
+LONGEST_COMMENT = 2_000
 """Characters of a comment that is shown beside other things."""
 _LAST_COMMENTS = 5
 

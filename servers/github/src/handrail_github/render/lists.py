@@ -5,19 +5,29 @@ from typing import Any
 
 from handrail_core.output import table
 from handrail_github.records import Listing, Record, record
-from handrail_github.render.text import SHORT_SHA, clipped, day, first_line, lines, noted
-from handrail_github.strangers import one_line
+from handrail_github.render.text import SHORT_SHA, clipped, day, first_line, lines, noted, title
+from handrail_github.strangers import one_line, visible
 
 Row = Callable[[Record], dict[str, str]]
 """An item's cells, by their columns."""
 
-_NAMED_BY = ("full_name", "login", "name", "title", "ref", "message", "fragment", "html_url")
+_NAMED_BY = (
+    "full_name",
+    "login",
+    "name",
+    "title",
+    "ref",
+    "message",
+    "fragment",
+    "value",
+    "total_count",
+)
 
 
 def listed(listing: Listing, row: Row, noun: str, fields: Sequence[str] = ()) -> str:
     """A table with no empty column. `fields` puts GitHub's own fields in place of ours."""
     rows = [
-        {name: _plain(item.at(name)) for name in fields} if fields else row(item)
+        {name: _field(item, name) for name in fields} if fields else row(item)
         for item in listing.items
     ]
     header = [name for name in (rows[0] if rows else ()) if fields or any(r[name] for r in rows)]
@@ -29,15 +39,22 @@ def ending(listing: Listing) -> str:
     return noted(*listing.notes, listing.rest and f"For more, repeat the call with {listing.rest}.")
 
 
+def _field(item: Record, name: str) -> str:
+    """GitHub's server has two fields that are not the API's own in a list."""
+    if name == "merged":
+        return _plain(state(item) == "merged")
+    return _plain(item.at("issue_field_values" if name == "field_values" else name))
+
+
 def _plain(value: Any) -> str:
     """Any field in one cell: a list joined, and an object by whatever names it."""
     if isinstance(value, list):
         return ",".join(map(_plain, value))
     if isinstance(value, dict):
-        return _plain(next((value[key] for key in (*_NAMED_BY, "total_count") if key in value), ""))
+        return _plain(next((value[key] for key in _NAMED_BY if key in value), ""))
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else one_line(str(value))
+    return "" if value is None else visible(str(value))
 
 
 def state(item: Record) -> str:
@@ -174,4 +191,4 @@ def notification(item: Record) -> dict[str, str]:
 
 def profile(item: Record) -> str:
     names = ("login", "name", "email", "company", "location", "html_url")
-    return lines(*(f"{name}: {_plain(item[name])}" for name in names if item.get(name)))
+    return lines(*(f"{name}: {title(item.text(name))}" for name in names if item.get(name)))

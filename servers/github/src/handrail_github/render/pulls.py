@@ -19,6 +19,7 @@ _MERGE_STATES = {
 }
 # The picture shows this much, and names the method that has the rest.
 _MOST_FILES, _LAST_REVIEWS, _LAST_COMMENTS = 50, 5, 3
+_LONGEST_BODY = 4_000
 _QUOTED_LINES = 3
 
 
@@ -36,7 +37,7 @@ def picture(whole: Picture, room: int) -> str:
         _unresolved(whole.threads, room // 3),
         issues.last_comments(whole.comments, _LAST_COMMENTS),
         _files(pull, whole.files.items),
-        said("body", pull.text("body")) if pull.get("body") else "",
+        said("body", pull.text("body"), _LONGEST_BODY, "get_body") if pull.get("body") else "",
     )
 
 
@@ -166,5 +167,8 @@ def _files(pull: Record, listed: list[Record]) -> str:
 def merged(number: int, answer: Record) -> str:
     if answer.get("merged"):
         return f"Merged #{number} as {answer.text('sha')}."
-    status = f"{answer.text('status')} {answer.text('details.message') or answer.text('message')}"
-    return said(f"#{number} was sent to the merge queue, and is not merged yet", status.strip())
+    if answer.text("status") in ("pending", "enqueued"):
+        return f"#{number} was sent to the merge queue, and is not merged yet."
+    return said(
+        f"GitHub says of #{number}", answer.text("details.message") or answer.text("message")
+    )

@@ -33,7 +33,7 @@ def add_tools(server: Server, github: GitHub) -> None:
         if run_id:
             return render.diagnosis(await ci.of_run(source, run_id), room)
         if pullNumber:
-            branch = (await source.authored(f"/pulls/{pullNumber}")).text("head.sha")
+            branch = (await source.get(f"/pulls/{pullNumber}")).text("head.sha")
         found = await ci.of_commit(source, branch or await source.default_branch())
         return render.diagnosis(found, room)
 
@@ -53,7 +53,8 @@ def add_tools(server: Server, github: GitHub) -> None:
         if job_id:
             return await _log(source, job_id, tail_lines, start_line, room)
         jobs = await ci.jobs_of(source, needed(run_id, "job_id or run_id", "a log"))
-        jobs = [job for job in jobs if has_failed(job) or not failed_only]
+        failed = [job for job in jobs if has_failed(job)]
+        jobs = failed if failed_only else failed + [job for job in jobs if not has_failed(job)]
         shown, others = jobs[: ci.MOST_EXPLAINED], jobs[ci.MOST_EXPLAINED :]
 
         async def section(name: str, job: int) -> str:

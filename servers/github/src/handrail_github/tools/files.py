@@ -1,7 +1,6 @@
 """Reading files, and committing changes to them."""
 
 import base64
-import mimetypes
 from typing import Annotated
 
 from mcp.types import ImageContent, TextContent
@@ -9,6 +8,7 @@ from pydantic import Field
 
 from handrail_core.annotations import CHANGES_REMOTE, READS_REMOTE
 from handrail_core.errors import InvalidInputError
+from handrail_core.files.text import detect
 from handrail_core.server import Server
 from handrail_github import contents
 from handrail_github.changes import Change
@@ -20,7 +20,7 @@ from handrail_github.render.lists import described, listed
 from handrail_github.tools.consent import Consent, writable
 from handrail_github.tools.parameters import Branch, MaybeName, Name, Names, Number
 
-_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_IMAGES = {kind: f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp")} | {"jpg": "image/jpeg"}
 _LARGEST_IMAGE = 700_000  # in base64, under the 1 MB that some hosts take
 
 
@@ -46,8 +46,9 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
                 return listed(found, described, "files", fields)
             return render.entries(found, page or 1, room)
         text = render.file(found, start_line or 1, end_line, room)
-        kind = mimetypes.guess_type(path)[0]
-        if kind in _IMAGES and text.startswith("[A binary") and len(found.data) <= _LARGEST_IMAGE:
+        kind = _IMAGES.get(path.rpartition(".")[2].lower())
+        # What is text under such a name is a pointer to Git LFS.
+        if kind and len(found.data) <= _LARGEST_IMAGE and not detect(found.data):
             image = ImageContent(data=base64.b64encode(found.data).decode(), mime_type=kind)
             return [TextContent(text=text), image]
         return text

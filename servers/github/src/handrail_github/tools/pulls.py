@@ -12,7 +12,7 @@ from handrail_github.github import GitHub, Repo
 from handrail_github.records import given
 from handrail_github.render import ci, files, issues, lists
 from handrail_github.render import pulls as render
-from handrail_github.render.text import lines, noted, paged
+from handrail_github.render.text import lines, noted, paged, said
 from handrail_github.threads import read_threads
 from handrail_github.tools.consent import Consent, writable
 from handrail_github.tools.parameters import (
@@ -37,6 +37,7 @@ Part = Literal[
     "get_reviews",
     "get_comments",
     "get_check_runs",
+    "get_body",
 ]
 
 
@@ -165,8 +166,9 @@ async def _read(
         case "get":
             return render.picture(await pulls.picture(repo, number), paging[1])
         case "get_status" | "get_check_runs":
-            _, checks = await pulls.with_checks(repo, number)
-            return ci.all_checks(checks, *paging)
+            return ci.all_checks(await pulls.checks_of(repo, number), *paging)
+        case "get_body":
+            return said("body", (await repo.authored(f"/pulls/{number}")).text("body"))
         case "get_review_comments":
             return render.threads(await read_threads(repo, number), *paging)
         case "get_reviews":
