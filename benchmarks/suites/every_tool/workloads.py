@@ -6,6 +6,7 @@ A round leaves things as it found them. `scale` is 1 for a usual input, or 10.
 from contextlib import contextmanager
 from datetime import datetime
 
+from benchmarks.suites.every_tool.github import github
 from tests.browser.site import Site
 from tests.postgres.cluster import running_cluster
 from tests.support.web import web_server
@@ -176,5 +177,6 @@ def browser(folder, scale):
 
 
 WORKLOADS = {
-    workload.__name__: workload for workload in (filesystem, search, postgres, weather, browser)
+    workload.__name__: workload
+    for workload in (filesystem, search, postgres, weather, browser, github)
 }
