@@ -203,3 +203,9 @@ def test_spans_reach_a_collector():
             wait_until(lambda: exported, "a span is exported")
     assert exported[0].path == "/v1/traces"
     assert b"tools/call whoami" in exported[0].body
+
+
+def test_a_client_that_takes_only_json_gets_json_whatever_it_sends(server):
+    ping = {"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"_meta": {"progressToken": 1}}}
+    headers = {"accept": "application/json", "authorization": f"Bearer {TOKENS[0]}"}
+    assert httpx.post(server.url, json=ping, headers=headers).json()["result"] == {}

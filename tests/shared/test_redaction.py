@@ -34,6 +34,11 @@ def test_a_password_that_is_a_word_leaves_data_exact_and_errors_masked():
         ("/x?access_token=abc&page=2", "/x?access_token=***&page=2"),
         ("Authorization: Bearer abcdef123456", "Authorization: Bearer ***"),
         ('{"API_KEY": "a\\"b", "x": 1}', '{"API_KEY": "***", "x": 1}'),
+        ('{"OPENAI_KEY": "abc", "sort_key": "id"}', '{"OPENAI_KEY": "***", "sort_key": "id"}'),
+        ("AWS_SECRET_ACCESS_KEY=a/b DB_PASS=c", "AWS_SECRET_ACCESS_KEY=*** DB_PASS=***"),
+        ("X-Api-Key: abc123def456", "X-Api-Key: ***"),
+        ("password = 'hunter22x'", "password = '***'"),
+        ("bad token: unexpected end", "bad token: unexpected end"),
         ("key ghp_" + "a" * 36, "key ***"),
         ("eyJhbGciOiJSUzI1.eyJzdWIiOiJhIn0.c2ln", "***"),
         (

@@ -1,30 +1,34 @@
 """Keeps secrets out of replies and logs."""
 
+import itertools
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
 MASK = "***"
 
+# `max_tokens` and `progressToken` are not secrets; `access_token` and `apiKey` are. So is a
+# variable such as `OPENAI_KEY`, though a field such as `sort_key` is not.
+_NAME = (
+    r"(?:(?i:password|passwd|passphrase|secret|(?<!progress)token"
+    r"|(?:api|access|private|secret|subscription)[_-]?key)|_(?:KEY|PAT|PASS|PWD))"
+)
+_SECRET_NAME = re.compile(rf"(?:{_NAME}|(?i:authorization|cookie|credentials?))$")
 # Credentials that can be told by their shape. Group 1 is context, and stays.
 _CREDENTIAL = re.compile(
     r"""
     ( ://[^\s/:@]{0,256}: ) [^\s/]{1,512} (?=@)
     | ( \b(?i:bearer|authorization:\ (?:basic|token))\ ) (?=[\w.~+/=-]{0,512}[\d=_]) [\w.~+/=-]{8,}
-    | ( (?i:password|passwd|secret|token|api[_-]?key)= ) (?: '[^']{0,512}' | [^\s&"']+ )
-    | ( (?i:password|passwd|secret|token|api[_-]?key) ["']? \s{0,2} [:=] \s{0,2} " )
+    | ( NAME= ) (?: '[^']{0,512}' | [^\s&"']+ )
+    | ( NAME ["']? \s{0,2} [:=] \s{0,2} " )
       (?: [^"\\] | \\. ){1,2048} (?=")
+    | ( NAME (?: :\ | \ =\ ) '? ) (?=[\w.~+/=-]{0,512}\d) [\w.~+/=-]{8,}
     | \b (?: gh[pousr]_ | github_pat_ | sk- | xox[abprs]- | AKIA | AIza ) [\w-]{16,}
     | (?<![\w-]) eyJ[\w-]{8,} \. [\w-]{8,} \. [\w-]+
-    """,
+    """.replace("NAME", _NAME),
     re.VERBOSE,
-)
-# `max_tokens` and `progressToken` are not secrets; `access_token` and `apiKey` are.
-_SECRET_NAME = re.compile(
-    r"(password|passwd|passphrase|secret|(?<!progress)token|authorization|cookie|credentials?"
-    r"|(api|access|private|secret)[_-]?key)$",
-    re.IGNORECASE,
 )
 
 
@@ -51,6 +55,12 @@ class Secrets:
         escaped = quote(secret, safe="", errors="surrogateescape"), json.dumps(secret)[1:-1]
         forms = {*self._distinctive, secret, *escaped}
         self._distinctive = tuple(sorted(forms, key=len, reverse=True))
+
+    def add_from_command(self, words: Iterable[str]) -> None:
+        """Mask what follows a flag such as `--token`."""
+        for flag, value in itertools.pairwise(words):
+            if flag.startswith("-") and names_a_secret(flag) and not value.startswith("-"):
+                self.add(value)
 
     def mask_data(self, text: str) -> str:
         """Mask a result. Data must stay exact, so only what can be nothing but our secret goes.

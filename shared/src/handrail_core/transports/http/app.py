@@ -8,6 +8,7 @@ from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
 from mcp.server.runner import serve_dual_era_loop
 from mcp.server.sse import SseServerTransport
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -100,7 +101,8 @@ async def _streamable(server: Server, stack: AsyncExitStack) -> dict[str, ASGIAp
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
         """An event stream costs much more than plain JSON, so it is for those who want events."""
-        wants_events = _ASKS_FOR_EVENTS.search(scope["body"])
+        asks = _ASKS_FOR_EVENTS.search(scope["body"])
+        wants_events = asks and Headers(scope=scope).get("accept") != "application/json"
         await (streaming.handle_request if wants_events else quick)(scope, receive, send)
 
     return {PATHS["http"]: label_clients(answer)}
