@@ -118,3 +118,25 @@ def test_passages_lose_nothing_and_stand_at_their_lines(text, name):
 )
 def test_no_text_stalls_the_cutting(name, piece):
     assert sum(len(body) for *_, body in passages(name, piece * 50_000)) <= len(piece) * 50_000
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<main><div role="navigation">Contents</div><p>Kept</p></main><p>Lost</p>',
+        '<div role="main"><div role="navigation">Contents</div>Kept</div><div>Lost</div>',
+        '<script src="a.js"/><svg/><p>Kept</p><script>Lost</script>',
+        "<nav-bar></nav-bar><main-menu></main-menu><p>Kept</p><nav>Lost</nav>",
+        '<div class="navheader">Lost</div>Kept<div class="navfooter">Lost</div>',
+    ],
+)
+def test_a_page_loses_its_surroundings_and_no_more(page):
+    text = " ".join(body for *_, body in passages("a.html", page))
+    assert "Kept" in text
+    assert "Lost" not in text
+
+
+def test_only_true_parts_of_a_manual_are_headings():
+    page = '<title>A</title><h2>A</h2><h3>Note</h3><h4>B</h4><dt id="ientry-1">b, B</dt>'
+    headings = [passage[1:3] for passage in passages("a.html", page)]
+    assert headings == [("A", ""), ("A", ""), ("B", "A")]

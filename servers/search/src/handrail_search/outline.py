@@ -95,13 +95,19 @@ def _definitions(text: str) -> Iterator[Mark]:
 
 
 _UNREAD = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(script|style|nav|svg|footer|template)\b.*?(?:</\1\s*>|\Z))",
-    re.DOTALL | re.IGNORECASE,
+    r"""<(?: !-- .*? (?:-->|\Z)
+    | (script|style|nav|svg|footer|template) (?:\s[^<>]*+)? (?<!/)> .*? (?:</\1\s*>|\Z)
+    | div\ class="nav(?:header|footer)"> .*? (?:</div>|\Z)  # DocBook's
+    )""",
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
 )
-_MAIN = re.compile(r'<(?:main\b|div [^<>]{0,200}role="main")')
-_AFTER_MAIN = re.compile(r'</main>|<div [^<>]{0,200}role="navigation"')
+_MAIN = re.compile(r'<(?:(main)(?=[\s>])|div [^<>]{0,200}role="main")')
+# A box inside a section, which goes on after it.
+_ASIDES = frozenset({"Note", "Tip", "Important", "Caution", "Warning"})
 _TITLED = re.compile(
-    r"<(?:h([1-6])|(title)|(dt)(?=[^<>]*\bid=))\b[^<>]*+>((?:[^<]++|<(?!/?(?:h\d|title|dt)\b))*+)",
+    # A term that can be linked to is a definition, unless it is a line of DocBook's index.
+    r'<(?:h([1-6])|(title)|(dt)(?=[^<>]*\bid=(?!"ientry-)))\b[^<>]*+>'
+    r"((?:[^<]++|<(?!/?(?:h\d|title|dt)\b))*+)",
     re.IGNORECASE,
 )
 _INLINE = re.compile(r"</?(?:span|a|code|em|strong|b|i|sub|sup|mark|wbr)(?: [^<>\n]*+)?>")
@@ -114,16 +120,26 @@ def _page(source: str) -> tuple[str, list[Mark]]:
     # Most tags are inline ones, which part no words. With them gone, the other passes are short.
     source = _UNREAD.sub(_only_line_feeds, _INLINE.sub("", source.replace("</span>", "")))
     if main := _MAIN.search(source):
-        end = after.start() if (after := _AFTER_MAIN.search(source, main.end())) else len(source)
+        end = _end_of(main[1] or "div", source, main.end())
         source = "\n" * source.count("\n", 0, main.start()) + source[main.start() : end]
     pieces, marks, length, done = [], [], 0, 0
     for found in _TITLED.finditer(source):
         pieces.append(_words_of(source[done : found.start()]))
         length, done = length + len(pieces[-1]), found.start()
-        title = _words_of(found[4])
+        if (title := _words_of(found[4])) in _ASIDES:
+            continue
         level = _BELOW_HEADINGS if found[3] else int(found[1] or 0)
         marks.append(Mark(length, level, title.partition("(")[0] if found[3] else title))
     return "".join([*pieces, _words_of(source[done:])]), marks
+
+
+def _end_of(tag: str, source: str, start: int) -> int:
+    """Where the element closes that is open at `start`."""
+    depth = 1
+    for found in re.compile(rf"<(/?){tag}[\s>]").finditer(source, start):
+        if not (depth := depth + (-1 if found[1] else 1)):
+            return found.start()
+    return len(source)
 
 
 def _words_of(markup: str) -> str:

@@ -20,6 +20,7 @@ def passages(path: str, source: str) -> Iterator[Passage]:
         while around[-1][0] >= level:
             around.pop()
         title, within = " ".join(raw_title.split())[:_LONGEST_TITLE], around[-1][1]
+        within = "" if within == title else within  # a page's title is often its first heading
         if title:
             around.append((level, f"{within} > {title}" if within else title))
         for piece in _pieces(text, start, end) if end - start > LONGEST else [text[start:end]]:

@@ -20,8 +20,8 @@ _PAIRS = 0.3
 _SUPPORT = 0.3
 """A file's further passages add this share of their score to its best, each less than the last."""
 _MOST_SCORED = 8_000
-_COMMONEST = """a an and are as at be by can do does for from how i if in into is it its of on or
-our that the this to we what when where which who why with"""
+_COMMONEST = """a an and are as at be by can do does for from how i if in into is it its me my of
+on or our should that the this to we what when where which who why with you your"""
 _STOP_WORDS = frozenset(_COMMONEST.split())
 
 
