@@ -1,6 +1,7 @@
 """The host, with a scripted model on loopback and real servers."""
 
 import json
+import sys
 
 import pytest
 
@@ -113,3 +114,33 @@ def test_a_failure_of_the_api(chat, failure):
         [failure], "Hi", servers={"sums": TEMPLATE}, code=5, env={"OPENAI_API_KEY": "k3y-k3y-k3y"}
     )
     assert "k3y" not in printed
+
+
+def test_replies_that_bend_the_api(chat):
+    calls = [{"function": {"name": "add", "arguments": {"a": 1, "b": 2}}}, {"function": None}]
+    parts = [{"type": "text", "text": "Three"}]
+    script = [{"tool_calls": calls}, {"content": parts, "tool_calls": []}]
+    printed, sent = chat(script, "-y", "Add", servers={"sums": TEMPLATE})
+    assert printed == "Three\n"
+    _, asked, *answers = sent[1]["messages"]
+    assert [call["id"] for call in asked["tool_calls"]] == [a["tool_call_id"] for a in answers]
+    assert len({answer["tool_call_id"] for answer in answers}) == 2
+    assert results(sent[1])[0] == "3"
+
+
+def test_react_as_small_models_write_it(chat):
+    action = 'Action 1: "add"\nAction Input 1: {"a": 2, "b": 3}\nObservation 1: 6'
+    script = [action, "Thought: done\nAction: None\nFinal Answer: 5"]
+    printed, sent = chat(script, "--react", "-y", "Add", servers={"sums": TEMPLATE})
+    assert (printed, sent[1]["messages"][-1]["content"]) == ("5\n", "Observation: 5")
+
+
+def test_a_server_that_dies_is_an_error_for_the_model(chat):
+    dies = (
+        "import os; from mcp.server import MCPServer;"
+        "s = MCPServer('s'); s.add_tool(lambda: os._exit(1), 'die'); s.run()"
+    )
+    script = [wants(("die", "{}"), ("die", "{}")), "It is gone"]
+    printed, sent = chat(script, "-y", "Go", servers={"s": [sys.executable, "-c", dies]})
+    assert printed == "It is gone\n"
+    assert [result[:6] for result in results(sent[1])] == ["Error:"] * 2

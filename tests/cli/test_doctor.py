@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -75,3 +76,28 @@ def test_what_hosts_reject(name, schema, fault):
 
 def test_a_slow_start():
     assert [diagnosis._check_start(s).level for s in (1, 6, 11)] == ["ok", "warning", "problem"]
+
+
+def test_a_projects_server_starts_as_its_editor_would_start_it(handrail, tmp_path):
+    project = tmp_path / "project"
+    (project / ".vscode").mkdir(parents=True)
+    (project / ".env").write_text('# Mine\nexport COLOUR="deep blue"\n')
+    (project / "s.py").write_text(
+        "import os, sys; sys.exit(f'{os.environ[\"COLOUR\"]} {sys.argv}')"
+    )
+    entry = {
+        "command": sys.executable,
+        "args": ["s.py", "--token", "hunter2-hunter2"],
+        "envFile": "${workspaceFolder}${/}.env",
+    }
+    settings = project / ".vscode" / "settings.json"
+    settings.write_text(json.dumps({"mcp": {"servers": {"s": entry}}}))
+    assert "deep blue ['s.py', '--token', '***']" in handrail("doctor", settings, code=1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there the folder is the host's own")
+def test_a_desktop_host_does_not_start_in_the_shells_folder(handrail, host_file, tmp_path):
+    (tmp_path / "notes").mkdir()
+    files = [executable("mcp-server-filesystem"), "notes"]
+    report = handrail("doctor", host_file("claude_desktop_config.json", files=files), code=1)
+    assert "write absolute paths" in report

@@ -171,3 +171,32 @@ def test_an_edit_changes_one_value_and_keeps_the_comments(document, path, value,
     assert changed.startswith(text.partition("\n")[0].removesuffix("}").rstrip())
     if not comment:
         assert json.loads(changed) == document
+
+
+def test_a_subcommand_or_a_package_is_not_taken_for_a_folder(handrail, tmp_path):
+    for name in ("run", "tool"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "server.py").touch()
+    printed = handrail("install", "cursor", "--print", "--", "uv", "run", "tool", "server.py")
+    assert json.loads(printed)["mcpServers"]["uv"]["args"] == [
+        "run",
+        "tool",
+        str(tmp_path / "server.py"),
+    ]
+
+
+def test_a_guessed_name_does_not_replace_another_server(handrail):
+    for _ in range(2):
+        handrail("install", "cursor", "uv", "run", "one")
+    assert "Pass --name" in handrail("install", "cursor", "uv", "run", "two", code=2)
+
+
+def test_the_diff_masks_flags_and_variables(handrail, tmp_path):
+    old = {
+        "command": "x",
+        "env": {"GITHUB_PAT": "first-value"},
+        "args": ["--token", "second-value"],
+    }
+    (tmp_path / "a.json").write_text(json.dumps({"mcpServers": {"old": old}}))
+    new = ["--env", "MAPS_KEY=third-value"]
+    assert "-value" not in handrail("install", "cursor", "weather", "--file", "a.json", *new)

@@ -110,3 +110,11 @@ def test_it_does_not_import_the_sdk(trace):
     assert b"handrail_cli.relay" in imports
     assert b"mcp" not in imports
     assert b"pydantic" not in imports
+
+
+def test_show_prints_messages_of_an_odd_shape(handrail):
+    odd = ['{"id": 2, "method": "x", "params": [1]}', '{"id": 2, "result": {"content": [5]}}']
+    copy = [sys.executable, "-c", "import sys; sys.stdout.write(sys.stdin.read())"]
+    handrail("trace", "--log", "log.jsonl", "--", *copy, typed="\n".join([*odd, ""]))
+    shown = handrail("show", "log.jsonl")
+    assert [shown.count(message) for message in odd] == [2, 2]

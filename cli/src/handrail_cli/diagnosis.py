@@ -60,7 +60,8 @@ async def diagnose(name: str, entry: Entry, timeout: float, *, desktop: bool) ->
             findings += _check_tools(name, tools)
     except Failure as failure:
         fix = (
-            "Mend that: a variable that it needs goes under env, as hosts do not pass the shell's."
+            "Mend that. Hosts pass on neither the shell's variables nor its folder:"
+            " put what it needs under env, and write absolute paths."
         )
         findings.append(
             Finding("problem", f"{failure.message}\n{fix}" if entry.command else failure.message)

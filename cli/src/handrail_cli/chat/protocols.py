@@ -13,22 +13,37 @@ Complete = Callable[..., Awaitable[Message]]
 """Sends the messages to the model, with more of the API's parameters, and returns its reply."""
 
 
+def regular(reply: Message, id_prefix: str) -> Message:
+    """A reply as the API defines it. Local servers bend that, and then refuse their own words."""
+    if isinstance(parts := reply.get("content"), list):
+        reply = reply | {"content": "".join(part.get("text", "") for part in parts)}
+    calls = []
+    for number, call in enumerate(reply.get("tool_calls") or ()):
+        function = call.get("function") or {}
+        written = function.get("arguments") or "{}"
+        function = {
+            "name": str(function.get("name") or ""),
+            "arguments": written if isinstance(written, str) else json.dumps(written),
+        }
+        call_id = call.get("id") or f"{id_prefix}_{number}"
+        calls.append(call | {"id": call_id, "type": "function", "function": function})
+    text = reply.get("content") or reply.get("refusal") or ""
+    rest = {key: value for key, value in reply.items() if key != "tool_calls"}
+    return rest | {"content": str(text)} | ({"tool_calls": calls} if calls else {})
+
+
 async def function_step(complete: Complete, messages: list[Message], tools: Toolbox) -> str | None:
     """The API's own function calling."""
     functions = [{"type": "function", "function": tool} for tool in tools.definitions()]
     reply = await complete(messages, **{"tools": functions} if functions else {})
     messages.append(reply)
     if not reply.get("tool_calls"):
-        return reply.get("content") or reply.get("refusal") or ""
+        return str(reply["content"])
     if remark := reply.get("content"):
         say(remark, err=True, dim=True)
     for call in reply["tool_calls"]:
-        function = call.get("function", {})
-        written = function.get("arguments", "")
-        # Some local servers send the object itself.
-        written = written if isinstance(written, str) else json.dumps(written)
-        result = await tools.call(function.get("name", ""), written)
-        messages.append({"role": "tool", "tool_call_id": call.get("id"), "content": result})
+        result = await tools.call(call["function"]["name"], call["function"]["arguments"])
+        messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
     return None
 
 
@@ -47,12 +62,12 @@ Final Answer: the answer"""
 
 
 def _label(name: str) -> str:
-    return rf"^[ \t*#]*{name}[ \t*]*:[ \t*]*"
+    return rf"^[ \t*#]*{name}(?: \d+)?[ \t*]*:[ \t*]*+"
 
 
 _FLAGS = re.MULTILINE | re.IGNORECASE | re.DOTALL
 _OBSERVATION = re.compile(_label("Observation"), _FLAGS)
-_ACTION = re.compile(rf"{_label('Action')}`?([\w-]+)", _FLAGS)
+_ACTION = re.compile(rf"{_label('Action')}(?!none\b|n/a\b)[`'\"\[]?([\w-]+)", _FLAGS)
 _INPUT = re.compile(rf"{_label('Action Input')}(?:\s*`+(?:json)?)?\s*(.*)", _FLAGS)
 _ANSWER = re.compile(rf"{_label('Final Answer')}(.*)", _FLAGS)
 
@@ -66,7 +81,7 @@ async def react_step(complete: Complete, messages: list[Message], tools: Toolbox
     reply = await complete(messages, stop=["\nObservation:"])
     # Not every API obeys `stop`. An observation that the model wrote is made up, and so is all
     # that it concluded after it.
-    text, *made_up = _OBSERVATION.split(reply.get("content") or "", maxsplit=1)
+    text, *made_up = _OBSERVATION.split(reply["content"], maxsplit=1)
     action = _ACTION.search(text)
     if action:
         text = _ANSWER.sub("", text)

@@ -67,7 +67,7 @@ class Session:
         try:
             completion = await self.api.chat.completions.create(**request)
             reply = completion.to_dict(warnings=False)
-            message: Message = reply["choices"][0]["message"]
+            message = protocols.regular(reply["choices"][0]["message"], f"call_{number}")
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as error:
             reason = (
                 error if isinstance(error, openai.OpenAIError) else "That is no chat completion."

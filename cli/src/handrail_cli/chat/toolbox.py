@@ -58,7 +58,7 @@ class Toolbox:
             return f"Error: there is no tool {name!r}. {suggest(name, self._tools)}"
         try:
             arguments = json.loads(written_arguments or "{}")
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             return f"Error: the arguments are not JSON: {error}"
         if not isinstance(arguments, dict):
             return "Error: the arguments must be a JSON object."

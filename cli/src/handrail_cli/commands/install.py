@@ -11,15 +11,20 @@ from typing import Any
 import click
 
 from handrail_cli.hosts.catalog import host_named, known_hosts
-from handrail_cli.hosts.files import HostFile
+from handrail_cli.hosts.files import HostFile, leaves_of
 from handrail_cli.origin import find_origin, source_option
 from handrail_cli.terminal import Exit, Failure, say
 from handrail_cli.values import split_pairs
 from handrail_core.arguments import suggest
-from handrail_core.redaction import Secrets
+from handrail_core.redaction import Secrets, names_a_secret
 
 OURS = ("filesystem", "postgres", "browser", "github", "weather", "search")
 _TAKE_PATHS = ("--audit-log", "--output-dir", "--user-data-dir", "--storage-state")
+_TAKE_PATTERNS = ("--deny", "--tools", "--exclude-tools", "--toolsets", "-m")
+# A plain word after one of these is a package or a subcommand, even if a folder has its name.
+_TAKE_NAMES = ("uv", "uvx", "npx", "bunx", "docker", "podman", "run", "-y", "--yes", "-i", "--rm")
+# Guessed names that different servers would share.
+_VAGUE = ("uv", "docker", "podman", "index", "main", "server")
 _COLOURS = {"+": "green", "-": "red"}
 
 
@@ -69,12 +74,14 @@ def install(
 
     old = HostFile(path, None, "", {}) if only_print else HostFile.load(path)
     text = old.with_server(host.key, name or own_name, entry)
+    if not name and own_name in _VAGUE and text != old.text and old.has(host.key, own_name):
+        raise Failure(Exit.USAGE, f"{old.path} has another server named {own_name}. Pass --name.")
     if only_print:
         say(text.rstrip())
     elif text == old.text:
         say(f"{old.path} already has {name or own_name} so.")
     else:
-        _show_diff(old, text)
+        _show_diff(old, text, entry)
         if not dry_run:
             backup = old.replace(text)
             say(f"Wrote {old.path}.{f' The old one is {backup.name}.' if backup else ''}")
@@ -83,7 +90,10 @@ def install(
 
 def _command_line(server: str, args: list[str], source: str | None) -> tuple[str, list[str]]:
     """The server's name, and a command that works from any folder and with a bare PATH."""
-    rest = [_absolute(arg, before) for before, arg in zip(["", *args], args, strict=False)]
+    rest = [
+        _absolute(arg, before)
+        for before, arg in zip([Path(server).stem, *args], args, strict=False)
+    ]
     ours = server.lower().removeprefix("mcp-server-").removeprefix("handrail-")
     if ours in OURS:
         origin = find_origin(source).uvx_arguments(ours)
@@ -117,14 +127,20 @@ def _absolute(argument: str, before: str) -> str:
         return f"{option}={_absolute(value, option)}" if equals and value else argument
     path = os.path.expanduser(argument)  # noqa: PTH111  (any text, which need not be a path)
     is_path = argument.startswith(("~", "./", "../")) or before in _TAKE_PATHS
-    is_glob_or_module = before in ("--deny", "--tools", "--exclude-tools", "-m")
-    if is_path or (os.path.lexists(path) and not is_glob_or_module):
+    is_name = argument == "run" or (before in _TAKE_NAMES and not {".", "/"} & set(argument))
+    if is_path or (os.path.lexists(path) and not is_name and before not in _TAKE_PATTERNS):
         return os.path.abspath(path)  # noqa: PTH100
     return argument
 
 
-def _show_diff(old: HostFile, text: str) -> None:
+def _show_diff(old: HostFile, text: str, entry: dict[str, Any]) -> None:
     """With secrets masked: the lines around the change hold other servers' tokens."""
+    secrets = Secrets()
+    for (*_, field), value in (leaves_of(old.data) | leaves_of(entry)).items():
+        if isinstance(value, list):
+            secrets.add_from_command(map(str, value))
+        elif isinstance(value, str) and names_a_secret(field):
+            secrets.add(value)
     names = str(old.path), str(old.path)
     for line in difflib.unified_diff(old.text.splitlines(), text.splitlines(), *names, lineterm=""):
-        say(Secrets().mask(line), fg=_COLOURS.get(line[:1]))
+        say(secrets.mask(line), fg=_COLOURS.get(line[:1]))

@@ -16,6 +16,9 @@ _WIDTH = 160
 _POLL = 0.1
 _ARROWS = {"host": "→", "server": "←", "model": "←"}
 
+Asked = dict[tuple[str, str, str], tuple[float, str]]
+"""When each open request was sent and its title, by its link, sender and id."""
+
 
 @click.command()
 @click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
@@ -26,12 +29,12 @@ def show(path: Path, follow: bool, full: bool) -> None:
 
     Example: handrail show --follow ~/weather.jsonl
     """
-    asked: dict[tuple[str, str, str], tuple[float, str]] = {}
+    asked: Asked = {}
     link, understood, lines = None, 0, 0
     for lines, line in enumerate(_lines(path, follow=follow), 1):
         try:
             record = json.loads(line)
-            summary, failed = _summary(record, asked)
+            summary, failed = _summary_of_any(record, asked)
             at = datetime.fromtimestamp(record["time"]).astimezone()
             head = f"{at:%H:%M:%S}.{at.microsecond // 1000:03} {record['bytes']:>9,} B"
             if link != (link := record["link"]):
@@ -65,9 +68,15 @@ def _lines(path: Path, *, follow: bool) -> Iterator[bytes]:
                 time.sleep(_POLL)
 
 
-def _summary(
-    record: dict[str, Any], asked: dict[tuple[str, str, str], tuple[float, str]]
-) -> tuple[str, bool]:
+def _summary_of_any(record: dict[str, Any], asked: Asked) -> tuple[str, bool]:
+    """A message of an odd shape is just what a log is read for, so it is shown as it is."""
+    try:
+        return _summary(record, asked)
+    except (LookupError, TypeError, AttributeError):
+        return _compact(record["message"]), False
+
+
+def _summary(record: dict[str, Any], asked: Asked) -> tuple[str, bool]:
     """A record in a line, and whether it is a failure. `asked` pairs answers with requests."""
     sender, message = record["from"], record.get("message")
     fields = message if isinstance(message, dict) else {}
@@ -113,7 +122,7 @@ def _answer(message: dict[str, Any]) -> tuple[str, bool]:
             calls = [call["function"] for call in said.get("tool_calls") or ()]
             wanted = (f"{call['name']}({call.get('arguments', '')})" for call in calls)
             return " ".join([said.get("content") or "", *wanted]), False
-    return _compact(message.get("result", message)), "error" in message
+    return _compact(message.get("result", message)), bool(message.get("error"))
 
 
 def _compact(value: Any) -> str:

@@ -1,6 +1,5 @@
 """`trace`: sit between a host and a server. It must start quickly, so it never imports the SDK."""
 
-import itertools
 import os
 import shutil
 import signal
@@ -14,7 +13,6 @@ import click
 from handrail_cli.relay import Recorder, Relay
 from handrail_cli.terminal import Exit, Failure, WithServerCommand
 from handrail_cli.tracelog import TraceLog
-from handrail_core.redaction import names_a_secret
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
@@ -36,9 +34,7 @@ def trace(path: Path, name: str | None, server_command: list[str]) -> None:
     if not server_command:
         raise click.UsageError("Give -- and the server's command.")
     log = TraceLog(path)
-    for flag, value in itertools.pairwise(server_command):
-        if flag.startswith("-") and names_a_secret(flag):
-            log.secrets.add(value)
+    log.secrets.add_from_command(server_command)
     link = f"{name or Path(server_command[0]).name}:{os.getpid()}"
 
     # On Windows only `which` finds such commands as npx.cmd.

@@ -1,11 +1,13 @@
 """The servers that a host's file lists, with their variables filled in as the host would."""
 
+import io
 import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
+from dotenv import dotenv_values
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from handrail_cli.hosts.catalog import host_named
@@ -33,8 +35,10 @@ class Entry(BaseModel):
         dict[str, str], Field(validation_alias=AliasChoices("headers", "http_headers"))
     ] = {}
     type: str = ""
+    env_file: Annotated[str, Field(validation_alias="envFile")] = ""
 
     def register_secrets(self, secrets: Secrets) -> None:
+        secrets.add_from_command(self.args)
         for name, value in (self.env | self.headers).items():
             if names_a_secret(name):
                 secrets.add(value.removeprefix("Bearer "))
@@ -64,9 +68,8 @@ def open_host_file(host_or_path: str) -> HostFile:
 def servers_in(file: HostFile) -> dict[str, Listed]:
     projects = file.data.get("projects")  # where Claude Code keeps this folder's own servers
     here = projects.get(str(Path.cwd())) if isinstance(projects, dict) else None
-    groups = [
-        scope.get(key) for scope in (file.data, here) if isinstance(scope, dict) for key in _KEYS
-    ]
+    scopes = file.data, file.data.get("mcp"), here  # VS Code's settings.json has them under mcp
+    groups = [scope.get(key) for scope in scopes if isinstance(scope, dict) for key in _KEYS]
     found = {
         name: raw for group in groups if isinstance(group, dict) for name, raw in group.items()
     }
@@ -92,14 +95,44 @@ def _read(name: str, raw: Any, path: Path) -> Listed:
     else:
         if not (listed.entry.command or listed.entry.url):
             listed.problems.append("Its entry has neither a command nor a url. Add one.")
+        _settle_in_project(listed, _project_of(path))
     return listed
+
+
+def _project_of(path: Path) -> Path:
+    if path.name == "claude_desktop_config.json":  # it has no project, nor the shell's folder
+        return Path(path.anchor)
+    if path.parent.name in (".vscode", ".cursor") and path.parent.parent != Path.home():
+        return path.parent.parent
+    return path.parent if path.name == ".mcp.json" else Path.cwd()
+
+
+def _settle_in_project(listed: Listed, project: Path) -> None:
+    """A host starts a project's servers in its folder, with the variables of their `envFile`."""
+    entry = listed.entry
+    entry.cwd = str(project / (entry.cwd or ""))
+    if entry.env_file:
+        try:
+            values = (project / entry.env_file).read_text("utf-8-sig", "replace")
+        except (OSError, ValueError):
+            listed.problems.append(f"Its envFile, {entry.env_file}, cannot be read. Mend the path.")
+        else:
+            written = dotenv_values(stream=io.StringIO(values), interpolate=False)
+            entry.env = {name: value or "" for name, value in written.items()} | entry.env
 
 
 def _expand(value: Any, path: Path, problems: list[str]) -> Any:
     def fill(found: re.Match[str]) -> str:
         name, default = found[1], found[2]
-        project = path.parent.parent if path.parent.name in (".vscode", ".cursor") else Path.cwd()
-        known = {"workspaceFolder": str(project), "userHome": str(Path.home()), **os.environ}
+        project = _project_of(path)
+        known = {
+            "workspaceFolder": str(project),
+            "workspaceFolderBasename": project.name,
+            "userHome": str(Path.home()),
+            "pathSeparator": os.sep,
+            "/": os.sep,
+            **os.environ,
+        }
         if name.startswith("input:"):
             problems.append(f"{found[0]} is asked for by the host, so it cannot be started here.")
         elif name not in known and default is None:

@@ -55,6 +55,9 @@ class HostFile:
     def is_plain_utf8(self) -> bool:
         return (self.saved or b"") == self.text.encode(errors="replace")
 
+    def has(self, key: str, name: str) -> bool:
+        return name in (self.data.get(key) or {})
+
     def with_server(self, key: str, name: str, entry: Mapping[str, Any]) -> str:
         """The text with these fields set. What else the server had, such as variables, stays."""
         servers = self.data.get(key) or {}
@@ -64,14 +67,14 @@ class HostFile:
             raise Failure(Exit.FILE, f"{problem}, so it was left alone. Try another --name.")
         changes = {
             (key, name, *where): value
-            for where, value in _leaves(entry).items()
-            if _leaves(old).get(where) != value
+            for where, value in leaves_of(entry).items()
+            if leaves_of(old).get(where) != value
         }
-        expected = _leaves(self.data) | changes
+        expected = leaves_of(self.data) | changes
         for text in self._edits(changes):
             # Whatever the layout, no other setting may have moved or changed.
             with suppress(ValueError):
-                if _leaves(_parse(self.path, text)) == expected:
+                if leaves_of(_parse(self.path, text)) == expected:
                     return text
         problem = f"{self.path} is laid out in a way that cannot be edited safely"
         raise Failure(Exit.FILE, f"{problem}, so it was left alone. Paste what --print gives.")
@@ -119,10 +122,10 @@ def _encoding(saved: bytes | None) -> str:
     return name
 
 
-def _leaves(entry: Mapping[str, Any]) -> Leaves:
+def leaves_of(entry: Mapping[str, Any]) -> Leaves:
     leaves: Leaves = {}
     for field, value in entry.items():
-        inner = _leaves(value) if isinstance(value, dict) else {(): value}
+        inner = leaves_of(value) if isinstance(value, dict) else {(): value}
         leaves |= {(field, *where): leaf for where, leaf in inner.items()}
     return {where: leaf for where, leaf in leaves.items() if leaf is not None}
 
