@@ -21,6 +21,8 @@ from tests.support.processes import on_pipes
 from tests.support.servers import SERVERS, command_of, launched
 
 SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
+# These are no options, since a command line is public, and so click does not know of them.
+SECRET_VARIABLES = {"github": ["GITHUB_PERSONAL_ACCESS_TOKEN"], "postgres": ["DATABASE_URL"]}
 SHARED = server_command("handrail-core", writes=True)(lambda _: None).params
 
 
@@ -81,6 +83,7 @@ def registry_entry(name, project, parameters):
         if isinstance(p, click.Option) and not p.hidden and not isinstance(p.envvar, str | None)
         for variable in p.envvar[1:2]
     ]
+    secrets = [{"name": secret, "isSecret": True} for secret in SECRET_VARIABLES.get(name, ())]
     package = {
         "registryType": "pypi",
         "identifier": project["name"],
@@ -88,7 +91,7 @@ def registry_entry(name, project, parameters):
         "runtimeHint": "uvx",
         "transport": {"type": "stdio"},
         "packageArguments": arguments,
-        "environmentVariables": variables,
+        "environmentVariables": secrets + variables,
     }
     return {
         "$schema": SCHEMA,
