@@ -144,3 +144,10 @@ def test_a_server_that_dies_is_an_error_for_the_model(chat):
     printed, sent = chat(script, "-y", "Go", servers={"s": [sys.executable, "-c", dies]})
     assert printed == "It is gone\n"
     assert [result[:6] for result in results(sent[1])] == ["Error:"] * 2
+
+
+def test_a_mistyped_address_or_key(chat, handrail, host_file):
+    options = ["--config", host_file(sums=TEMPLATE), "--model", "m", "Hi"]
+    assert "port" in handrail("chat", *options, "--base-url", "http://127.0.0.1:x", code=2)
+    printed, _ = chat(["One"], "Hi", servers={"sums": TEMPLATE}, env={"OPENAI_API_KEY": "k3y\r\n"})
+    assert printed == "One\n"

@@ -3,6 +3,7 @@ import re
 import socket
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -112,3 +113,25 @@ def test_tool_calls_are_put_together():
         {"name": "b"},
     ]
     assert assemble(b'event: e\r\ndata: {"response": {"id": 1}}\r\n\r\n') == {"id": 1}
+
+
+def test_a_stream_that_numbers_nothing_and_repeats_itself():
+    calls = [("a", "{"), (None, "}"), ("b", "[]")]
+    stream = "".join(
+        "data: " + json.dumps({"choices": [{"delta": {"tool_calls": [call]}}]}) + "\n\n"
+        for call in ({"id": id_, "function": {"name": "f", "arguments": a}} for id_, a in calls)
+    )
+    (choice,) = assemble(stream.encode())["choices"]
+    assert [call["function"] for call in choice["message"]["tool_calls"]] == [
+        {"name": "f", "arguments": "{}"},
+        {"name": "f", "arguments": "[]"},
+    ]
+
+
+def test_a_model_may_think_for_longer_than_httpx_waits_by_default(log):
+    def think(_):
+        time.sleep(5.5)
+        return Response(200, {"ok": True})
+
+    with web_server(think) as upstream, proxy(upstream, log) as url:
+        assert httpx.post(f"{url}/x", timeout=60).json() == {"ok": True}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 _DATA = re.compile(rb"^data: ?(.*?)\r?$", re.MULTILINE)
-_SAID_ONCE = ("role", "id", "type")
+_SAID_ONCE = ("role", "id", "type", "name", "finish_reason")
 
 
 def assemble(stream: bytes) -> Any:
@@ -37,8 +37,14 @@ def _completion(chunks: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _merge_by_index(items: list[dict[str, Any]], pieces: list[dict[str, Any]]) -> None:
     for piece in pieces:
-        index = piece.get("index", object())
-        if (item := next((item for item in items if item.get("index") == index), None)) is None:
+        # Some APIs number nothing, or everything 0: there a new id begins a new item.
+        same = (
+            item
+            for item in reversed(items)
+            if item.get("index") == piece.get("index")
+            and (not piece.get("id") or item.get("id") in (None, "", piece["id"]))
+        )
+        if (item := next(same, None)) is None:
             items.append(item := {})
         _merge(item, piece)
 
@@ -47,10 +53,14 @@ def _merge(whole: dict[str, Any], piece: dict[str, Any]) -> None:
     for key, value in piece.items():
         known = whole.get(key)
         if isinstance(value, dict):
-            _merge(whole.setdefault(key, {}) if known is None else known, value)
-        elif isinstance(value, list) and all(isinstance(item, dict) for item in value):
+            whole[key] = known or {}
+            _merge(whole[key], value)
+        elif isinstance(value, list):
             whole[key] = known or []
-            _merge_by_index(whole[key], value)
+            if key == "tool_calls":
+                _merge_by_index(whole[key], value)
+            else:
+                whole[key] += value
         elif isinstance(value, str) and isinstance(known, str):
             whole[key] = (known or value) if key in _SAID_ONCE else known + value
         elif value is not None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import anyio
 import click
+import httpx2
 
 from handrail_cli.hosts.entries import open_host_file, servers_in
 from handrail_cli.targets import timeout_option
@@ -62,7 +63,10 @@ def chat(
 
     from handrail_cli.chat.session import Session  # noqa: PLC0415
 
-    if not (key := os.environ.get("OPENAI_API_KEY")) and not base_url:
+    key = os.environ.get("OPENAI_API_KEY", "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise Failure(Exit.USAGE, "OPENAI_API_KEY holds a character that no key has. Copy it anew.")
+    if not key and not base_url:
         raise Failure(Exit.USAGE, "Set OPENAI_API_KEY, or pass --base-url for a local model.")
     servers = [
         server for server in servers_in(open_host_file(config)).values() if not server.disabled
@@ -74,7 +78,10 @@ def chat(
         if log:
             server.entry.register_secrets(log.secrets)
 
-    api = openai.AsyncOpenAI(base_url=base_url, api_key=key or "no-key-is-set")
+    try:
+        api = openai.AsyncOpenAI(base_url=base_url, api_key=key or "no-key-is-set")
+    except httpx2.InvalidURL as error:
+        raise click.BadParameter(str(error), param_hint="--base-url") from None
     session = Session(api, model, react, not yes, max_steps, log)
     if not anyio.run(session.run, servers, [question] if question else _typed(), timeout):
         raise click.exceptions.Exit(Exit.OUT_OF_STEPS)

@@ -60,7 +60,8 @@ def new(name: str, source: str | None) -> None:
     except OSError:
         shutil.rmtree(folder)
         raise
-    say(f"Made {folder}. Next:\n  cd {folder}\n  uv run pytest\n  edit src/{module}/server.py")
+    there = f'"{folder}"' if " " in str(folder) else folder
+    say(f"Made {folder}. Next:\n  cd {there}\n  uv run pytest\n  edit src/{module}/server.py")
 
 
 def _renamed_template(renames: dict[str, str]) -> dict[str, str]:

@@ -28,6 +28,7 @@ _NOT_FORWARDED = frozenset(
     b"host connection keep-alive transfer-encoding content-length accept-encoding".split()
 )
 _MOST_LOGGED = 64 * 1024 * 1024
+_PATIENCE = httpx.Timeout(None, connect=30)  # a model can think for minutes
 
 
 class Proxy:
@@ -123,7 +124,7 @@ def proxy(upstream: httpx.URL, path: Path, port: int) -> None:
 
     async def serve(listener: socket.socket) -> None:
         trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        async with httpx.AsyncClient(verify=trust) as http:
+        async with httpx.AsyncClient(verify=trust, timeout=_PATIENCE) as http:
             config = uvicorn.Config(
                 OriginCheck(Proxy(upstream, http, log), Options()),
                 lifespan="off",
