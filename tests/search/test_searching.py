@@ -178,3 +178,11 @@ async def test_nested_roots_give_each_file_once(connect, write, notes):
     write({"a.md": "word", "inner/b.md": "word"})
     async with connect(notes, notes / "inner") as client:
         assert sorted(await paths(client, "word")) == ["a.md", "inner/b.md"]
+
+
+@pytest.mark.parametrize("query", ["Where do we explain retries?", "where are retries explained?"])
+async def test_the_words_of_asking_are_not_sought(write, connect, query):
+    write({"a.md": "# Explain\nExplain a plan.", "b.md": "# Network\nIt retries twice."})
+    async with connect() as client:
+        assert await paths(client, query) == ["b.md"]
+        assert await paths(client, "explain") == ["a.md"]

@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -23,6 +24,13 @@ _MOST_SCORED = 8_000
 _COMMONEST = """a an and are as at be by can do does for from how i if in into is it its me my of
 on or our should that the this to we what when where which who why with you your"""
 _STOP_WORDS = frozenset(_COMMONEST.split())
+# In "where do we explain retries?" the verb is part of the asking, and not of what is sought.
+_ASKING = re.compile(
+    r"^\W*where do(?:es)? (?:we|you|i|it|the \w+) "
+    r"(?:explain|describe|document|mention|discuss|cover|define|say|talk about)\b(?=.*\w)"
+    r"|(?<=\w) (?:explained|described|documented|mentioned|discussed|covered|defined)\s*\?\s*$",
+    re.IGNORECASE,
+)
 
 
 class Hit(NamedTuple):
@@ -37,9 +45,13 @@ class Hit(NamedTuple):
 
 def terms_of(query: str) -> list[str]:
     """Each word and its humps, less the words that every question has, if others are left."""
-    words = words_of(query)
+    words = _sought(query)
     terms = [term.lower() for word in words for term in (*humps(word), word)]
     return list(dict.fromkeys([t for t in terms if t not in _STOP_WORDS] or terms))[:MOST_WORDS]
+
+
+def _sought(query: str) -> list[str]:
+    return words_of(_ASKING.sub("", query))
 
 
 def best_passages(
@@ -57,7 +69,7 @@ def best_passages(
         }
         files = json.dumps([ids[path] for path in choose(list(ids))])
     terms = [_phrase(term) for term in terms_of(query)]
-    parts = [hump.lower() for word in words_of(query) for hump in humps(word)][:MOST_WORDS]
+    parts = [hump.lower() for word in _sought(query) for hump in humps(word)][:MOST_WORDS]
     pairs = {_phrase(f"{a} {b}") for a, b in itertools.pairwise(parts) if not {a, b} <= _STOP_WORDS}
 
     scores: dict[int, float] = defaultdict(float)
