@@ -94,7 +94,7 @@ async def test_a_period_that_has_ended_is_dropped_and_an_old_forecast_is_flagged
 
 
 async def test_a_window_has_totals_from_the_grid(client):
-    assert (await lines(client, start="Saturday 7am", end="1:00"))[2:] == [
+    assert (await lines(client, start="Saturday 7am", end="01:00"))[2:] == [
         "Sat Jan 9 07:00 to Sun Jan 10 01:00:",
         "temperature 14 to 23°F, feels like -13 to 5°F",
         "wind NW 23 mph, top gust 56 mph",
