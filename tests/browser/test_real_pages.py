@@ -49,6 +49,22 @@ async def test_a_pop_up_or_frame_that_began_blank_is_read(browser, site):
     assert "Signed" in await browser("click", target=ref(framed, "Sign"))
 
 
+async def test_a_click_lands_though_leaving_a_field_moves_its_button(browser):
+    await browser.show(
+        OUT
+        + """<input onblur="out.innerHTML = '<br>Wrong<br><br>'">
+        <p><button onclick='this.innerText++'>0</button>"""
+    )
+    await browser("type", target="input", text="a")
+    assert "button: 1]" in await browser("click", target="button")
+
+
+async def test_the_focus_is_followed_into_a_frame(browser):
+    await browser.show("<input autofocus><iframe srcdoc='<input id=card>'></iframe>")
+    await browser("click", target="input")
+    assert "<input#card>" in await browser("press_key", key="Tab")
+
+
 async def test_a_wrong_key_leaves_no_key_down(browser):
     await browser.show("<input id=a autofocus>")
     assert "Unknown key" in await browser.fails("press_key", key="Control+Nope")

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from handrail_browser import driver, keys, page
-from handrail_browser.aiming import aim, point_at
-from handrail_browser.elements import DrawnOptions, handle_of
+from handrail_browser.aiming import aim, has_slipped, point_at
+from handrail_browser.elements import FRAME_SECONDS, DrawnOptions, handle_of, loaded_frames
 from handrail_browser.errors import explain
 from handrail_browser.files import Upload
 from handrail_browser.refs import Element
@@ -50,10 +50,17 @@ class Hands:
     ) -> None:
         element = await self.session.locate(self.tab, target)
         await point_at(element)
+        mouse = self.tab.page.mouse
         async with keys.holding(self.tab.page.keyboard, modifiers):
-            for clicks in (1, 2) if twice else (1,):
-                await self.tab.page.mouse.down(button=button, click_count=clicks)
-                await self.tab.page.mouse.up(button=button, click_count=clicks)
+            await mouse.down(button=button)
+            if await has_slipped(element):
+                await mouse.up(button=button)
+                await point_at(element)
+                await mouse.down(button=button)
+            await mouse.up(button=button)
+            if twice:
+                await mouse.down(button=button, click_count=2)
+                await mouse.up(button=button, click_count=2)
 
     async def hover(self, target: str) -> None:
         await point_at(await self.session.locate(self.tab, target), enabled=False)
@@ -158,11 +165,17 @@ class Hands:
                     held = json.dumps(MASK if secret else about["value"][:200], ensure_ascii=False)
                     told = f"Field {element.ref} holds {held}, not what it was given."
                     self.session.tabs.note(told)
-        frame = self.tab.page.main_frame
-        with suppress(driver.Error):
-            if self._moved_focus and (focused := await page.ask(frame, "focused")):
+        if self._moved_focus:
+            with suppress(driver.Error, TimeoutError):
+                async with asyncio.timeout(FRAME_SECONDS):
+                    await self._note_focus()
+
+    async def _note_focus(self) -> None:
+        for frame in loaded_frames(self.tab.page):
+            if focused := await page.ask(frame, "focused"):
                 ref = self.session.refs.name(frame, *focused["place"]).ref
                 self.session.tabs.note(f"The focus is on {ref} {focused['description']}.")
+                return
 
     async def _choose_drawn(self, box: Element, value: str) -> None:
         """In a list that the page draws itself: open it, narrow it if it takes text, and click."""

@@ -1,8 +1,9 @@
 """Where the mouse must go to meet an element, through any frames around it."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from handrail_browser import page
+from handrail_browser import driver, page
 from handrail_browser.refs import Element
 
 Point = tuple[float, float]
@@ -21,6 +22,13 @@ async def point_at(element: Element, **options: bool) -> Point:
             return point
     await mouse.move(*point)
     return point
+
+
+async def has_slipped(element: Element) -> bool:
+    """Whether pressing the button has moved the element away, so that the click would be lost."""
+    with suppress(driver.Error):  # the press alone may have led to another page
+        return bool(await page.ask(element.frame, "slipped"))
+    return False
 
 
 async def aim(element: Element, **options: bool) -> Point:

@@ -84,14 +84,14 @@ def _only(elements: list[Element]) -> Element | None:
     return elements[0] if len(elements) == 1 else None
 
 
-def _loaded_frames(tab: driver.Page) -> list[driver.Frame]:
+def loaded_frames(tab: driver.Page) -> list[driver.Frame]:
     """A lazy frame has no document yet, and would keep us waiting for one."""
     return [frame for frame in tab.frames if frame.url or frame is tab.main_frame]
 
 
 async def _search(tab: driver.Page, refs: Refs, selector: str) -> list[tuple[Element, str]]:
     """The matches in the first frame that has any, each with a few words about it."""
-    for frame in _loaded_frames(tab):
+    for frame in loaded_frames(tab):
         inner = frame is not tab.main_frame
         try:
             async with asyncio.timeout(FRAME_SECONDS if inner else None):

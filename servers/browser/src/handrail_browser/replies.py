@@ -31,7 +31,7 @@ async def look(
         code = tab.traffic.shown and tab.traffic.shown.outcome
         reason = f" ({code})" if code and "ERR_SOCKS" not in code else ""  # the gate has its note
         return View(
-            "", "[Page: none]", [note(f"It did not load{reason}. Try browser_navigate_back.")]
+            "", "[Page: none]", [note(f"It did not load{reason}. Go back, or close the tab.")]
         )
     document = await session.read(tab, target, boxes=boxes)
     text = session.passwords.mask_page(Snapshot(depth).render(document.root))

@@ -25,6 +25,7 @@ const actions = {
   passwords,
   readyForText,
   select,
+  slipped,
   status,
   through,
   check: () => {},

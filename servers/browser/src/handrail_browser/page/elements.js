@@ -148,7 +148,7 @@ function iconOf(element) {
 
 // A tick or a cross may be all that a cell holds.
 function iconIn(cell) {
-  const icon = cell.firstElementChild && !all(cell, "a, button").length && iconOf(cell);
+  const icon = cell.firstElementChild && !all(cell, "a, button, input").length && iconOf(cell);
   return icon && [...cell.children].some(isShown) ? `(${icon.slice(0, LONGEST_HINT)})` : "";
 }
 

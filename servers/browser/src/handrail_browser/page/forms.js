@@ -111,9 +111,15 @@ function passwords() {
   return fields.map((field) => [placeOf(field), field.value]);
 }
 
-function focused() {
+function focusedElement() {
   let element = document.activeElement;
   while (element && shadowOf(element)?.activeElement) element = shadowOf(element).activeElement;
-  if (!element || element === document.body) return null;
+  return element;
+}
+
+// Nothing, if the focus is in another frame.
+function focused() {
+  const element = document.hasFocus() && focusedElement();
+  if (!element || element === document.body || element.contentWindow) return null;
   return { place: placeOf(element), description: describe(element) };
 }

@@ -1,5 +1,12 @@
 // Finds where the mouse must go to meet an element.
 
+let aimed; // the last aim, and how things stood then
+
+function cornerOf(element) {
+  const { left, top } = element.getBoundingClientRect();
+  return `${left},${top}`;
+}
+
 function contains(outer, node) {
   while (node && node !== outer) node = parentOf(node);
   return Boolean(node);
@@ -118,6 +125,7 @@ function requireUsable(element, { enabled = true } = {}) {
 // be `covered`, by what is dragged.
 function aim(element, options) {
   arm(); // `document.write` takes our listeners away
+  aimed = undefined;
   if (element.localName === "area") return forMouse(middleOfArea(element));
   if (element.localName === "option" && !boxesOf(element).length)
     throw new Refusal("select", "is an option of a <select>");
@@ -135,7 +143,19 @@ function aim(element, options) {
   }
   if (!found.point && getComputedStyle(element).pointerEvents === "none")
     throw new Refusal("conflict", "ignores the mouse, as if disabled or behind a dialog", true);
-  return found.point ? forMouse(found.point) : refuseCovered(found.cover);
+  if (!found.point) refuseCovered(found.cover);
+  aimed = { element, point: found.point, box: cornerOf(element), focus: focusedElement() };
+  return forMouse(found.point);
+}
+
+// Whether the press has moved the element from under the mouse, by leaving a field: its error
+// message comes or goes just then.
+function slipped() {
+  const { element, point, box, focus } = aimed ?? {};
+  if (!focus || !isField(focus) || focus === focusedElement()) return false;
+  if (!boxesOf(element).length || cornerOf(element) === box) return false;
+  const hit = elementAt(...point);
+  return !hit || !reaches(hit, element);
 }
 
 // A point inside a frame, as the frame's parent sees it.
