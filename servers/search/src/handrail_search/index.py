@@ -15,7 +15,7 @@ from filelock import FileLock
 from handrail_search.passages import Passage
 from handrail_search.words import hidden_words
 
-FORMAT = 2
+FORMAT = 1
 """Part of the file's name. Raise it when the schema, or the cutting of passages, changes."""
 FILE_BITS = 24
 """A passage's rowid is its file's id shifted by this, plus its place in the file."""
