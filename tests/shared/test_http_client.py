@@ -133,6 +133,45 @@ async def test_only_a_download_leaves_the_origin_and_without_credentials(api, ht
     assert "authorization" not in storage.requests[0].headers
 
 
+async def test_a_download_is_retried_after_a_server_error(api, http):
+    api.script = [Response(502), Response(503), Response(200, "log"), Response(502)]
+    async with http.download("/") as chunks:
+        assert [chunk async for chunk in chunks] == [b"log"]
+    with pytest.raises(errors.UnavailableError, match="502"):
+        async with http.download("/"):
+            pytest.fail("there is no body to lend")
+    assert len(api.requests) == 6
+
+
+async def test_a_failed_download_or_link_is_explained_by_the_callers_check(api, http):
+    def check(reply):
+        raise errors.ConflictError(f"{reply.status} {reply.detail}")
+
+    api.script = [Response(404, {"message": "unfinished"})]
+    for given_check, kind in (({}, errors.NotFoundError), ({"check": check}, errors.ConflictError)):
+        with pytest.raises(kind, match=r"404.* unfinished"):
+            async with http.download("/", **given_check):
+                pytest.fail("there is no body to lend")
+        with pytest.raises(kind, match=r"404.* unfinished"):
+            await http.locate("/", **given_check)
+    assert len(api.requests) == 4
+
+
+async def test_a_link_is_followed_at_the_origin_and_no_further(api, http):
+    storage = Api()
+    with web_server(storage) as elsewhere:
+        signed = f"{elsewhere}/blob?sig=a%2Fb"
+        api.script = [
+            Response(301, "", {"location": "/moved"}),
+            Response(302, "", {"location": signed}),
+            Response(200, "served here"),
+        ]
+        assert await http.locate("/zip") == signed
+        assert (await http.locate("/zip")).endswith("/v1/zip")
+    assert [request.path for request in api.requests] == ["/v1/zip", "/moved", "/v1/zip"]
+    assert not storage.requests
+
+
 async def test_a_body_past_the_cap_is_refused_even_if_compressed(api, http, monkeypatch):
     monkeypatch.setattr(client, "MAX_BODY", 1000)
     api.script = [Response(200, gzip.compress(b"x" * 1001), {"content-encoding": "gzip"})]

@@ -166,10 +166,16 @@ class HttpClient:
         `check` raises the error that a failed reply stands for.
         """
         url = self._url(path, query)
-        async with self._follow("GET", url, headers or {}, None, abroad="follow") as response:
-            if not response.is_success:
-                check(await self._collect(response))
-            yield response.aiter_bytes()
+        for wait in (*RETRY_WAITS, None):
+            async with self._follow("GET", url, headers or {}, None, abroad="follow") as response:
+                if response.is_success:
+                    yield response.aiter_bytes()
+                    return
+                reply = await self._collect(response)
+            if wait is None or not _is_worth_retrying(reply):
+                break
+            await _pause(wait)
+        check(reply)
 
     async def locate(self, path: str, *, check: Callable[[Reply], object] = Reply.checked) -> str:
         """The URL that the API sends a download to, for one that is handed on and not read."""
@@ -187,9 +193,9 @@ class HttpClient:
             except errors.UnavailableError:
                 pass
             else:
-                if not reply.failed_upstream or "retry-after" in reply.headers:
+                if not _is_worth_retrying(reply):
                     return reply
-            await anyio.sleep(wait * random.uniform(0.5, 1))  # noqa: S311  (only spreads retries)
+            await _pause(wait)
         return await self._fetch(method, url, headers, body)
 
     async def _fetch(self, method: str, url: httpx.URL, headers: Headers, body: Any) -> Reply:
@@ -263,6 +269,14 @@ class HttpClient:
         url = _parse(f"{self._base}{path}" if path.startswith("/") else path)
         given = {name: value for name, value in (query or {}).items() if value is not None}
         return url.copy_merge_params(given) if given else url
+
+
+def _is_worth_retrying(reply: Reply) -> bool:
+    return reply.failed_upstream and "retry-after" not in reply.headers
+
+
+async def _pause(wait: float) -> None:
+    await anyio.sleep(wait * random.uniform(0.5, 1))  # noqa: S311  (only spreads retries)
 
 
 def _parse(url: str) -> httpx.URL:
