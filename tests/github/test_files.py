@@ -111,3 +111,8 @@ async def test_an_empty_repository_says_so(client, hub):
     hub.add_repo("o/empty")
     for tool in ("list_commits", "get_file_contents"):
         assert "is empty" in await refused(client, tool, owner="o", repo="empty")
+
+
+async def test_a_wrong_path_or_page_names_the_next_step(client):
+    assert "get_repository_tree" in await refused(client, "get_file_contents", **HERE, path="no")
+    assert "start_line" in await refused(client, "get_file_contents", **HERE, path="run.sh", page=2)

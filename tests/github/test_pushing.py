@@ -109,9 +109,12 @@ async def test_a_file_that_changed_since_it_was_read_is_not_replaced(client, rep
     assert repo.git.read(f"{branch}:README.md") == b"2"
 
 
-async def test_a_read_of_another_branch_is_no_conflict(client):
+async def test_a_read_of_main_does_not_undo_a_branch(client):
     await call(client, "get_file_contents", **HERE, path="src/app.py")
-    order = pushing({"path": "src/app.py", "content": "x"}, branch="fix/words")
+    order = pushing({"path": "src/app.py", "content": f"{APP}more\n"}, branch="fix/words")
+    assert "has another version" in await refused(client, "push_files", **order)
+    await call(client, "get_file_contents", **HERE, path="src/app.py", ref="fix/words")
+    await call(client, "get_file_contents", **HERE, path="src/app.py")
     assert "Committed" in await call(client, "push_files", **order)
     assert "newer commit" in await refused(client, "push_files", **order, expectedHeadSha="abc1234")
 
@@ -163,3 +166,22 @@ def test_an_edit_changes_only_what_it_names(before, new, after, ending):
     change = Change.model_validate(edit("f", "MARK", "\n".join(new)))
     old = ending.join([*before, "MARK", *after, ""])
     assert change.edited(old.encode()) == old.replace("MARK", ending.join(new)).encode()
+
+
+@pytest.mark.parametrize("read_by", ["sha", "main"])
+async def test_a_read_under_another_name_protects_the_file_too(client, repo, read_by):
+    ref = repo.git.find("main") if read_by == "sha" else read_by
+    await call(client, "get_file_contents", **HERE, path="README.md", ref=ref)
+    repo.git.commit("main", {"README.md": "Theirs\n"})
+    await call(client, "create_branch", **HERE, branch="later")
+    order = pushing({"path": "README.md", "content": "Ours\n"}, branch="later")
+    assert "ref='later'" in await refused(client, "push_files", **order)
+    await call(client, "get_file_contents", **HERE, path="README.md", sha=repo.git.find("later"))
+    await call(client, "push_files", **order)
+
+
+async def test_a_commit_to_one_branch_does_not_hold_up_another(client):
+    await call(client, "get_file_contents", **HERE, path="README.md")
+    for branch in ("one", "two", "fix/words"):
+        order = pushing({"path": "README.md", "content": branch}, branch=branch)
+        assert "Committed" in await call(client, "push_files", **order)

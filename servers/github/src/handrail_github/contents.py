@@ -8,7 +8,7 @@ from handrail_core.http.client import MAX_BODY
 from handrail_github.api import FULL_PAGE, has_next, in_path, together
 from handrail_github.github import Repo
 from handrail_github.records import Listing, Record, record, records
-from handrail_github.sightings import DEFAULT_BRANCH
+from handrail_github.sightings import ANY_REF, DEFAULT_BRANCH
 
 LINK_MODE = "120000"
 _RAW = "application/vnd.github.raw+json"
@@ -26,14 +26,19 @@ class File:
 async def read(repo: Repo, path: str, ref: str | None) -> File | Listing:
     path = path.removeprefix("./").strip("/") if path != "." else ""
     url, query = f"/contents/{in_path(path)}", {"ref": ref}
-    found = (await repo.fetch(url, query)).json()
+    try:
+        found = (await repo.fetch(url, query)).json()
+    except NotFoundError as error:
+        error.hint = f"get_repository_tree lists the paths. {error.hint}"
+        raise
     if isinstance(found, list):
         if len(found) < _LARGEST_FOLDER:
             return Listing(records(found))
         return await tree(repo, ref, f"{path}/", recursive=False)
 
     entry = record(found)
-    repo.github.sightings.note(str(repo), ref or DEFAULT_BRANCH, path, entry.text("sha"))
+    for place in (ref or DEFAULT_BRANCH, ANY_REF):
+        repo.github.sightings.note(str(repo), place, path, entry.text("sha"))
     if entry.text("content") or not entry.number("size") or entry.text("type") != "file":
         return File(entry, base64.b64decode(entry.text("content")))
     # Past 1 MB the entry comes with no content.

@@ -13,7 +13,7 @@ from handrail_github.contents import LINK_MODE, find_entries
 from handrail_github.failures import EmptyRepositoryError
 from handrail_github.github import Repo
 from handrail_github.records import Record
-from handrail_github.sightings import DEFAULT_BRANCH, blob_sha
+from handrail_github.sightings import ANY_REF, DEFAULT_BRANCH, blob_sha
 
 _VERIFY = "list_commits on the branch"
 
@@ -145,19 +145,25 @@ async def _check_seen(repo: Repo, branch: str, change: Change, existing: dict[st
     if change.sha:
         is_current = present.startswith(change.sha.strip().lower())
     elif present and (change.delete or change.content is not None):
-        by_name, by_default = (
-            repo.github.sightings.last(str(repo), name, path) for name in (branch, DEFAULT_BRANCH)
-        )
-        if by_default and by_name != present and branch != await repo.default_branch():
-            by_default = None
-        is_current = present in (by_name, by_default) or (by_name, by_default) == (None, None)
+        is_current = await _was_seen(repo, branch, path, present)
     else:
         return
     if not is_current:
         raise ConflictError(
-            f"{path!r} has changed on {branch!r} since it was read. Nothing was committed.",
-            "Read it again, then repeat the call.",
+            f"{path!r} has changed since it was read: {branch!r} has another version.",
+            f"Nothing was committed. Read it with ref={branch!r}, then repeat the call.",
         )
+
+
+async def _was_seen(repo: Repo, branch: str, path: str, present: str) -> bool:
+    """Whether the caller knows this version of a file, or has never read the file at all."""
+    by_name, by_default, latest = (
+        repo.github.sightings.last(str(repo), place, path)
+        for place in (branch, DEFAULT_BRANCH, ANY_REF)
+    )
+    if by_name is None:  # it may have been read by a commit's sha, or before the branch was made
+        return latest is None or present in (by_default, latest)
+    return present == by_name or (present == by_default and branch == await repo.default_branch())
 
 
 async def _prepare(

@@ -8,6 +8,8 @@ from handrail_core.calls import current_call
 _MOST_KEPT = 10_000
 DEFAULT_BRANCH = ""
 """Stands for the branch of a read that named none."""
+ANY_REF = "*"
+"""Stands for the latest read, wherever it was. Git allows neither as a name."""
 
 
 class Sightings:

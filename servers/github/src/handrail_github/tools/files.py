@@ -45,6 +45,8 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
             if fields:
                 return listed(found, described, "files", fields)
             return render.entries(found, page or 1, room)
+        if page and page > 1:
+            raise InvalidInputError("page is for folders.", "For more of a file, give start_line.")
         text = render.file(found, start_line or 1, end_line, room)
         kind = _IMAGES.get(path.rpartition(".")[2].lower())
         # What is text under such a name is a pointer to Git LFS.
