@@ -13,13 +13,21 @@ ONE = HERE | {"issue_number": ISSUE}
 SPENT = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "4102444800"}
 
 
-@pytest.mark.parametrize("answer", [Response(502, "<html>"), None])
+@pytest.mark.parametrize("answer", [Response(502, "<html>"), Response(200, "<html>"), None])
 async def test_a_write_is_never_sent_twice(client, hub, repo, answer):
     hub.fault("POST", answer, after_effect=True)
     problem = await refused(client, "add_issue_comment", **ONE, body="Once")
     assert "outcome is unknown" in problem
     assert "issue_read (get_comments)" in problem
     assert len(hub.writes) == len(repo.issues[ISSUE]["_comments"]) == 1
+
+
+async def test_a_mutation_that_times_out_within_github(client, hub):
+    failure = {"errors": [{"message": "Something went wrong while executing your query."}]}
+    hub.fault("POST .*graphql", Response(200, failure), after_effect=True)
+    problem = await refused(client, "update_pull_request", **HERE, pullNumber=PULL, draft=True)
+    assert "outcome is unknown" in problem
+    assert len(hub.writes) == 1
 
 
 @pytest.mark.usefixtures("repo")

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -11,7 +11,13 @@ import anyio
 import httpx
 
 from handrail_core.calls import current_call
-from handrail_core.errors import DeniedError, HandrailError, NotFoundError, TimedOutError
+from handrail_core.errors import (
+    DeniedError,
+    HandrailError,
+    NotFoundError,
+    TimedOutError,
+    UnavailableError,
+)
 from handrail_core.http import HttpClient, Reply
 from handrail_core.http.client import Query
 from handrail_github.credentials import TokenSource
@@ -147,8 +153,7 @@ class Api:
 
     async def write(self, method: str, path: str, body: Any = None, *, verify: str) -> Record:
         """Send a change, once. `verify` says how to find out if its answer is lost."""
-        reply = check(await self._send_once(method, path, body, verify))
-        return record(reply.json()) if reply.body.strip() else Record()
+        return await self._send_once(method, path, body, verify, _rest_data)
 
     async def query(self, document: str, **variables: Any) -> Record:
         await self.require_token()
@@ -157,15 +162,25 @@ class Api:
 
     async def mutate(self, document: str, *, verify: str, **variables: Any) -> Record:
         body = {"query": document, "variables": variables}
-        return graphql_data(await self._send_once("POST", self._graphql, body, verify))
+        return await self._send_once("POST", self._graphql, body, verify, graphql_data)
 
-    async def _send_once(self, method: str, path: str, body: Any, verify: str) -> Reply:
+    async def _send_once(
+        self, method: str, path: str, body: Any, verify: str, parse: Callable[[Reply], Record]
+    ) -> Record:
         await self.require_token()
         unsure = f"The outcome is unknown, and it was not sent again. Check with {verify} first."
         # Just ahead of the call's own deadline, whose error could not say what to check.
         with anyio.move_on_after(current_call().time_left - _MOMENT):
-            return await self._http.write(method, path, body, unsure=unsure)
+            reply = await self._http.write(method, path, body, unsure=unsure)
+            try:
+                return parse(reply)
+            except UnavailableError as error:  # such as a proxy's page under status 200
+                raise UnavailableError(error.problem, unsure) from None
         raise TimedOutError("GitHub did not answer in time.", unsure)
+
+
+def _rest_data(reply: Reply) -> Record:
+    return record(reply.json()) if check(reply).body.strip() else Record()
 
 
 def has_next(reply: Reply) -> bool:

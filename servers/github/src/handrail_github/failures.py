@@ -67,6 +67,8 @@ def graphql_data(reply: Reply) -> Record:
         problem = f"GitHub answered: {one_line(failure.text('message'))[:_LONGEST_REASON]}"
         if failure.text("type").startswith("RATE_LIMIT"):
             raise errors.RateLimitedError(problem, _when_to_retry(reply))
+        if "something went wrong" in problem.lower():  # its own fault or timeout, with no type
+            raise errors.UnavailableError(problem, "Try again in a minute.")
         raise _GRAPHQL_ERRORS.get(failure.text("type"), errors.InvalidInputError)(problem)
     return answer.child("data")
 
