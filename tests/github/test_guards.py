@@ -137,6 +137,7 @@ def test_a_scope_holds_its_owner_and_no_other(name):
     [
         ("get_file_contents", SECRET | {"path": "plan.md"}),
         ("list_issues", SECRET),
+        ("issue_write", SECRET | {"method": "update", "issue_number": 1, "state": "open"}),
         ("search_code", {"query": "plan"}),
         ("search_issues", {"query": "plan"}),
         ("get_team_members", {"org": "o", "team_slug": "core"}),

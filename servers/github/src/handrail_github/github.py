@@ -145,7 +145,9 @@ class Repo:
         return result
 
     async def write(self, method: str, path: str, body: Any = None, *, verify: str) -> Record:
-        return await self.api.write(method, f"/repos/{self}{path}", body, verify=verify)
+        answer = await self.api.write(method, f"/repos/{self}{path}", body, verify=verify)
+        # The answer to an update holds what was there already, such as a title.
+        return self._read(answer) if method == "PATCH" else answer
 
     async def screened(self, path: str) -> Listing:
         """All the comments or reviews at `path` that may be shown."""
