@@ -164,3 +164,14 @@ async def test_notifications(client, hub, repo):
     assert json.loads(hub.log[-1].request.body) == {"ignored": True}
     await call(client, "manage_repository_notification_subscription", **HERE, action="delete")
     assert hub.writes[-1] == "DELETE /repos/o/a/subscription"
+
+
+@pytest.mark.parametrize(("others", "is_cleared"), [({}, True), ({"body": None}, False)])
+async def test_null_clears_the_type_unless_the_host_pads_with_it(client, repo, others, is_cleared):
+    await call(client, "issue_write", **ONE, method="update", type="Bug")
+    await call(client, "issue_write", **ONE, method="update", title="New", type=None, **others)
+    assert (repo.issues[ISSUE]["type"] is None) == is_cleared
+
+
+async def test_an_empty_cursor_is_the_start(client):
+    assert "#1|" in await call(client, "list_issues", **HERE, after="")

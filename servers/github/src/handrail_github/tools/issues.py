@@ -1,7 +1,8 @@
 """Listing, reading, writing and commenting on issues."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
+from mcp.server.mcpserver import Context, Resolve
 from pydantic import BaseModel
 
 from handrail_core.annotations import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE
@@ -32,6 +33,12 @@ from handrail_github.tools.parameters import (
 class FieldFilter(BaseModel):  # noqa: D101  (a docstring would be sent in the schema)
     field_name: str
     value: str
+
+
+async def _type_alone_is_null(context: Context[GitHub, Any]) -> bool:
+    """Null clears the type, but not from a host that sends null for all that it leaves out."""
+    arguments = (context.request_context.params or {}).get("arguments") or {}
+    return [name for name, value in arguments.items() if value is None] == ["type"]
 
 
 def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of tools)
@@ -96,6 +103,7 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
     @server.tool(annotations=CHANGES_REMOTE)
     async def issue_write(
         consent: Consent,
+        clears_type: Annotated[bool, Resolve(_type_alone_is_null)],
         method: Literal["create", "update"],
         owner: Name,
         repo: Name,
@@ -116,7 +124,7 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         fields = given(
             title=title, body=body, labels=labels, assignees=assignees, milestone=milestone
         )
-        if type is not None:
+        if type or (method == "update" and (clears_type or type == "")):
             fields["type"] = type or None
         fields |= await issues.closing(target, state, state_reason, duplicate_of)
         if method == "create":

@@ -43,7 +43,7 @@ Branch = Annotated[Name, AfterValidator(lambda name: name.removeprefix("refs/hea
 Moment = Annotated[MaybeName, AfterValidator(lambda given: given and _moment(given))]
 Number = Annotated[int, Field(ge=1, lt=2**63), _INTEGER]
 PerPage = Annotated[Number, AfterValidator(lambda size: min(size, FULL_PAGE))]
-Cursor = Annotated[int, Field(ge=0, lt=2**31), _TEXT]
+Cursor = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(lambda given: given or 0), _TEXT]
 Names = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
