@@ -37,6 +37,13 @@ async def test_a_pull_request_a_branch_and_a_run_get_the_same_answer(client, hub
     assert [each.request.headers["authorization"] for each in hub.storage_log] == [None] * 3
 
 
+async def test_a_check_with_no_link_to_its_job_is_one_failure(client, repo):
+    linked = await explain(client, pullNumber=PULL)
+    for check in repo.checks:
+        del check["html_url"]
+    assert await explain(client, pullNumber=PULL) == linked
+
+
 async def test_the_states_of_checks(client, repo):
     async def state():
         return re.search(r"checks: (\w+)", await explain(client))[1]

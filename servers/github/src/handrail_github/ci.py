@@ -50,7 +50,11 @@ async def of_commit(repo: Repo, ref: str) -> Diagnosis:
     for more in await together(*(_of_listed_run(repo, run) for run in unseen[:MOST_EXPLAINED])):
         listed = {failure.job_id for failure in failures}
         new = [each for each in more.failures if not each.job_id or each.job_id not in listed]
-        failures += new
+        # A check that did not link to its job gives way to the job, which has the log.
+        ids = {number for each in new for number in (each.check_id, each.job_id) if number}
+        bare = [each for each in failures if each.check_id in ids]
+        failures = [each for each in failures if each not in bare] + new
+        checks.items = [item for item in checks.items if all(item is not b.item for b in bare)]
         checks.items += (failure.item for failure in new)
     checks.items += unseen[MOST_EXPLAINED:]
     return Diagnosis(checks, failures)
