@@ -12,6 +12,7 @@ from handrail_cli.tracelog import TraceLog
 
 _CHUNK = 256 * 1024
 _BACKLOG = 1024  # chunks; past it the relay waits for the log
+_CHUNKS_PER_WRITE = 64
 _LONGEST_LINE = 32 * 1024 * 1024
 _PAUSE = 0.05
 
@@ -40,8 +41,9 @@ class Recorder(threading.Thread):
             if batch[0]:
                 time.sleep(_PAUSE)
             batch += [self._chunks.get() for _ in range(self._chunks.qsize())]
-            for chunk in filter(None, batch):
-                self._write(b"".join(self._lines(*chunk)))
+            for at in range(0, len(batch), _CHUNKS_PER_WRITE):
+                chunks = filter(None, batch[at : at + _CHUNKS_PER_WRITE])
+                self._write(b"".join(line for chunk in chunks for line in self._lines(*chunk)))
             if None in batch:
                 rest = [(sender, bytes(data)) for sender, data in self._unfinished.items() if data]
                 self._write(
