@@ -74,6 +74,14 @@ async def test_a_check_that_passed_when_run_again_has_not_failed(client, repo, r
     assert (await explain(client, pullNumber=PULL)).endswith("(2 success)\nNothing has failed.")
 
 
+@pytest.mark.parametrize(("workflow", "state"), [(1, "success"), (2, "failure")])
+async def test_a_later_run_replaces_only_its_own_workflow(client, repo, workflow, state):
+    repo.add_job(repo.add_run("fix/words", "success", workflow), "test", "success")
+    assert f"checks: {state}" in await explain(client, pullNumber=PULL)
+    shown = await call(client, "pull_request_read", **HERE, pullNumber=PULL, method="get_status")
+    assert shown.startswith(f"checks: {state}")
+
+
 async def test_a_run_that_never_started(client, repo):
     repo.add_run("main", "startup_failure")
     why = await explain(client)

@@ -192,6 +192,15 @@ async def test_create_and_update(client, repo):
     assert "background" in await call(client, "update_pull_request_branch", **ONE)
 
 
+async def test_a_short_sha_is_written_out(client, hub, repo):
+    head = repo.head_of(PULL)
+    await call(client, "update_pull_request_branch", **ONE, expectedHeadSha=head[:7])
+    assert json.loads(hub.log[-1].request.body) == {"expected_head_sha": head}
+    review = {"method": "create", "event": "COMMENT", "body": "Fine.", "commitID": head[:7]}
+    await call(client, "pull_request_review_write", **ONE, **review)
+    assert json.loads(hub.log[-1].request.body)["commit_id"] == head
+
+
 async def test_only_the_head_that_was_seen_is_merged(client, hub, repo):
     seen = repo.head_of(PULL)
     hub.fault("PUT .*/merge", lambda: repo.git.commit("fix/words", {"late": "x"}))

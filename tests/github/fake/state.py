@@ -116,6 +116,7 @@ class Repo:
             "id": run_id,
             "name": "CI",
             "workflow_id": workflow,
+            "check_suite_id": run_id,
             "path": ".github/workflows/ci.yml",
             "event": "push",
             "actor": user(ME),

@@ -1,5 +1,6 @@
 """A commit's checks. GitHub keeps two separate kinds: statuses and check runs."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from handrail_github.api import FULL_PAGE, in_path, or_note, together
@@ -57,9 +58,34 @@ async def read_checks(repo: Repo, ref: str) -> Checks:
     )
     combined = combined or Record()
     statuses = [Record(each, name=each.text("context")) for each in combined.children("statuses")]
-    return Checks(
-        combined.text("sha"), _latest(runs.items if runs else []) + statuses, sorted(notes)
-    )
+    current = await _without_superseded(repo, _latest(runs.items if runs else []))
+    return Checks(combined.text("sha"), current + statuses, sorted(notes))
+
+
+async def workflow_runs(repo: Repo, sha: str, notes: list[str]) -> list[Record]:
+    asking = repo.page("/actions/runs", 1, FULL_PAGE, {"head_sha": sha}, key="workflow_runs")
+    listing = await or_note(asking, notes, "Workflow runs were not read")
+    return listing.items if listing else []
+
+
+def newest_runs(runs: list[Record]) -> list[Record]:
+    """The newest run of each workflow for each event."""
+    ordered = sorted(runs, key=lambda run: run.number("id"))
+    return list({(run.text("workflow_id"), run.text("event")): run for run in ordered}.values())
+
+
+async def _without_superseded(repo: Repo, checks: list[Record]) -> list[Record]:
+    """A workflow that starts again on one commit gets a new suite, and the old one stays listed.
+
+    Two workflows can also share a job's name, so only their runs can tell the cases apart.
+    """
+    times = Counter(check.text("name") for check in checks)
+    if not any(has_failed(check) and times[check.text("name")] > 1 for check in checks):
+        return checks
+    runs = await workflow_runs(repo, checks[0].text("head_sha"), [])
+    newest = newest_runs(runs)
+    superseded = {run.text("check_suite_id") for run in runs if run not in newest} - {""}
+    return [check for check in checks if check.text("check_suite.id") not in superseded]
 
 
 async def _combined_status(repo: Repo, commit: str) -> Record:

@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 
 from handrail_github import logs
 from handrail_github.api import FULL_PAGE, in_path, or_note, together
-from handrail_github.checks import Checks, has_failed, outcome, read_checks
+from handrail_github.checks import (
+    Checks,
+    has_failed,
+    newest_runs,
+    outcome,
+    read_checks,
+    workflow_runs,
+)
 from handrail_github.github import Repo
 from handrail_github.records import Record
 
@@ -42,11 +49,13 @@ async def of_commit(repo: Repo, ref: str) -> Diagnosis:
     if not checks.sha:  # this also fails plainly if there is no such commit
         checks.sha = (await repo.get(f"/commits/{in_path(ref)}", {"per_page": 1})).text("sha")
     failures = [_from_check(check) for check in checks.items if has_failed(check)]
-    runs, _ = await together(_runs(repo, checks.sha, checks.notes), _explain(repo, failures))
+    runs, _ = await together(
+        workflow_runs(repo, checks.sha, checks.notes), _explain(repo, failures)
+    )
 
     # A run that could not start has no checks, and a token may be unable to read them.
     known = {failure.run_id for failure in failures}
-    unseen = [run for run in runs if has_failed(run) and run.number("id") not in known]
+    unseen = [run for run in newest_runs(runs) if has_failed(run) and run.number("id") not in known]
     for more in await together(*(_of_listed_run(repo, run) for run in unseen[:MOST_EXPLAINED])):
         listed = {failure.job_id for failure in failures}
         new = [each for each in more.failures if not each.job_id or each.job_id not in listed]
@@ -85,14 +94,6 @@ async def _of_jobs(repo: Repo, run: Record, jobs: list[Record]) -> Diagnosis:
         note = f"No job failed, so see the workflow's file, {run.text('path')}, or the run's page."
         failures, jobs = [Failure(run, run_id=run_id, notes=[note])], [*jobs, run]
     return Diagnosis(Checks(run.text("head_sha"), jobs or [run], []), failures)
-
-
-async def _runs(repo: Repo, sha: str, notes: list[str]) -> list[Record]:
-    """The newest run of each workflow for each event."""
-    asking = repo.page("/actions/runs", 1, FULL_PAGE, {"head_sha": sha}, key="workflow_runs")
-    listing = await or_note(asking, notes, "Workflow runs were not read")
-    runs = sorted(listing.items if listing else [], key=lambda run: run.number("id"))
-    return list({(run.text("workflow_id"), run.text("event")): run for run in runs}.values())
 
 
 def _from_check(check: Record) -> Failure:

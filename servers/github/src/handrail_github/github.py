@@ -10,12 +10,13 @@ from handrail_core.errors import DeniedError, InvalidInputError, NotFoundError
 from handrail_core.http import Reply, path_segment
 from handrail_core.http.client import Query
 from handrail_core.output import count
-from handrail_github.api import JSON, Api, Result, together
+from handrail_github.api import JSON, Api, Result, in_path, together
 from handrail_github.exposure import Exposure
 from handrail_github.records import Listing, Record
 from handrail_github.sightings import Sightings
 
 _NAME = re.compile(r"(?!\.\.?$)[\w.-]{1,100}", re.ASCII)
+_FULL_SHA = re.compile(r"[0-9a-f]{40}")
 _TRUSTED_BOTS = ("copilot", "github-actions[bot]")
 
 
@@ -113,6 +114,12 @@ class Repo:
 
     async def default_branch(self) -> str:
         return (await self.details()).text("default_branch")
+
+    async def full_sha(self, sha: str | None) -> str | None:
+        """Lists show a commit by a short sha, which GitHub does not take in a write."""
+        if not sha or _FULL_SHA.fullmatch(sha):
+            return sha
+        return (await self.get(f"/commits/{in_path(sha)}", {"per_page": 1})).text("sha")
 
     async def fetch(self, path: str, query: Query | None = None, *, accept: str = JSON) -> Reply:
         return self._read(await self.api.fetch(f"/repos/{self}{path}", query, accept=accept))

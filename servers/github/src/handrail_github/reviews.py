@@ -99,7 +99,7 @@ async def create(
     if comments:
         commit = await _checked_commit(repo, number, commit, comments)
     placed = [comment.placed() for comment in comments] or None
-    review = given(event=event, body=body, commit_id=commit, comments=placed)
+    review = given(event=event, body=body, commit_id=await repo.full_sha(commit), comments=placed)
     return await repo.write("POST", f"/pulls/{number}/reviews", review, verify=_VERIFY)
 
 

@@ -152,8 +152,9 @@ def add_tools(server: Server, github: GitHub) -> None:
         expectedHeadSha: MaybeName = None,
     ) -> str:
         """Merge the base's new commits into a pull request's branch."""
-        path, body = f"/pulls/{pullNumber}/update-branch", given(expected_head_sha=expectedHeadSha)
         target = writable(github, owner, repo, consent)
+        path = f"/pulls/{pullNumber}/update-branch"
+        body = given(expected_head_sha=await target.full_sha(expectedHeadSha))
         await target.write("PUT", path, body, verify="pull_request_read")
         return "GitHub is updating the branch in the background. pull_request_read will show it."
 
