@@ -13,7 +13,7 @@ from handrail_browser import executables
 from handrail_browser.chromium import WEBRTC_FLAG
 from handrail_core.errors import UnavailableError
 from tests.browser.driving import ref, started
-from tests.support.clients import executable
+from tests.support.clients import executable, installed, refused
 from tests.support.processes import has_ended, wait_until
 
 pytestmark = pytest.mark.anyio
@@ -209,3 +209,8 @@ async def test_with_no_browser_one_is_installed_or_the_command_is_given(monkeypa
     monkeypatch.setattr(executables, "_INSTALL", (sys.executable, "-c", f"open({str(own)!r}, 'w')"))
     assert await executables.find_or_install(None, str(own)) == str(own)
     assert own.exists()
+
+
+async def test_a_driver_that_cannot_run_is_named():
+    async with installed("browser", env={"PLAYWRIGHT_NODEJS_PATH": "/bin/false"}) as client:
+        assert "driver did not start" in await refused(client, "browser_snapshot")

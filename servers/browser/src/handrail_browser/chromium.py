@@ -117,7 +117,13 @@ class Chromium:
         # The driver takes its browsers with it: when it is stopped, and when our end of its pipe
         # closes because we were killed.
         with anyio.CancelScope(shield=True):
-            playwright = await self._running.enter_async_context(driver.async_playwright())
+            try:
+                playwright = await self._running.enter_async_context(driver.async_playwright())
+            except Exception as error:  # a driver that exits at once raises no narrower kind
+                raise UnavailableError(
+                    f"Playwright's driver did not start: {error}",
+                    "The server's log has its last words. On Linux it needs libatomic1.",
+                ) from error
         self._context_options = _context_options(self._settings, playwright.devices)
         if self._settings.endpoint:
             return await self._attach(playwright.chromium)
