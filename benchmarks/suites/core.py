@@ -1,5 +1,7 @@
 """The shared layer on stdio, beside the stock SDK and Node."""
 
+import subprocess
+
 from benchmarks.installs import REPOSITORY, npm, ours
 from benchmarks.session import Session, median_ms
 
@@ -35,14 +37,19 @@ def run(report, folder):
 
         return launch
 
-    railed_ms, stock_ms, filesystem_ms, node_ms = median_ms(
+    def import_sdk():
+        subprocess.run([python, "-c", "import os, handrail_core.sdk; os._exit(0)"], check=True)
+
+    railed_ms, stock_ms, filesystem_ms, node_ms, import_ms = median_ms(
         first_result(railed, add),
         first_result(stock, add),
         first_result(filesystem, lists_its_folder),
         first_result(node, lists_its_folder),
+        import_sdk,
         rounds=15,
     )
     work = "First result after launch"
     report.compare(f"{work}, trivial server", "ms", railed_ms, "stock SDK", stock_ms, at_least=1)
     report.compare(f"{work}, filesystem", "ms", filesystem_ms, "stock SDK", stock_ms, at_least=1)
     report.compare(f"{work}, filesystem", "ms", filesystem_ms, "Node", node_ms, at_least=0.5)
+    report.measure("Floor: start Python and import the SDK", "ms", import_ms)

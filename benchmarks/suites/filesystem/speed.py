@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.installs import count_tokens
 from benchmarks.session import median_ms
+from benchmarks.suites.filesystem import floors
 
 
 def race(report, work, sessions, tool, arguments, check, *, at_least, **timing):
@@ -29,6 +30,10 @@ def race(report, work, sessions, tool, arguments, check, *, at_least, **timing):
 def compare_tokens(report, work, answers):
     ours, peer = map(count_tokens, answers)
     report.compare(work, "tokens", ours, "Node", peer)
+
+
+def floor(report, work, loop, top):
+    report.measure(f"Floor: {work}", "ms", *median_ms(lambda: loop(top), rounds=7))
 
 
 def make_tree(top, files, content=lambda _: b""):
@@ -83,8 +88,9 @@ def search_and_tree(report, root, *sessions):
         ("Tree of 50,000 files", "directory_tree", {}, check_tree, 5),
     ):
         arguments = {"path": str(top), **pattern}
-        answers = race(report, work, sessions, tool, arguments, check, at_least=target, rounds=3)
+        answers = race(report, work, sessions, tool, arguments, check, at_least=target, rounds=5)
         compare_tokens(report, work, answers)
+    floor(report, "list 50,000 files", floors.list_all, top)
 
 
 def sizes(report, root, *sessions):
@@ -101,6 +107,7 @@ def sizes(report, root, *sessions):
     work, tool = "List 5,000 files with sizes", "list_directory_with_sizes"
     answers = race(report, work, sessions, tool, {"path": str(top)}, check, at_least=5)
     compare_tokens(report, work, answers)
+    floor(report, "list and stat 5,000 files", floors.stat_all, top)
 
 
 def tail(report, root, *sessions):
@@ -163,3 +170,4 @@ def grep(report, root, our, ripgrep):
         assert sorted(ask_ours().split("\n\n")) == sorted(ask_ripgrep().split("\n\n"))
         ours, peer = median_ms(ask_ours, ask_ripgrep, rounds=7)
         report.compare(f"Grep 20,000 files for {kind}", "ms", ours, "ripgrep", peer, at_least=0.5)
+    floor(report, "open and read 20,000 files", floors.read_all, top)
