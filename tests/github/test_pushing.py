@@ -65,7 +65,8 @@ async def test_one_more_line_in_a_large_file_changes_nothing_else(client, repo, 
     ("change", "problem"),
     [
         (edit("src/app.py", "no such", "x"), "oldText is not in the file"),
-        (edit("src/app.py", "line 1", "x"), "more than once, at lines 1 and 10"),
+        (edit("src/app.py", "line 1", "x"), "more than once: at lines 1, 10, 11"),
+        (edit("run.sh", "echo onee", "x"), "The nearest is at line 1:\necho one"),
         (edit("src/app.py", "", "x"), "oldText is empty"),
         (edit("gone.py", "a", "b"), "no file 'gone.py'"),
         ({"path": "gone.py", "delete": True}, "no file 'gone.py'"),
@@ -166,6 +167,20 @@ def test_an_edit_changes_only_what_it_names(before, new, after, ending):
     change = Change.model_validate(edit("f", "MARK", "\n".join(new)))
     old = ending.join([*before, "MARK", *after, ""])
     assert change.edited(old.encode()) == old.replace("MARK", ending.join(new)).encode()
+
+
+@pytest.mark.parametrize(
+    ("before", "old", "new", "after"),
+    [
+        (b"a\r\nb\nc\r\nd\ne\r\n", "b\nc\n", "x\n", b"a\r\nx\r\nd\ne\r\n"),
+        (b"a\r\nb\r\n", "\nb", "\nc", b"a\r\nc\r\n"),
+        (b"a\nb\n", "a\r\nb", "a\r\nc", b"a\nc\n"),
+        (b"a\rb\r", "a\nb", "a\nc", b"a\rc\r"),
+        (b"if a:\r\n  b\r\n  c\r\n", "b\nc", "b\nd", b"if a:\r\n  b\r\n  d\r\n"),
+    ],
+)
+def test_an_edit_matches_whatever_the_line_ends_and_the_indentation(before, old, new, after):
+    assert Change.model_validate(edit("f", old, new)).edited(before) == after
 
 
 @pytest.mark.parametrize("read_by", ["sha", "main"])

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import AnyStr, NamedTuple
 
 from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
+from handrail_core.files.matching import Replacement, find_replacements
 from handrail_core.files.pace import stop_if_cancelled
 from handrail_core.files.text import UTF8, Encoding, line_end
-from handrail_filesystem.matching import Replacement, find_replacements
 
 LARGEST_FILE = 128 << 20
 """A file is held in memory to be changed."""

@@ -1,12 +1,15 @@
 """What a commit should do to one file, and the bytes that come of it."""
 
 import base64
+import re
+from bisect import bisect_left
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from handrail_core.errors import ConflictError, InvalidInputError, NotFoundError
-from handrail_core.files.text import detect, line_end
+from handrail_core.errors import HandrailError, InvalidInputError
+from handrail_core.files.matching import find_replacements
+from handrail_core.files.text import Encoding, detect, line_end
 
 
 class Edit(BaseModel):  # noqa: D101  (a docstring would be sent in the schema)
@@ -55,35 +58,38 @@ class Change(BaseModel):  # noqa: D101
     def edited(self, data: bytes) -> bytes:
         """Each edit sees the result of those before it. The encoding and line ends stay."""
         try:
-            if not (encoding := detect(data)):
-                raise UnicodeError  # noqa: TRY301  (the same answer as for a broken text)
-            text = encoding.decode(data.removeprefix(encoding.bom))
+            text, encoding = _decoded(data)
             for number, edit in enumerate(self.edits):
-                text = _replace(text, edit, f"edits[{number}] of {self.path!r}")
+                try:
+                    text = _replaced(text, edit)
+                except HandrailError as error:
+                    problem = f"edits[{number}] of {self.path!r}: {error.problem}"
+                    raise type(error)(f"{problem} Nothing was committed.", error.hint) from None
             return encoding.bom + encoding.encode(text)
         except UnicodeError:
-            problem = f"{self.path!r} is not text, or its encoding cannot hold the new text."
-            raise InvalidInputError(problem, "Send its whole content.") from None
+            problem = f"{self.path!r} is not text, or its encoding cannot hold the result."
+            raise InvalidInputError(problem, "Send its whole content, in base64.") from None
 
 
-def _replace(text: str, edit: Edit, which: str) -> str:
-    if not edit.old_text:
-        raise InvalidInputError(f"{which}: oldText is empty.", "Quote a line beside the new text.")
+def _decoded(data: bytes) -> tuple[str, Encoding]:
+    """Only if the text gives the same bytes back: some encodings have two codes for a character."""
+    if encoding := detect(data):
+        text = encoding.decode(data.removeprefix(encoding.bom))
+        if encoding.bom + encoding.encode(text) == data:
+            return text, encoding
+    raise UnicodeError
+
+
+def _replaced(text: str, edit: Edit) -> str:
+    """The edit is matched with LF line ends. Those outside it stay, even in a file of both."""
     ending = line_end(text)
-    old, new = (
-        part.replace("\r\n", "\n").replace("\n", ending) for part in (edit.old_text, edit.new_text)
+    plain, old, new = (
+        part.replace("\r\n", "\n").replace(ending, "\n")
+        for part in (text, edit.old_text, edit.new_text)
     )
-    if old not in text:  # a file may mix its line ends
-        old, new = edit.old_text, edit.new_text
-    if (first := text.find(old)) < 0:
-        raise NotFoundError(
-            f"{which}: oldText is not in the file. Nothing was committed.",
-            "Read the file on this branch, and copy the text exactly.",
-        )
-    if not edit.replace_all and (second := text.find(old, first + 1)) >= 0:
-        lines = " and ".join(str(text.count("\n", 0, at) + 1) for at in (first, second))
-        raise ConflictError(
-            f"{which}: oldText stands more than once, at lines {lines}. Nothing was committed.",
-            "Add the lines around it to pick one, or set replaceAll.",
-        )
-    return text.replace(old, new)
+    shortened = [crlf.start() - n for n, crlf in enumerate(re.finditer("\r\n", text))]
+    pieces, at = [], 0
+    for start, end, inserted in find_replacements(plain, old, new, everywhere=edit.replace_all):
+        pieces += [text[at : start + bisect_left(shortened, start)], inserted.replace("\n", ending)]
+        at = end + bisect_left(shortened, end)
+    return "".join([*pieces, text[at:]])

@@ -27,7 +27,7 @@ class Replacement(NamedTuple):
 
 def find_replacements(text: str, old: str, new: str, *, everywhere: bool) -> list[Replacement]:
     if not old:
-        raise InvalidInputError("oldText is empty.", "To add at the end, use write_file's append.")
+        raise InvalidInputError("oldText is empty.", "Quote a line beside the new text.")
     # Unless all are meant, overlapping ones count too: `aa` stands twice in `aaa`.
     step, most = (len(old), MOST_REPLACEMENTS) if everywhere else (1, _MOST_NAMED)
     starts = list(itertools.islice(_occurrences(text, old, step), most + 1))
