@@ -21,7 +21,8 @@ async def test_only_the_lines_asked_for(client):
     shown = (await read(client, "src/app.py", start_line=10, end_line=20)).splitlines()
     assert shown[0].startswith("[Lines 10-20 of 60;")
     assert shown[1:] == [f"line {number}" for number in range(10, 21)]
-    assert "line ten" in await read(client, "src/app.py", ref="refs/heads/fix/words")
+    for ref in ("refs/heads/fix/words", "refs/pull/2/head"):
+        assert "line ten" in await read(client, "src/app.py", ref=ref)
     past = await refused(client, "get_file_contents", **HERE, path="run.sh", start_line=5)
     assert "the file has 1" in past
 
@@ -115,4 +116,5 @@ async def test_an_empty_repository_says_so(client, hub):
 
 async def test_a_wrong_path_or_page_names_the_next_step(client):
     assert "get_repository_tree" in await refused(client, "get_file_contents", **HERE, path="no")
+    assert "list_branches" in await refused(client, "get_commit", **HERE, sha="mian")
     assert "start_line" in await refused(client, "get_file_contents", **HERE, path="run.sh", page=2)

@@ -177,7 +177,9 @@ async def test_a_pending_review(client, repo):
 
 
 async def test_create_and_update(client, repo):
-    new = HERE | {"title": "T", "head": "fix/words", "base": "main", "draft": True}
+    new = HERE | {"title": "T", "head": "fix/more", "base": "main", "draft": True}
+    repo.git.commit("fix/more", {"more": "x"})
+    assert "It is #2" in await refused(client, "create_pull_request", **new | {"head": "fix/words"})
     made = await call(client, "create_pull_request", **new, reviewers=["stranger"])
     assert made.startswith("Created #3 T (draft)")
     assert "[No review was requested" in made
@@ -210,6 +212,40 @@ async def test_only_the_head_that_was_seen_is_merged(client, hub, repo):
     assert merged == f"Merged #2 as {repo.git.find('main')}."
     assert "#2|merged|" in await call(client, "list_pull_requests", **HERE, state="closed")
     assert "already merged" in await refused(client, "merge_pull_request", **ONE)
+
+
+@pytest.mark.parametrize("method", ["get", "get_diff"])
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("merge_pull_request", ONE),
+        ("pull_request_review_write", review(event="APPROVE")),
+        ("pull_request_review_write", review(on_line(10), event="COMMENT")),
+    ],
+)
+async def test_what_others_pushed_is_read_before_a_merge_or_a_review(
+    client, repo, method, tool, arguments
+):
+    async def push(path):
+        files = [{"path": path, "content": "x"}]
+        await call(client, "push_files", **HERE, branch="fix/words", message="m", files=files)
+
+    await read(client, method)
+    repo.git.commit("fix/words", {"late": "x"})
+    await push("on top of theirs")
+    await read(client, "get_status")
+    assert f"newer head, {repo.head_of(PULL)}" in await refused(client, tool, **arguments)
+    await read(client, method)
+    await push("one")
+    await push("two")
+    await call(client, tool, **arguments)
+
+
+async def test_a_head_that_is_named_needs_no_reading(client, repo):
+    await read(client)
+    old, new = repo.head_of(PULL), repo.git.commit("fix/words", {"src/app.py": "rewritten\n"})
+    await call(client, "pull_request_review_write", **review(on_line(50), commitID=old[:8]))
+    assert "Merged" in await call(client, "merge_pull_request", **ONE, expectedHeadSha=new)
 
 
 async def test_a_merge_queue_is_joined(client, repo):

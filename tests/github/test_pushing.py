@@ -110,6 +110,51 @@ async def test_a_file_that_changed_since_it_was_read_is_not_replaced(client, rep
     assert repo.git.read(f"{branch}:README.md") == b"2"
 
 
+@pytest.mark.parametrize(("ref", "branch"), [(None, "main"), ("main", "main"), (None, "new")])
+async def test_a_file_that_was_deleted_since_comes_back_only_knowingly(client, repo, ref, branch):
+    await call(client, "get_file_contents", **HERE, path="README.md", ref=ref)
+    deletion = repo.git.commit("main", {"README.md": None})
+    order = pushing({"path": "README.md", "content": "Ours\n"}, branch=branch)
+    assert f"deleted from 'main', in {deletion}" in await refused(client, "push_files", **order)
+    assert repo.git.find("main") == deletion
+    await call(client, "push_files", **order)
+    assert repo.git.read(f"{branch}:README.md") == b"Ours\n"
+
+
+async def test_a_file_is_copied_from_another_branch_or_made_where_it_was_missed(client, repo):
+    repo.git.commit("fix/words", {"copied": "x"})
+    await call(client, "get_file_contents", **HERE, path="copied", ref="fix/words")
+    await call(client, "get_file_contents", **HERE, path="run.sh")
+    repo.git.commit("main", {"run.sh": None})
+    await refused(client, "get_file_contents", **HERE, path="run.sh")
+    files = ({"path": path, "content": "x"} for path in ("copied", "run.sh"))
+    assert "Committed 2" in await call(client, "push_files", **pushing(*files))
+
+
+@pytest.mark.parametrize("ref", [None, "main"])
+async def test_a_file_that_appeared_since_it_was_missed_is_not_replaced(client, repo, ref):
+    await refused(client, "get_file_contents", **HERE, path="new", ref=ref)
+    repo.git.commit("main", {"new": "Theirs"})
+    order = pushing({"path": "new", "content": "Ours"})
+    assert "has changed" in await refused(client, "push_files", **order)
+
+
+async def test_a_revert_of_our_own_commit_is_not_undone(client, repo):
+    await call(client, "get_file_contents", **HERE, path="run.sh")
+    order = pushing({"path": "run.sh", "content": "Ours"})
+    await call(client, "push_files", **order)
+    repo.git.commit("main", {"run.sh": "echo one\n"})
+    assert "has changed" in await refused(client, "push_files", **order)
+
+
+async def test_an_edit_does_not_count_as_reading_what_others_changed(client, repo):
+    await call(client, "get_file_contents", **HERE, path="README.md")
+    repo.git.commit("main", {"README.md": "# Theirs\n\nHello.\n"})
+    await call(client, "push_files", **pushing(edit("README.md", "Hello", "Bye")))
+    order = pushing({"path": "README.md", "content": "# A\n\nBye!\n"})
+    assert "has changed" in await refused(client, "push_files", **order)
+
+
 async def test_a_read_of_main_does_not_undo_a_branch(client):
     await call(client, "get_file_contents", **HERE, path="src/app.py")
     order = pushing({"path": "src/app.py", "content": f"{APP}more\n"}, branch="fix/words")

@@ -1,6 +1,7 @@
 """Contents, commits, refs and git data."""
 
 import base64
+import re
 import subprocess
 
 from tests.github.fake.hub import Refusal, found, route
@@ -15,6 +16,8 @@ def object_of(call, name):
 
 
 def commit_of(call, ref):
+    if pull := re.fullmatch(r"(?:refs/)?pull/(\d+)/head", ref or ""):
+        return call.repo.head_of(found(call.repo.pulls.get(int(pull[1])))["number"])
     return object_of(call, f"{ref or 'main'}^{{commit}}")
 
 
@@ -82,7 +85,12 @@ def commits(call):
 
 @route("GET", "~/commits/(?!.+/(?:status|check-runs)$)**")
 def commit(call, ref):
-    sha = commit_of(call, ref)
+    try:
+        sha = commit_of(call, ref)
+    except Refusal as refusal:
+        if refusal.response.status == 404:
+            raise Refusal(422, f"No commit found for SHA: {ref}") from None
+        raise
     return call.page(call.repo.git.changes(sha), "files", **commit_shape(call.repo, sha))
 
 

@@ -48,9 +48,9 @@ def pull_shape(repo, pull, heads=None):
     return pull | {name: issue[name] for name in SHARED} | shape
 
 
-def files_of(repo, pull):
-    base = repo.git.text("merge-base", pull["_base"], pull["_head"])
-    return repo.git.changes(base, pull["_head"])
+def files_of(repo, pull, commit=None):
+    head = commit or pull["_head"]
+    return repo.git.changes(repo.git.text("merge-base", pull["_base"], head), head)
 
 
 def commits_of(repo, pull):
@@ -175,6 +175,12 @@ def create_pull(call):
     for end in ("head", "base"):
         if body[end] not in heads:
             raise Refusal(422, "Validation Failed", errors=[{"field": end, "code": "invalid"}])
+    for other in call.repo.pulls.values():
+        is_open = call.repo.issues[other["number"]]["state"] == "open"
+        if is_open and (other["_head"], other["_base"]) == (body["head"], body["base"]):
+            head = f"{call.repo.name.partition('/')[0]}:{body['head']}"
+            cause = {"code": "custom", "message": f"A pull request already exists for {head}."}
+            raise Refusal(422, "Validation Failed", errors=[cause])
     made = call.repo.add_pull(
         body["title"], body["head"], body["base"], body.get("draft", False), body=body.get("body")
     )
@@ -232,11 +238,9 @@ def update_branch(_call, _number):
     return Response(202, {"message": "Updating pull request branch."})
 
 
-def is_in_diff(repo, item, place):
+def is_in_diff(files, place):
     """Worked out line by line, and not as the server does it."""
-    patch = next(
-        (f.get("patch", "") for f in files_of(repo, item) if f["filename"] == place["path"]), ""
-    )
+    patch = next((f.get("patch", "") for f in files if f["filename"] == place["path"]), "")
     other, group, number = ("+", 1, 0) if place.get("side") == "LEFT" else ("-", 2, 0)
     for line in patch.splitlines():
         if header := re.match(r"@@ -(\d+)\S* \+(\d+)", line):
@@ -249,7 +253,8 @@ def is_in_diff(repo, item, place):
 @route("POST", "~/pulls/#/reviews")
 def review(call, number):
     item, places = pull_of(call, number), call.body.get("comments", ())
-    if not all(is_in_diff(call.repo, item, place) for place in places):
+    files = files_of(call.repo, item, call.body.get("commit_id"))
+    if not all(is_in_diff(files, place) for place in places):
         raise Refusal(422, "Unprocessable Entity", errors=["Line could not be resolved"])
     for place in places:
         call.repo.add_line_comment(item["number"], **place)

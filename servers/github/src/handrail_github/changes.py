@@ -40,6 +40,10 @@ class Change(BaseModel):  # noqa: D101
         return self
 
     @property
+    def replaces_all(self) -> bool:
+        return self.delete or self.content is not None
+
+    @property
     def clean_path(self) -> str:
         path = self.path.removeprefix("./").removeprefix("/")
         if {"", ".", "..", ".git"} & set(path.lower().split("/")) or "\0" in path:

@@ -8,7 +8,7 @@ from handrail_core.http.client import MAX_BODY
 from handrail_github.api import FULL_PAGE, has_next, in_path, together
 from handrail_github.github import Repo
 from handrail_github.records import Listing, Record, record, records
-from handrail_github.sightings import ANY_REF, DEFAULT_BRANCH
+from handrail_github.sightings import ABSENT, ANY_REF, DEFAULT_BRANCH
 
 LINK_MODE = "120000"
 _RAW = "application/vnd.github.raw+json"
@@ -26,9 +26,11 @@ class File:
 async def read(repo: Repo, path: str, ref: str | None) -> File | Listing:
     path = path.removeprefix("./").strip("/") if path != "." else ""
     url, query = f"/contents/{in_path(path)}", {"ref": ref}
+    sightings = repo.github.sightings
     try:
         found = (await repo.fetch(url, query)).json()
     except NotFoundError as error:
+        sightings.note_file(str(repo), ref or DEFAULT_BRANCH, path, ABSENT)
         error.hint = f"get_repository_tree lists the paths. {error.hint}"
         raise
     if isinstance(found, list):
@@ -38,7 +40,7 @@ async def read(repo: Repo, path: str, ref: str | None) -> File | Listing:
 
     entry = record(found)
     for place in (ref or DEFAULT_BRANCH, ANY_REF):
-        repo.github.sightings.note(str(repo), place, path, entry.text("sha"))
+        sightings.note_file(str(repo), place, path, entry.text("sha"))
     if entry.text("content") or not entry.number("size") or entry.text("type") != "file":
         return File(entry, base64.b64decode(entry.text("content")))
     # Past 1 MB the entry comes with no content.

@@ -53,6 +53,10 @@ def check(reply: Reply) -> Reply:
                 "Check the names. GitHub also says this of what is private, if the token cannot"
                 f" see it. {_needs(reply)}".strip(),
             )
+        case HTTPStatus.UNPROCESSABLE_ENTITY if reason.startswith("No commit found"):
+            raise errors.NotFoundError(
+                problem, "list_branches and list_commits show what there is."
+            )
         case HTTPStatus.METHOD_NOT_ALLOWED | HTTPStatus.CONFLICT:
             raise errors.ConflictError(problem, "Read its present state before trying again.")
         case HTTPStatus.UNPROCESSABLE_ENTITY:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from handrail_core.errors import ConflictError, NotFoundError
+from handrail_core.errors import ConflictError, InvalidInputError, NotFoundError
 from handrail_github.api import FULL_PAGE, or_note, together
 from handrail_github.checks import Checks, read_checks
 from handrail_github.github import Repo
@@ -47,7 +47,9 @@ async def picture(repo: Repo, number: int) -> Picture:
         repo.screened(f"/issues/{number}/comments"),
         repo.page(f"/pulls/{number}/files", 1, FULL_PAGE),
     )
-    return Picture(*parts)
+    whole = Picture(*parts)
+    _note_head(repo, whole.pull)
+    return whole
 
 
 async def whole_list(repo: Repo, number: int, part: str, counted_by: str) -> Listing:
@@ -55,20 +57,54 @@ async def whole_list(repo: Repo, number: int, part: str, counted_by: str) -> Lis
     pull, listing = await together(
         repo.authored(f"/pulls/{number}"), repo.everything(f"/pulls/{number}/{part}")
     )
+    _note_head(repo, pull)
     total, listed = pull.number(counted_by), len(listing.items)
     notes = [f"GitHub lists only {listed:,} of its {total:,} {part}."] * (listed < total)
     return Listing(listing.items, notes=notes)
+
+
+def _note_head(repo: Repo, pull: Record) -> None:
+    repo.github.sightings.note_head(str(repo), pull.number("number"), pull.text("head.sha"))
+
+
+def known_head(repo: Repo, pull: Record, expected: str | None = None) -> str:
+    """Its head, if that is the one expected or, with none, the one that the caller last saw."""
+    number, head = pull.number("number"), pull.text("head.sha")
+    if not (
+        head.startswith(expected.lower())
+        if expected
+        else repo.github.sightings.knows_head(str(repo), number, head)
+    ):
+        raise ConflictError(
+            f"#{number} has a newer head, {head}. Nothing was sent.",
+            "See what changed with pull_request_read, then repeat the call.",
+        )
+    return head
 
 
 async def create(
     repo: Repo, fields: dict[str, Any], reviewers: Sequence[str]
 ) -> tuple[Record, list[str]]:
     notes: list[str] = []
-    pull = await repo.write("POST", "/pulls", fields, verify="list_pull_requests")
+    try:
+        pull = await repo.write("POST", "/pulls", fields, verify="list_pull_requests")
+    except InvalidInputError as refusal:
+        if "already exists" not in refusal.problem:
+            raise
+        query = {"head": with_owner(repo, fields["head"]), "base": fields["base"]}
+        others = await repo.page("/pulls", 1, 1, query)
+        hints = (f"It is #{each.text('number')}: see update_pull_request." for each in others.items)
+        raise ConflictError(refusal.problem, next(hints, "")) from None
+    _note_head(repo, pull)
     if reviewers:
         asking = _request_reviews(repo, pull.number("number"), reviewers)
         pull = await or_note(asking, notes, "No review was requested") or pull
     return pull, notes
+
+
+def with_owner(repo: Repo, head: str) -> str:
+    """A list ignores a filter by head that has no owner."""
+    return head if ":" in head else f"{repo.owner}:{head}"
 
 
 async def update(
@@ -103,11 +139,9 @@ async def merge(repo: Repo, number: int, expected: str | None, fields: dict[str,
     """Merge the head that was seen, and no later one. A queue's answer has a `status`."""
     path = f"/pulls/{number}"
     pull = await repo.get(path)
-    head = pull.text("head.sha")
     if pull.get("merged"):
         raise ConflictError(f"#{number} is already merged, as {pull.text('merge_commit_sha')}.")
-    if expected and not head.startswith(expected.lower()):
-        raise ConflictError(f"#{number} has a newer head, {head}.", "Review it before merging.")
+    head = known_head(repo, pull, expected)
     try:
         return await repo.write("PUT", f"{path}/merge", fields | {"sha": head}, verify=_VERIFY)
     except ConflictError as refusal:

@@ -12,8 +12,9 @@ from handrail_github.changes import Change
 from handrail_github.contents import LINK_MODE, find_entries
 from handrail_github.failures import EmptyRepositoryError
 from handrail_github.github import Repo
+from handrail_github.overwrites import Base
 from handrail_github.records import Record
-from handrail_github.sightings import ANY_REF, DEFAULT_BRANCH, blob_sha
+from handrail_github.sightings import blob_sha
 
 _VERIFY = "list_commits on the branch"
 
@@ -86,35 +87,41 @@ def _check_paths(paths: list[str]) -> None:
 
 
 async def _commit(repo: Repo, order: Push) -> Pushed:
-    made_from, head = None, await head_of(repo, order.branch)
+    head, default = await together(head_of(repo, order.branch), repo.default_branch())
+    made_from = None
     if head is None:
         if not order.makes_branch:
             problem = f"{repo} has no branch {order.branch!r}."
             raise NotFoundError(problem, "push_files makes a branch as it commits.")
-        made_from, head = await starting_point(repo, order.from_branch)
+        made_from, head = await starting_point(repo, order.from_branch or default)
     if order.expected_head and not head.startswith(order.expected_head.lower()):
         raise _overtaken(order.branch)
 
-    base = (await repo.get(f"/git/commits/{head}", stable=True)).text("tree.sha")
-    existing = await find_entries(repo, base, [change.clean_path for change in order.changes])
-    await together(
-        *(_check_seen(repo, made_from or order.branch, c, existing) for c in order.changes)
+    parent, existing = await together(
+        repo.get(f"/git/commits/{head}", stable=True),
+        find_entries(repo, head, [change.clean_path for change in order.changes]),
     )
+    branch = made_from or order.branch
+    base = Base(repo, branch, branch == default, head, existing)
     # Every change is checked, and every edit made, before anything is sent.
+    await together(*map(base.check_nothing_is_undone, order.changes))
     prepared = await together(*(_prepare(repo, order, each, existing) for each in order.changes))
     entries = [await _with_content(repo, entry, data) for entry, data in prepared]
     # With no base_tree, the commit would delete every other file.
-    tree = await repo.write(
-        "POST", "/git/trees", {"base_tree": base, "tree": entries}, verify=_VERIFY
-    )
-    if tree.text("sha") == base:
+    layout = {"base_tree": parent.text("tree.sha"), "tree": entries}
+    tree = await repo.write("POST", "/git/trees", layout, verify=_VERIFY)
+    if tree.text("sha") == parent.text("tree.sha"):
         return Pushed(Record())
     body = {"message": order.message, "tree": tree.text("sha"), "parents": [head]}
     commit = await repo.write("POST", "/git/commits", body, verify=_VERIFY)
     await _advance(repo, order.branch, commit.text("sha"), is_new=made_from is not None)
-    for entry, data in prepared:
-        sha = entry.text("sha") if data is None else blob_sha(data)
-        repo.github.sightings.note(str(repo), order.branch, entry.text("path"), sha)
+
+    repo.github.sightings.note_own_commit(commit.text("sha"), head)
+    for change, (entry, data) in zip(order.changes, prepared, strict=True):
+        # An edit can succeed on a newer version, whose other changes the caller has yet to see.
+        if change.replaces_all or base.was_seen(change.clean_path):
+            sha = entry.text("sha") if data is None else blob_sha(data)
+            repo.github.sightings.note_file(str(repo), order.branch, change.clean_path, sha)
     return Pushed(commit, made_from)
 
 
@@ -136,34 +143,6 @@ def _overtaken(branch: str) -> ConflictError:
         f"{branch!r} has a newer commit, which was left as it is. Nothing was committed.",
         "Read the files again, then repeat the call.",
     )
-
-
-async def _check_seen(repo: Repo, branch: str, change: Change, existing: dict[str, Record]) -> None:
-    """Whole content, or a deletion, would undo what was committed since the file was read."""
-    path = change.clean_path
-    present = existing.get(path, Record()).text("sha")
-    if change.sha:
-        is_current = present.startswith(change.sha.strip().lower())
-    elif present and (change.delete or change.content is not None):
-        is_current = await _was_seen(repo, branch, path, present)
-    else:
-        return
-    if not is_current:
-        raise ConflictError(
-            f"{path!r} has changed since it was read: {branch!r} has another version.",
-            f"Nothing was committed. Read it with ref={branch!r}, then repeat the call.",
-        )
-
-
-async def _was_seen(repo: Repo, branch: str, path: str, present: str) -> bool:
-    """Whether the caller knows this version of a file, or has never read the file at all."""
-    by_name, by_default, latest = (
-        repo.github.sightings.last(str(repo), place, path)
-        for place in (branch, DEFAULT_BRANCH, ANY_REF)
-    )
-    if by_name is None:  # it may have been read by a commit's sha, or before the branch was made
-        return latest is None or present in (by_default, latest)
-    return present == by_name or (present == by_default and branch == await repo.default_branch())
 
 
 async def _prepare(

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 
 from handrail_core.arguments import suggest
 from handrail_core.errors import InvalidInputError, NotFoundError
-from handrail_github.api import in_path, together
+from handrail_github.api import together
 from handrail_github.github import Repo
+from handrail_github.pulls import known_head
 from handrail_github.records import Record, given
 
 Side = Literal["LEFT", "RIGHT"]
@@ -74,18 +75,20 @@ async def _checked_commit(
     repo: Repo, number: int, commit: str | None, comments: Sequence[LineComment]
 ) -> str:
     """The commit under review, once the comments are known to fit its diff."""
-    pull, listing = await together(
-        repo.get(f"/pulls/{number}"), repo.everything(f"/pulls/{number}/files")
+
+    async def changed_files() -> list[Record]:
+        return (await repo.everything(f"/pulls/{number}/files")).items if comments else []
+
+    pull, files, commit = await together(
+        repo.get(f"/pulls/{number}"), changed_files(), repo.full_sha(commit)
     )
-    head: str = pull.text("head.sha")
-    files = listing.items
-    if commit and not head.startswith(commit):
-        span = f"{pull.text('base.sha')}...{in_path(commit)}"
-        head, files = commit, (await repo.get(f"/compare/{span}")).children("files")
+    commit = commit or known_head(repo, pull)
+    if comments and commit != pull.text("head.sha"):
+        files = (await repo.get(f"/compare/{pull.text('base.sha')}...{commit}")).children("files")
     by_path = {file.text("filename"): file for file in files}
     if faults := [fault for comment in comments if (fault := _fault(comment, by_path))]:
         raise InvalidInputError("\n".join(faults), "Nothing was posted.")
-    return head
+    return commit
 
 
 async def create(
@@ -96,10 +99,9 @@ async def create(
     commit: str | None,
     comments: Sequence[LineComment],
 ) -> Record:
-    if comments:
-        commit = await _checked_commit(repo, number, commit, comments)
+    commit = await _checked_commit(repo, number, commit, comments)
     placed = [comment.placed() for comment in comments] or None
-    review = given(event=event, body=body, commit_id=await repo.full_sha(commit), comments=placed)
+    review = given(event=event, body=body, commit_id=commit, comments=placed)
     return await repo.write("POST", f"/pulls/{number}/reviews", review, verify=_VERIFY)
 
 

@@ -57,8 +57,7 @@ def add_tools(server: Server, github: GitHub) -> None:
     ) -> str:
         """List pull requests. To filter by author, use search_pull_requests."""
         source = github.repo(owner, repo)
-        if head and ":" not in head:  # GitHub would ignore it
-            head = f"{owner}:{head}"
+        head = head and pulls.with_owner(source, head)
         query = {"state": state, "head": head, "base": base, "sort": sort, "direction": direction}
         listing = await github.screen(await source.page("/pulls", page, perPage, query), source)
         return lists.listed(listing, lists.issue, "pull requests", fields)
@@ -135,7 +134,7 @@ def add_tools(server: Server, github: GitHub) -> None:
         commit_message: str | None = None,
         expectedHeadSha: MaybeName = None,
     ) -> str:
-        """Merge a pull request. With expectedHeadSha, only if nothing was pushed since."""
+        """Merge a pull request, unless others have pushed since you read it."""
         target = writable(github, owner, repo, consent)
         fields = given(
             merge_method=merge_method, commit_title=commit_title, commit_message=commit_message
