@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_github.logs import Scan, plain
+from handrail_github.log_scan import Scan, plain
+from tests.github.job_logs import TOOLS, around
 from tests.github.world import HERE, PULL, job_log
 from tests.support.clients import call, refused
 from tests.support.web import Response
@@ -82,6 +83,66 @@ async def test_a_later_run_replaces_only_its_own_workflow(client, repo, workflow
     assert shown.startswith(f"checks: {state}")
 
 
+@pytest.mark.parametrize("where", [{"pullNumber": PULL}, {"branch": "fix/words"}, {}])
+async def test_namesakes_cost_no_second_list_of_runs(client, hub, repo, where):
+    branch = "fix/words" if where else "main"
+    for _ in range(2):
+        repo.add_job(repo.add_run(branch), "test", "failure", around("Error: mine"))
+    why = await explain(client, **where)
+    assert why.count("\n# test") == why.count("\nError: mine") == 1
+    assert hub.requests.count("GET /repos/o/a/actions/runs") == 1
+
+
+async def test_a_superseded_failure_does_not_take_the_turn_of_another(client, repo):
+    repo.add_job(repo.add_run("main", workflow=2), "slow", "cancelled", around("Error: too slow"))
+    repo.add_job(repo.add_run("main"), "test", "failure", around("Error: mended since"))
+    repo.add_job(repo.add_run("main", "success"), "test", "success")
+    why = await explain(client)
+    assert "too slow" in why
+    assert "mended" not in why
+
+
+async def test_a_job_that_passed_beside_its_namesake_does_not_hide_it(client, repo, run):
+    repo.add_job(run, "test", "success")
+    for check in repo.checks:
+        check |= {"started_at": "2027-01-02T08:00:00Z", "completed_at": "2027-01-02T08:05:00Z"}
+    assert "checks: failure" in await call(client, "pull_request_read", **HERE, pullNumber=PULL)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+async def test_each_tools_errors_are_shown_and_no_other_steps(client, repo, job, tool):
+    output, needed = TOOLS[tool]
+    repo.logs[job] = around(output)
+    why = await explain(client, pullNumber=PULL)
+    assert [part for part in needed if part not in why] == []
+    assert not re.search(r"harmless|\[9\] PASSED|case_5 ", why)
+
+
+async def test_a_step_that_only_passes_on_a_failure_leads_to_its_cause(client, repo, job):
+    repo.logs[job] = around("Error: the cause\n##[group]Run exit 1")
+    assert "Error: the cause" in await explain(client, pullNumber=PULL)
+
+
+async def test_nothing_is_said_twice(client, repo):
+    def annotation(level, path, message):
+        return {"annotation_level": level, "path": path, "start_line": 6, "message": message}
+
+    annotations = [
+        annotation("warning", ".github", "Node.js 16 is deprecated."),
+        annotation("failure", ".github", "Process completed with exit code 1."),
+        annotation("failure", "src/cart.ts", "Type 'string' is not assignable to type 'number'."),
+    ]
+    run, output = repo.add_run("main"), TOOLS["tsc"][0]
+    first, *_ = (
+        repo.add_job(run, f"build {number}", "failure", around(f"{output}\n{end}"), annotations)
+        for number, end in enumerate(["Done in 1.5s", "Done in 20s", "Error: another"])
+    )
+    why = await explain(client)
+    assert why.count("not assignable") == why.count("exit code") == 2
+    assert f"Run build 1\n[Its errors are like those of job_id={first}.]\n# build 2" in why
+    assert "deprecated" not in why
+
+
 async def test_a_run_that_never_started(client, repo):
     repo.add_run("main", "startup_failure")
     why = await explain(client)
@@ -150,7 +211,8 @@ def test_an_error_is_found_however_the_log_arrives(at, batch, error):
     scan = Scan(tail=7)
     for start in range(0, 300, batch):
         scan.feed(lines[start : start + batch])
-    (window,) = scan.windows()
+    (window,), others = scan.stretches()
+    assert not others
     assert set(range(max(at - 5, 1), min(at + 3, 300) + 1)) <= set(window)
     assert all(lines[number - 1] == line for number, line in (window | scan.tail()).items())
     assert list(scan.tail()) == list(range(294, 301))

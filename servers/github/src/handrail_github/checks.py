@@ -24,6 +24,10 @@ def has_passed(item: Record) -> bool:
     return outcome(item) in _PASSED
 
 
+def suite(check: Record) -> int:
+    return check.number("check_suite.id")
+
+
 @dataclass
 class Checks:
     """Both kinds in one list, each with a `name`. `notes` tell of a kind that was not read."""
@@ -44,7 +48,17 @@ class Checks:
         return "success" if all(map(has_passed, self.items)) else "pending"
 
 
-async def read_checks(repo: Repo, ref: str) -> Checks:
+async def read_checks(repo: Repo, sha: str) -> Checks:
+    """Those that count now. Only a failure that has a namesake can call for the runs."""
+    checks = await listed_checks(repo, sha)
+    times = Counter(check.text("name") for check in checks.items)
+    if any(has_failed(check) and times[check.text("name")] > 1 for check in checks.items):
+        old = superseded_suites(await workflow_runs(repo, sha, []))
+        checks.items = [check for check in checks.items if suite(check) not in old]
+    return checks
+
+
+async def listed_checks(repo: Repo, ref: str) -> Checks:
     """A token is often allowed only one kind, so a kind that cannot be read is only a note."""
     commit = f"/commits/{in_path(ref)}"
     notes: list[str] = []
@@ -58,8 +72,8 @@ async def read_checks(repo: Repo, ref: str) -> Checks:
     )
     combined = combined or Record()
     statuses = [Record(each, name=each.text("context")) for each in combined.children("statuses")]
-    current = await _without_superseded(repo, _latest(runs.items if runs else []))
-    return Checks(combined.text("sha"), current + statuses, sorted(notes))
+    check_runs = _latest(runs.items if runs else [])
+    return Checks(combined.text("sha"), check_runs + statuses, sorted(notes))
 
 
 async def workflow_runs(repo: Repo, sha: str, notes: list[str]) -> list[Record]:
@@ -74,18 +88,13 @@ def newest_runs(runs: list[Record]) -> list[Record]:
     return list({(run.text("workflow_id"), run.text("event")): run for run in ordered}.values())
 
 
-async def _without_superseded(repo: Repo, checks: list[Record]) -> list[Record]:
+def superseded_suites(runs: list[Record]) -> set[int]:
     """A workflow that starts again on one commit gets a new suite, and the old one stays listed.
 
     Two workflows can also share a job's name, so only their runs can tell the cases apart.
     """
-    times = Counter(check.text("name") for check in checks)
-    if not any(has_failed(check) and times[check.text("name")] > 1 for check in checks):
-        return checks
-    runs = await workflow_runs(repo, checks[0].text("head_sha"), [])
     newest = newest_runs(runs)
-    superseded = {run.text("check_suite_id") for run in runs if run not in newest} - {""}
-    return [check for check in checks if check.text("check_suite.id") not in superseded]
+    return {run.number("check_suite_id") for run in runs if run not in newest} - {0}
 
 
 async def _combined_status(repo: Repo, commit: str) -> Record:
@@ -98,4 +107,11 @@ async def _combined_status(repo: Repo, commit: str) -> Record:
 def _latest(runs: list[Record]) -> list[Record]:
     """Within a suite, a check that ran again replaces its earlier result."""
     ordered = sorted(runs, key=lambda run: run.number("id"))
-    return list({(run.text("check_suite.id"), run.text("name")): run for run in ordered}.values())
+    newest = {(suite(run), run.text("name")): run for run in ordered}
+
+    def counts(run: Record) -> bool:
+        last = newest[suite(run), run.text("name")]
+        # A matrix can give one name to jobs that run side by side.
+        return run is last or "" < last.text("started_at") < run.text("completed_at")
+
+    return list(filter(counts, ordered))

@@ -8,12 +8,15 @@ from handrail_github.api import FULL_PAGE, in_path, or_note, together
 from handrail_github.checks import (
     Checks,
     has_failed,
+    listed_checks,
     newest_runs,
     outcome,
-    read_checks,
+    suite,
+    superseded_suites,
     workflow_runs,
 )
 from handrail_github.github import Repo
+from handrail_github.log_scan import Scan
 from handrail_github.records import Record
 
 MOST_EXPLAINED = 6
@@ -31,7 +34,8 @@ class Failure:
     run_id: int = 0
     check_id: int = 0
     annotations: list[Record] = field(default_factory=list)
-    log: logs.Scan | None = None
+    log: Scan | None = None
+    is_looked_into: bool = False
     notes: list[str] = field(default_factory=list)
 
 
@@ -45,15 +49,25 @@ class Diagnosis:
 
 async def of_commit(repo: Repo, ref: str) -> Diagnosis:
     """Check runs lead straight to logs, a request sooner than workflow runs and their jobs do."""
-    checks = await read_checks(repo, ref)
+    checks = await listed_checks(repo, ref)
     if not checks.sha:  # this also fails plainly if there is no such commit
         checks.sha = (await repo.get(f"/commits/{in_path(ref)}", {"per_page": 1})).text("sha")
-    failures = [_from_check(check) for check in checks.items if has_failed(check)]
+    newest_first = sorted(checks.items, key=suite, reverse=True)
+    failures = [_from_check(check) for check in newest_first if has_failed(check)]
     runs, _ = await together(
         workflow_runs(repo, checks.sha, checks.notes), _explain(repo, failures)
     )
+    old = superseded_suites(runs)
+    checks.items = [check for check in checks.items if suite(check) not in old]
+    failures = [failure for failure in failures if suite(failure.item) not in old]
+    await _explain(repo, failures)  # any whose turn was taken by one that is superseded
+    return await _with_unseen_runs(repo, checks, failures, runs)
 
-    # A run that could not start has no checks, and a token may be unable to read them.
+
+async def _with_unseen_runs(
+    repo: Repo, checks: Checks, failures: list[Failure], runs: list[Record]
+) -> Diagnosis:
+    """A run that could not start has no checks, and a token may be unable to read them."""
     known = {failure.run_id for failure in failures}
     unseen = [run for run in newest_runs(runs) if has_failed(run) and run.number("id") not in known]
     for more in await together(*(_of_listed_run(repo, run) for run in unseen[:MOST_EXPLAINED])):
@@ -115,7 +129,8 @@ async def _explain(repo: Repo, failures: list[Failure]) -> None:
     """Jobs that were cancelled come last, and have a log only if nothing else failed."""
     failures.sort(key=lambda failure: outcome(failure.item) == "cancelled")
     causes = [failure for failure in failures if outcome(failure.item) != "cancelled"] or failures
-    await together(*(_look_into(repo, failure) for failure in causes[:MOST_EXPLAINED]))
+    due = (failure for failure in causes[:MOST_EXPLAINED] if not failure.is_looked_into)
+    await together(*(_look_into(repo, failure) for failure in due))
 
 
 async def _look_into(repo: Repo, failure: Failure) -> None:
@@ -133,6 +148,7 @@ async def _look_into(repo: Repo, failure: Failure) -> None:
         if failure.job_id:
             failure.log = await logs.scan(repo, failure.job_id, _TAIL)
 
+    failure.is_looked_into = True
     await together(
         or_note(steps(), failure.notes, "Its steps were not read"),
         or_note(annotations(), failure.notes, "Its annotations were not read"),

@@ -1,14 +1,14 @@
 """Checks, why they failed, and logs."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from handrail_core.errors import InvalidInputError
-from handrail_core.output import NOTE_ROOM, byte_size, count, take_lines
+from handrail_core.output import count
 from handrail_github.checks import Checks, has_failed, has_passed, outcome
 from handrail_github.ci import Diagnosis, Failure
-from handrail_github.logs import Lines, Scan, plain
 from handrail_github.records import Record
+from handrail_github.render.logs import excerpt
 from handrail_github.render.text import (
     SHORT_SHA,
     first_line,
@@ -19,13 +19,14 @@ from handrail_github.render.text import (
     phrases,
     said,
     title,
-    unlike_a_note,
 )
 
 _MOST_NAMED = 10
 _LONGEST_MESSAGE = 1_000
 _LOG_ROOM = 8_000
 """Bytes of one job's log in an explanation."""
+_VARIES = re.compile(r"^\[Log lines .*|\b\d[\d.]* ?m?s\b|\b0x[\da-f]+", re.MULTILINE)
+"""What differs between two runs of one failure: where it stands, durations and addresses."""
 
 
 def _tally(checks: Checks) -> str:
@@ -74,13 +75,24 @@ def diagnosis(found: Diagnosis, room: int) -> str:
     log_room = min(_LOG_ROOM, room * 2 // 3 // max(with_logs, 1))
     return lines(
         summary,
-        *(_failure(failure, log_room) for failure in found.failures),
+        *_failures(found.failures, log_room),
         "" if found.failures or checks.notes else "Nothing has failed.",
         noted(*checks.notes),
     )
 
 
-def _failure(failure: Failure, log_room: int) -> str:
+def _failures(failures: list[Failure], log_room: int) -> Iterator[str]:
+    """The jobs of a matrix often fail alike, and then only the first one's log is shown."""
+    first_to_say: dict[str, int] = {}
+    for failure in failures:
+        log = excerpt(failure.log, log_room) if failure.log else ""
+        first = first_to_say.setdefault(_VARIES.sub("", log), failure.job_id)
+        same = log and first != failure.job_id and f"[Its errors are like those of job_id={first}.]"
+        annotations = _annotations(failure.annotations, log)
+        yield lines(_heading(failure), annotations, same or log, noted(*failure.notes))
+
+
+def _heading(failure: Failure) -> str:
     item = failure.item
     where = phrases(
         f"job_id={failure.job_id}" if failure.job_id else "",
@@ -92,69 +104,25 @@ def _failure(failure: Failure, log_room: int) -> str:
         f"# {title(item.text('name'))}: {outcome(item)}" + (f" ({where})" if where else ""),
         _named("failed step", filter(has_failed, item.children("steps"))),
         report and said("says", report, _LONGEST_MESSAGE, "its page"),
-        _annotations(failure.annotations),
-        excerpt(failure.log, log_room) if failure.log else "",
-        noted(*failure.notes),
     )
 
 
-def _annotations(items: list[Record]) -> str:
+def _annotations(items: list[Record], log: str) -> str:
+    """Those that say more than the log does. Warnings count only if none tells of a failure."""
+
+    def is_in_log(item: Record) -> bool:
+        path = item.text("path")  # the runner's own have `.github`, and name no file
+        place = rf"{re.escape(path)}\W{{1,2}}{item.number('start_line')}\b"
+        return item.text("message") in log and (path == ".github" or bool(re.search(place, log)))
+
     def line(item: Record) -> str:
         place = f"{title(item.text('path'))}:{item.text('start_line')}"
         label = f"{item.text('annotation_level') or 'note'} at {place}"
         message = ": ".join(filter(None, [item.text("title"), item.text("message")]))
         return said(label, message, _LONGEST_MESSAGE, "the log")
 
-    ordered = sorted(items, key=lambda item: item.text("annotation_level") != "failure")
+    failures = [item for item in items if item.text("annotation_level") == "failure"]
+    ordered = [item for item in failures or items if not is_in_log(item)]
     left = len(ordered) - _MOST_NAMED
     rest = f"{count(left, 'more annotation')}." if left > 0 else ""
     return lines(*map(line, ordered[:_MOST_NAMED]), noted(rest))
-
-
-def excerpt(log: Scan, room: int, *, with_tail: bool = False) -> str:
-    """The lines around the errors that fit; the log's end if there are none, or if asked."""
-    windows = log.windows()
-    kept: Lines = {}
-    left_out = log.errors - len(windows)
-    for window in windows:
-        wider = kept | window
-        if kept and sum(byte_size(plain(line)) + 1 for line in wider.values()) > room:
-            left_out += 1
-        else:
-            kept = wider
-    if with_tail or not kept:
-        kept |= _end(log, room // 2)
-    more = f"{count(left_out, 'more place')} with errors: see get_job_logs with start_line."
-    return lines(_stretches(kept, log.length), noted(more if left_out else ""))
-
-
-def _end(log: Scan, room: int) -> Lines:
-    tail = list(log.tail().items())
-    fitting = take_lines((plain(line) for _, line in reversed(tail)), room)
-    return dict(tail[len(tail) - len(fitting) :])
-
-
-def tail(log: Scan, room: int) -> str:
-    kept = _end(log, room - NOTE_ROOM)
-    cut = len(kept) < len(log.tail())
-    return lines(_stretches(kept, log.length), noted("For earlier ones, give start_line." * cut))
-
-
-def log_page(kept: Lines, length: int, room: int) -> str:
-    if not kept:
-        raise InvalidInputError(f"start_line is past the end: the log has {length:,} lines.")
-    fitting = take_lines(map(plain, kept.values()), room - NOTE_ROOM)
-    shown = dict(list(kept.items())[: len(fitting)])
-    left = length - max(shown)
-    rest = f"{count(left, 'more line')}. Repeat the call with start_line={max(shown) + 1}."
-    return lines(_stretches(shown, length), noted(rest if left else ""))
-
-
-def _stretches(kept: Lines, length: int) -> str:
-    ends = iter(sorted(number for number in kept if number + 1 not in kept))
-    shown = []
-    for number in sorted(kept):
-        if number - 1 not in kept:
-            shown.append(f"[Log lines {number}-{next(ends)} of {length}.]")
-        shown.append(unlike_a_note(plain(kept[number])))
-    return "\n".join(shown) or "[The log is empty.]"

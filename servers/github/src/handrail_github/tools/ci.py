@@ -5,9 +5,10 @@ from handrail_core.errors import InvalidInputError
 from handrail_core.server import Server
 from handrail_github import ci, logs
 from handrail_github.api import or_note, together
-from handrail_github.checks import has_failed
+from handrail_github.checks import has_failed, outcome
 from handrail_github.github import GitHub, Repo
-from handrail_github.render import ci as render
+from handrail_github.render import logs as render
+from handrail_github.render.ci import diagnosis
 from handrail_github.render.text import lines, noted, title
 from handrail_github.tools.parameters import MaybeName, Name, Number, needed
 
@@ -31,11 +32,11 @@ def add_tools(server: Server, github: GitHub) -> None:
         """
         source = github.repo(owner, repo)
         if run_id:
-            return render.diagnosis(await ci.of_run(source, run_id), room)
+            return diagnosis(await ci.of_run(source, run_id), room)
         if pullNumber:
             branch = (await source.get(f"/pulls/{pullNumber}")).text("head.sha")
         found = await ci.of_commit(source, branch or await source.default_branch())
-        return render.diagnosis(found, room)
+        return diagnosis(found, room)
 
     @server.tool(annotations=READS_REMOTE)
     async def get_job_logs(
@@ -53,8 +54,10 @@ def add_tools(server: Server, github: GitHub) -> None:
         if job_id:
             return await _log(source, job_id, tail_lines, start_line, room)
         jobs = await ci.jobs_of(source, needed(run_id, "job_id or run_id", "a log"))
-        failed = [job for job in jobs if has_failed(job)]
-        jobs = failed if failed_only else failed + [job for job in jobs if not has_failed(job)]
+        jobs = [
+            job for job in jobs if (has_failed(job) if failed_only else outcome(job) != "skipped")
+        ]
+        jobs.sort(key=lambda job: (not has_failed(job), outcome(job) == "cancelled"))
         shown, others = jobs[: ci.MOST_EXPLAINED], jobs[ci.MOST_EXPLAINED :]
 
         async def section(name: str, job: int) -> str:
