@@ -25,10 +25,10 @@ class Listing:
     parts: tuple[str, ...]
     """The way here from the top of the walk."""
     ignores: Ignores | None
-    folders: list[str] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)
-    links: list[str] = field(default_factory=list)
-    special: list[str] = field(default_factory=list)
+    folders: list[str]
+    files: list[str]
+    links: list[str]
+    special: list[str]
 
     @property
     def prefix(self) -> str:
@@ -71,7 +71,7 @@ class Walker(AbstractContextManager["Walker"]):
         self._always_judges = exclude or any(Access.SEE in rule.forbids for rule in top.jail.rules)
         self._open = [top.folder.enter(top.name, listing=True)]
         self._at: tuple[str, ...] = ()
-        self.before_listing: Callable[[Folder], None] = lambda _: None
+        self.before_listing: Callable[[Folder], None] | None = None
         """Where a watcher starts on each folder, so that no change can fall between the two."""
         self.pace = Pace()
         self.ignored, self.unreadable, self.hidden = Tally(), Tally(), 0
@@ -104,6 +104,10 @@ class Walker(AbstractContextManager["Walker"]):
             self.unreadable.add(f"{parent.prefix}{name}/ ({error.strerror})")
             return None
 
+    def folder_of(self, listing: Listing) -> Folder:
+        """The open folder of any earlier listing, until the walker moves on."""
+        return self._go_to(listing.parts)
+
     def _go_to(self, parts: tuple[str, ...]) -> Folder:
         if len(parts) > DEEPEST:
             raise os_error(errno.ENAMETOOLONG, parts[-1])
@@ -116,23 +120,15 @@ class Walker(AbstractContextManager["Walker"]):
         return self._open[-1]
 
     def _list(self, parts: tuple[str, ...], ignores: Ignores | None) -> Listing:
-        listing = Listing(self._go_to(parts), parts, ignores)
-        self.before_listing(listing.folder)
-        files, folders = listing.files, listing.folders
-        with listing.folder.scan() as entries:
-            for entry in entries:
-                if entry.is_file(follow_symlinks=False):
-                    files.append(entry.name)
-                elif entry.is_dir(follow_symlinks=False):
-                    folders.append(entry.name)
-                else:
-                    (listing.links if entry.is_symlink() else listing.special).append(entry.name)
+        folder = self._go_to(parts)
+        if self.before_listing:
+            self.before_listing(folder)
+        kinds = folders, files, _, _ = folder.names_by_kind()
         if ignores and (IGNORE_FILE in files or GIT in files or GIT in folders):
-            listing.ignores = ignores.inside(listing.folder)
-        judged = self._always_judges or (listing.ignores and listing.ignores.layers)
-        for names in (folders, files, listing.links, listing.special):
-            names.sort()
-            if judged and names:
+            ignores = ignores.inside(folder)
+        listing = Listing(folder, parts, ignores, *kinds)
+        if self._always_judges or (ignores and ignores.layers):
+            for names in filter(None, kinds):
                 self._sift(listing, names, folders=names is folders)
         return listing
 

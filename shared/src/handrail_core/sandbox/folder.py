@@ -74,6 +74,22 @@ class Folder(AbstractContextManager["Folder"]):
     def scan(self) -> AbstractContextManager[Iterator[os.DirEntry[str]]]:
         return os.scandir(self.path if self.fd is None else self.fd)
 
+    def names_by_kind(self) -> tuple[list[str], list[str], list[str], list[str]]:
+        """The folders, the files, the links and all else that is here, each sorted."""
+        kinds: tuple[list[str], list[str], list[str], list[str]] = [], [], [], []
+        folders, files, links, special = kinds
+        with self.scan() as entries:
+            for entry in entries:
+                if entry.is_file(follow_symlinks=False):
+                    files.append(entry.name)
+                elif entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.name)
+                else:
+                    (links if entry.is_symlink() else special).append(entry.name)
+        for names in kinds:
+            names.sort()
+        return kinds
+
     def open(self, name: str, flags: int = os.O_RDONLY, mode: int = 0o666) -> int:
         if self.fd is not None:
             return os.open(name, flags | _FILE, mode, dir_fd=self.fd)

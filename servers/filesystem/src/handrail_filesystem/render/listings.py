@@ -15,6 +15,7 @@ from handrail_filesystem.finding import Details
 
 LINE_ENDS = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
 _LONGEST_EXAMPLES = 150
+_ALWAYS_INERT = bytes(range(ord("!"), ord("~") + 1)).translate(None, b'"[\\')
 _BATCH = 256
 
 
@@ -71,19 +72,17 @@ def past_the_end(offset: int, total: int) -> InvalidInputError:
 
 def _inert_names(names: list[str]) -> list[str]:
     """Nearly always they all are, and one look at all of them is many times quicker."""
-    joined = "".join(names)
-    if joined.isprintable() and not (" " in joined or "[" in joined or '"' in joined):
-        return names
-    return [inert(name) for name in names]
+    if "".join(names).encode(errors="backslashreplace").translate(None, _ALWAYS_INERT):
+        return [inert(name) for name in names]
+    return names
 
 
 def not_folders(listing: Listing) -> list[str]:
-    return _inert_names(listing.files) + _neither(listing)
+    files = _inert_names(listing.files)
+    return files + _neither(listing) if listing.links or listing.special else files
 
 
 def _neither(listing: Listing) -> list[str]:
-    if not (listing.links or listing.special):
-        return []
     links = [inert(name) + "@" for name in listing.links]
     return links + [inert(name) + " (pipe, socket or device)" for name in listing.special]
 

@@ -21,7 +21,7 @@ _UNOPENED = '[],"truncated":true'
 class _Branch:
     """A folder, with all but its folders already drawn."""
 
-    listing: Listing
+    folders: list[str]
     leaves: str
     size: int
     """The most bytes that it takes while none of its folders is opened."""
@@ -40,7 +40,7 @@ def tree(walker: Walker, form: Format, depth: int | None, room: int) -> list[str
         del most[len(most) * 7 // 8 :]
     if unlisted := entries - listing.entries:
         notes.append(f"[{unlisted:,} more at the top. list_directory has pages.]")
-    elif not _open_folders(walker, top, draw, depth, room):
+    elif not _open_folders(walker, (listing, top), draw, depth, room):
         notes.append("[No room to open the marked directories: ask for the tree of one.]")
     notes += walk_notes(walker)
     if form == "json":
@@ -51,21 +51,29 @@ def tree(walker: Walker, form: Format, depth: int | None, room: int) -> list[str
 
 
 def _open_folders(
-    walker: Walker, top: _Branch, draw: Callable[[Listing], _Branch], depth: int | None, room: int
+    walker: Walker,
+    top: tuple[Listing, _Branch],
+    draw: Callable[[Listing], _Branch],
+    depth: int | None,
+    room: int,
 ) -> bool:
     """False if there was no room for some."""
-    waiting, left, all_fit = deque([top]), room - top.size, True
-    while waiting and len((parent := waiting.popleft()).listing.parts) + 1 != depth:
-        for name in parent.listing.folders:
+    waiting, left, all_fit = deque([top]), room - top[1].size, True
+    while waiting:
+        above, parent = waiting.popleft()
+        if len(above.parts) + 1 == depth:
+            break
+        for name in above.folders:
             if not walker.pace.keep_going():
                 return all_fit
-            if not (listing := walker.visit(parent.listing, name)):
+            if not (listing := walker.visit(above, name)):
                 continue
             branch = draw(listing) if listing.entries < room else None
             if branch and branch.size <= left:
                 parent.opened[name] = branch
-                waiting.append(branch)
                 left -= branch.size
+                if listing.folders:
+                    waiting.append((listing, branch))
             elif branch and branch.size < room // 4:
                 return False
             else:  # one huge folder is no reason to pass over the others
@@ -78,18 +86,17 @@ def _text_branch(listing: Listing) -> _Branch:
     rows = not_folders(listing)
     leaves = start[1:] + start.join(rows) if rows else ""
     size = byte_size(leaves) + 1
-    for name in listing.folders:
-        size += byte_size(f"{start}{inert(name)}/…")
-    return _Branch(listing, leaves, size)
+    if listing.folders:
+        size += byte_size(start + f"/…{start}".join(map(inert, listing.folders)) + "/…")
+    return _Branch(listing.folders, leaves, size)
 
 
-def _add_lines(branch: _Branch, lines: list[str]) -> None:
-    indent = "  " * len(branch.listing.parts)
-    for name in branch.listing.folders:
+def _add_lines(branch: _Branch, lines: list[str], indent: str = "") -> None:
+    for name in branch.folders:
         inner = branch.opened.get(name)
         lines.append(f"{indent}{inert(name)}/{'' if inner else '…'}")
         if inner:
-            _add_lines(inner, lines)
+            _add_lines(inner, lines, indent + "  ")
     if branch.leaves:
         lines.append(branch.leaves)
 
@@ -98,13 +105,13 @@ def _json_branch(listing: Listing) -> _Branch:
     others = (*listing.files, *listing.links, *listing.special)
     leaves = ",".join(f'{{"name":{_quoted(name)},"type":"file"}}' for name in others)
     folders = "".join(_FOLDER_NODE % (_quoted(name), _UNOPENED) + "," for name in listing.folders)
-    return _Branch(listing, leaves, byte_size(leaves) + byte_size(folders) + 2)
+    return _Branch(listing.folders, leaves, byte_size(leaves) + byte_size(folders) + 2)
 
 
 def _as_json(branch: _Branch) -> str:
     """The official server's shape."""
     nodes = []
-    for name in branch.listing.folders:
+    for name in branch.folders:
         inner = branch.opened.get(name)
         nodes.append(_FOLDER_NODE % (_quoted(name), _as_json(inner) if inner else _UNOPENED))
     return f"[{','.join([*nodes, branch.leaves] if branch.leaves else nodes)}]"
