@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import re
 import threading
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from handrail_core.files import pace, text
 from handrail_core.files.pace import Pace
 from handrail_core.files.walk import Walker
+from handrail_filesystem import sweep
 from handrail_filesystem.grep import Haystack, Matcher
 from tests.filesystem.support import PNG, fill
 from tests.support.clients import call, refused
@@ -150,12 +152,54 @@ def test_grep_agrees_with_a_line_by_line_search(content, pattern):
         (r"\bcaf\w+\b", [5, 6]),
         (r"\bcole", []),
         (r"\b\.", [5]),
+        (r"\b(stra|\.)", [2, 5]),
+        (r"(l'|ok)\b", [5]),
+        (r"(un |ok)\b", [5]),
+        (r"\Aun|ы\z", [4, 5]),
     ],
 )
 async def test_a_word_has_edges_in_any_alphabet(client, root, pattern, lines):
     fill(root, {"words": "l'école\nécoles straße\nмир\nмиры\nun café ok.\ncafés\n"})
     rows = (await call(client, "grep", path="words", pattern=pattern)).split("\n")[1:]
     assert [int(row.partition(":")[0]) for row in rows] == lines
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "ab",
+        "^$",
+        "^b",
+        "a$",
+        r"\Ab",
+        r"b\z",
+        "x*",
+        r"\bab\b",
+        r"\b(ab|\.b)",
+        r"(a\.|b)\b",
+        r"\w{3}",
+    ],
+)
+async def test_a_folder_gives_what_its_files_give_one_by_one(serve, root, monkeypatch, pattern):
+    """Small files are searched together, and none may change what is found in another."""
+    monkeypatch.setattr(sweep, "FILES_AT_ONCE", 5)
+    monkeypatch.setattr(sweep, "BATCH_FILES", 12)
+    chance, files = random.Random(pattern), {}
+    for number in range(80):
+        content = "".join(chance.choices("aab. \n" + "é" * (number % 7 == 0), k=number % 9))
+        content = "z" * text.SAMPLE + f"\n{content}" if number % 19 == 5 else content
+        content = content.replace("\n", chance.choice(["\n", "\r\n"]))
+        files[f"{number // 16}/{number:02}"] = content.encode(chance.choice(["utf-8", "utf-16"]))
+    fill(root, files | {"2/40.png": PNG})
+    async with serve() as client:
+        alone = [await call(client, "grep", path=name, pattern=pattern) for name in files]
+        found = [reply for reply in alone if not reply.startswith("[No matches")]
+        assert found
+        assert await call(client, "grep", pattern=pattern) == "\n\n".join(found)
+
+
+async def test_line_anchors_cannot_be_turned_off(client):
+    assert "Leave out -m" in await refused(client, "grep", pattern="(?-m)^a")
 
 
 async def test_greps_own_operators_are_pointed_out(client, root):

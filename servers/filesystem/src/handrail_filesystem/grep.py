@@ -1,7 +1,6 @@
 """Searching inside files, in time linear in their size and in flat memory."""
 
 import functools
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -10,12 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from handrail_core.errors import InvalidInputError
-from handrail_core.files.globs import Globs
 from handrail_core.files.pace import Pace
 from handrail_core.files.regex import Regex, compile_regex, escape
-from handrail_core.files.text import SAMPLE, TextFile, to_utf8
-from handrail_core.files.walk import Listing, Walker
-from handrail_core.sandbox.rules import Access
 
 LONGEST_LINE = 400
 """Of a longer one, the bytes around the match are shown."""
@@ -24,8 +19,17 @@ _OVERLAP = 4096
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _ESCAPE_OR_CLASS = re.compile(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]\\])*+\]")
 _WORD = r"\pL\pM\pN_"
-_STARTS_A_WORD = re.compile(r"^\\b(?=(\((\?:)?)?(\w|\\[wd])(?![?*{]))")
-_ENDS_A_WORD = re.compile(r"((?:(?<!\\)\w|\\[wd]|\\w\*)\+?\)?)\\b$")
+# A `\b` beside what can only be a letter: one such, or a group whose every choice has one there.
+_FIRST = r"(?:\w|\\[wd])(?![?*{])"
+_LAST = r"(?:(?<!\\)\w(?:\\w\*)?|\\[wd])\+?"
+_MIDDLE = r"(?:[^|()\[\\]|\\.|\[[^]]*\])*"
+_STARTS_A_WORD = re.compile(
+    rf"^\\b(?={_FIRST}|\((?:\?:)?(?:{_FIRST}{_MIDDLE}\|)*{_FIRST}{_MIDDLE}\)(?![?*{{]))"
+)
+_ENDS_A_WORD = re.compile(rf"({_LAST}|\((?:{_MIDDLE}{_LAST}\|)*{_MIDDLE}{_LAST}\))\\b$")
+# Each line is a text of its own, as in ripgrep, though many are searched at once.
+_LINE_ANCHORS = {r"\A": "^", r"\z": "$"}
+_MULTILINE_OFF = re.compile(r"(?<!\\)\(\?[imsU]*-[isU]*m")
 _AS_IN_GREP = re.compile(r"\\[|<>]")
 
 
@@ -47,6 +51,9 @@ class Matcher:
         if literal or not _SPECIAL.search(pattern):
             forms = {pattern, *(unicodedata.normalize(form, pattern) for form in ("NFC", "NFD"))}
             pattern = "|".join(map(escape, sorted(forms)))
+        if _MULTILINE_OFF.search(pattern):
+            raise InvalidInputError("^ and $ always match at a line's ends.", "Leave out -m.")
+        pattern = _ESCAPE_OR_CLASS.sub(lambda one: _LINE_ANCHORS.get(one[0], one[0]), pattern)
         self._flags, self._pattern = "(?im)" if ignore_case else "(?m)", pattern
         try:
             self._regex = compile_regex(self._flags + pattern, within_lines=True)
@@ -124,57 +131,3 @@ def _clip(line: bytes, column: int = 0) -> str:
     start = max(0, min(column - LONGEST_LINE // 4, len(line) - LONGEST_LINE))
     end = start + LONGEST_LINE
     return "…" * (start > 0) + line[start:end].decode(errors="ignore") + "…" * (end < len(line))
-
-
-class Sweep:
-    """The files of a walk that may hold a match. Secrets are not among them."""
-
-    def __init__(self, walker: Walker, matcher: Matcher, globs: Globs | None) -> None:
-        self._walker = walker
-        self._matcher = matcher
-        self._globs = globs
-        self.files = self.binary = 0
-
-    def __iter__(self) -> Iterator[Haystack]:
-        for listing in self._walker:
-            names = listing.files
-            if self._globs:
-                names = sorted(self._globs.select(listing.prefix, names))
-            yield from self._sweep(listing, names)
-
-    def _sweep(self, listing: Listing, names: list[str]) -> Iterator[Haystack]:
-        """Most files are small and hold no match: each of those costs one read and one search."""
-        pace, regex_for, open_name = self._walker.pace, self._matcher.regex_for, listing.folder.open
-        for name in names:
-            if not pace.keep_going():
-                return
-            self.files += 1
-            try:
-                fd = open_name(name)
-                try:
-                    head = os.read(fd, SAMPLE)
-                finally:
-                    os.close(fd)
-                if len(head) == SAMPLE:
-                    yield from self._large(listing, name)
-                elif (text := to_utf8(head)) is None:
-                    self.binary += 1
-                elif regex_for(text).search(text) and self._may_read(listing, name, head):
-                    yield Haystack(listing.prefix + name, (text,).__iter__, pace)
-            except OSError as error:
-                self._walker.unreadable.add(f"{listing.prefix}{name} ({error.strerror})")
-
-    def _large(self, listing: Listing, name: str) -> Iterator[Haystack]:
-        with listing.folder.open_file(name) as file:
-            if not self._may_read(listing, name, file.read(SAMPLE)):
-                return
-            if (text := TextFile(file)).encoding:
-                yield Haystack(listing.prefix + name, text.blocks, self._walker.pace)
-            else:
-                self.binary += 1
-
-    def _may_read(self, listing: Listing, name: str, head: bytes) -> bool:
-        """A refusal is not counted: the count would tell whether the secret matched."""
-        jail = self._walker.jail
-        path = listing.folder.path_of(name)
-        return not (jail.rule_against(path, Access.READ) or jail.rule_against_content(head))

@@ -12,10 +12,11 @@ from handrail_core.files.pace import Pace
 from handrail_core.files.workspace import Workspace, globs_below
 from handrail_core.server import Server
 from handrail_filesystem.finding import search
-from handrail_filesystem.grep import Haystack, Matcher, Sweep
+from handrail_filesystem.grep import Haystack, Matcher
 from handrail_filesystem.reading import open_text
 from handrail_filesystem.render import listings, trees
 from handrail_filesystem.render.matches import MatchPage, Output, none_found
+from handrail_filesystem.sweep import Sweep
 from handrail_filesystem.tools.parameters import Count, GlobList
 
 MOST_WALKS = 16

@@ -1,0 +1,156 @@
+"""Which files of a walk are worth a search line by line.
+
+Most are small, plain and hold no match, so they are checked and searched many at a time. RE2 runs
+without the interpreter's lock, which lets one thread search a batch while another reads the next.
+"""
+
+import bisect
+import itertools
+import os
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from handrail_core.files.globs import Globs
+from handrail_core.files.text import SAMPLE, TextFile, is_plain, to_utf8
+from handrail_core.files.walk import Listing, Walker
+from handrail_core.sandbox.rules import Access
+from handrail_filesystem.grep import Haystack, Matcher
+
+FILES_AT_ONCE = 32
+"""Few enough to stay in the processor's cache, and to keep the deadline on a slow disk."""
+BATCH_FILES = 4_096
+BATCH_BYTES = 3 << 20
+_LONGEST_WAIT = 0.02
+
+_Candidate = tuple[Listing, str, bytes | None]
+"""Where a file is, its name, and its text unless it is too large for one read."""
+
+
+@dataclass
+class _Batch:
+    """Files in the order of the walk. Their texts are `pieces`, with a line feed between two."""
+
+    listings: list[Listing] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    lengths: list[int] = field(default_factory=list)
+    pieces: list[bytes] = field(default_factory=list)
+    large: list[int] = field(default_factory=list)
+    size: int = 0
+
+    def candidates(self, matcher: Matcher) -> list[_Candidate]:
+        whole = b"\n".join(self.pieces)
+        search = matcher.regex_for(whole).search
+        starts = [0, *itertools.accumulate(length + 1 for length in self.lengths)]
+        texts: dict[int, bytes | None] = {}
+        at = 0
+        while at < len(whole) and (match := search(whole, at)):
+            index = bisect.bisect(starts, match.start()) - 1
+            at = starts[index + 1]
+            texts[index] = whole[starts[index] : at - 1]
+        texts |= dict.fromkeys(self.large)
+        return [(self.listings[index], self.names[index], texts[index]) for index in sorted(texts)]
+
+
+class Sweep:
+    """The files of a walk that may hold a match, in its order. Secrets are not among them."""
+
+    def __init__(self, walker: Walker, matcher: Matcher, globs: Globs | None) -> None:
+        self._walker = walker
+        self._matcher = matcher
+        self._globs = globs
+        self._batch_bytes = SAMPLE
+        self.files = self.binary = 0
+
+    def __iter__(self) -> Iterator[Haystack]:
+        with ThreadPoolExecutor(1, "grep") as searcher:
+            searching = None
+            for batch in self._batches():
+                found = self._wait_for(searching)
+                searching = searcher.submit(batch.candidates, self._matcher)
+                yield from self._haystacks(found)
+            yield from self._haystacks(self._wait_for(searching))
+
+    def _wait_for(self, search: Future[list[_Candidate]] | None) -> list[_Candidate]:
+        """A search cannot be interrupted, so batches grow only while the pattern proves quick."""
+        started = time.monotonic()
+        found = search.result() if search else []
+        was_quick = time.monotonic() - started < _LONGEST_WAIT
+        self._batch_bytes = min(2 * self._batch_bytes, BATCH_BYTES) if was_quick else SAMPLE
+        return found
+
+    def _batches(self) -> Iterator[_Batch]:
+        batch = _Batch()
+        for listing in self._walker:
+            names = listing.files
+            if self._globs:
+                names = sorted(self._globs.select(listing.prefix, names))
+            for at in range(0, len(names), FILES_AT_ONCE):
+                if not self._walker.pace.keep_going():
+                    break
+                self._read(listing, names[at : at + FILES_AT_ONCE], batch)
+                if batch.size >= self._batch_bytes or len(batch.names) >= BATCH_FILES:
+                    yield batch
+                    batch = _Batch()
+        yield batch
+
+    def _read(self, listing: Listing, names: list[str], batch: _Batch) -> None:
+        texts: list[bytes] = []
+        open_name = self._walker.folder_of(listing).open
+        for name in names:
+            try:
+                fd = open_name(name)
+                try:
+                    head = os.read(fd, SAMPLE)
+                finally:
+                    os.close(fd)
+            except OSError as error:
+                head = b""
+                self._note_unreadable(listing, name, error)
+            if len(head) == SAMPLE:
+                head = b""
+                batch.large.append(len(batch.names) + len(texts))
+            texts.append(head)
+        if not is_plain(piece := b"\n".join(texts)):
+            texts = list(map(self._as_text, texts))
+            piece = b"\n".join(texts)
+        self.files += len(names)
+        batch.listings += [listing] * len(names)
+        batch.names += names
+        batch.lengths += map(len, texts)
+        batch.pieces.append(piece)
+        batch.size += len(piece)
+
+    def _as_text(self, data: bytes) -> bytes:
+        text = to_utf8(data)
+        self.binary += text is None
+        return text or b""
+
+    def _haystacks(self, candidates: list[_Candidate]) -> Iterator[Haystack]:
+        for listing, name, text in candidates:
+            if text is None:
+                yield from self._large(listing, name)
+            elif self._may_read(listing, name, text):
+                yield Haystack(listing.prefix + name, (text,).__iter__, self._walker.pace)
+
+    def _large(self, listing: Listing, name: str) -> Iterator[Haystack]:
+        try:
+            with self._walker.folder_of(listing).open_file(name) as file:
+                if not self._may_read(listing, name, file.read(SAMPLE)):
+                    return
+                if (text := TextFile(file)).encoding:
+                    yield Haystack(listing.prefix + name, text.blocks, self._walker.pace)
+                else:
+                    self.binary += 1
+        except OSError as error:
+            self._note_unreadable(listing, name, error)
+
+    def _may_read(self, listing: Listing, name: str, head: bytes) -> bool:
+        """A refusal is not counted: the count would tell whether the secret matched."""
+        jail = self._walker.jail
+        path = listing.folder.path_of(name)
+        return not (jail.rule_against(path, Access.READ) or jail.rule_against_content(head))
+
+    def _note_unreadable(self, listing: Listing, name: str, error: OSError) -> None:
+        self._walker.unreadable.add(f"{listing.prefix}{name} ({error.strerror})")
