@@ -55,6 +55,7 @@ def test_unsafe_hosts(given):
     [
         (["--insiders", "--content-window-size=9"], {"GITHUB_TOOLSETS": ""}, DEFAULT),
         ([], {"GITHUB_TOOLS": "get_me, get_tag"}, {"get_me", "get_tag"}),
+        (["--tools=list_workflow_runs,get_workflow_job_logs"], {}, {"actions_list", "actions_get"}),
         (["--tools=get_me"], {"GITHUB_TOOLSETS": "users,gists"}, USERS | {"get_me"}),
         (
             ["stdio", "--toolsets", "default,users"],

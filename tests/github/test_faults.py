@@ -43,9 +43,9 @@ async def test_a_write_that_outlasts_the_call(connect, hub):
 
 
 async def test_a_read_is_tried_again(client, hub):
-    hub.fault("GET", Response(503, "<html>"), times=2)
+    hub.fault("issues/1$", Response(503, "<html>"), times=2)
     assert "Crash" in await call(client, "issue_read", **ONE)
-    hub.fault("GET", Response(503, "<html>"), times=3)
+    hub.fault("issues/1$", Response(503, "<html>"), times=3)
     assert (await refused(client, "issue_read", **ONE)).startswith("Unavailable")
 
 
@@ -58,10 +58,10 @@ async def test_a_read_is_tried_again(client, hub):
         (Response(403, {"message": "A secondary rate limit"}), "at least a minute"),
     ],
 )
-@pytest.mark.parametrize("tool", ["issue_read", "get_job_logs"])
+@pytest.mark.parametrize("tool", ["list_issues", "get_job_logs"])
 async def test_a_rate_limit_returns_at_once(client, hub, answer, advice, tool):
     hub.fault("GET", answer)
-    problem = await refused(client, tool, **ONE if tool == "issue_read" else HERE | {"job_id": 1})
+    problem = await refused(client, tool, **HERE, **{} if tool == "list_issues" else {"job_id": 1})
     assert problem.startswith("Rate limited")
     assert advice in problem
     assert len(hub.log) == 1
@@ -76,7 +76,7 @@ async def test_graphql_reports_its_limit_under_200(client, hub):
 
 async def test_a_404_names_the_missing_permission(client, hub):
     needs = {"x-accepted-github-permissions": "issues=read"}
-    hub.fault("GET", Response(404, {"message": "Not Found"}, needs))
+    hub.fault("issues/1$", Response(404, {"message": "Not Found"}, needs))
     problem = await refused(client, "issue_read", **ONE)
     assert all(part in problem for part in ("/repos/o/a/issues/1", "private", "issues=read"))
 
@@ -86,7 +86,8 @@ async def test_etags_save_the_quota_and_hide_no_change(client, hub, repo):
     assert await call(client, "issue_read", **ONE) == first
     repo.issues[ISSUE]["title"] = "Renamed"
     assert "Renamed" in await call(client, "issue_read", **ONE)
-    assert [each.response.status for each in hub.log] == [200, 304, 200]
+    issue = [each for each in hub.log if each.request.path.endswith("/1")]
+    assert [each.response.status for each in issue] == [200, 304, 200]
     sent = hub.log[0].request.headers
     assert sent["x-github-api-version"] == "2022-11-28"
     assert sent["user-agent"].startswith("handrail-github/")

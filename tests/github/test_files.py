@@ -4,6 +4,7 @@ import pytest
 
 from tests.github.world import HERE, PNG
 from tests.support.clients import call, refused, text_of
+from tests.support.web import Response
 
 pytestmark = pytest.mark.anyio
 
@@ -67,6 +68,18 @@ async def test_folders_past_a_thousand_files_are_whole(client, repo):
     assert await read(client, "src", fields=["name", "type"]) == "name|type\napp.py|file"
     repo.git.commit("main", {f"many/{number:04}": "x" for number in range(1_200)})
     assert (await read(client, "many")).splitlines() == [f"many/{n:04} 1" for n in range(1_200)]
+
+
+async def test_a_submodule_is_no_empty_file(client, hub):
+    entry = {"type": "file", "path": "vendor", "size": 0, "download_url": None}
+    hub.fault("contents", Response(200, [entry]))
+    assert await read(client, "") == "vendor (submodule)"
+
+
+async def test_line_ends_that_whole_content_must_keep_are_named(client, repo):
+    repo.git.commit("main", {"a.bat": "one\r\ntwo\r\n"})
+    assert (await read(client, "a.bat")).startswith("[2 lines; saved as CRLF; sha")
+    assert (await call(client, "list_commits", **HERE, path="/a.bat")).count("\n") == 1
 
 
 async def test_trees(client, hub):

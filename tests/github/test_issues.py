@@ -175,3 +175,16 @@ async def test_null_clears_the_type_unless_the_host_pads_with_it(client, repo, o
 
 async def test_an_empty_cursor_is_the_start(client):
     assert "#1|" in await call(client, "list_issues", **HERE, after="")
+
+
+async def test_values_as_people_write_them(client, repo):
+    change = {"state": "CLOSED", "state_reason": "NOT_PLANNED", "assignees": ["@alice", "@me"]}
+    change["issue_fields"] = [{"field_name": "Priority", "value": True}]
+    shown = await call(client, "issue_write", **HERE, method="update", issue_number="#1", **change)
+    assert shown.endswith("assignees: alice, octo; fields: Priority=true")
+    assert repo.issues[ISSUE]["state_reason"] == "not_planned"
+
+
+async def test_a_field_that_a_list_lacks_is_no_blank_value(client):
+    shown = await call(client, "list_pull_requests", **HERE, fields=["number", "additions", "x"])
+    assert shown == "number\n2\n[Empty, or not in GitHub's list: additions, x.]"

@@ -94,8 +94,29 @@ async def test_a_huge_diff_is_paged_by_file(client, repo):
     assert re.findall(r"^\+row (\d+)$", whole, re.MULTILINE) == list(map(str, range(9_000)))
     assert whole.endswith("b/z.png\nnew file\n[No text changed, or it is binary.]")
     assert (await read(client, "get_diff", path="src")).count("diff --git") == 1
+    assert await read(client, "get_files", path="./src/") == "modified src/app.py +2 -2"
     assert "[273 more: see get_files.]" in await read(client)
     assert len((await read(client, "get_files")).splitlines()) == 323
+
+
+async def test_every_list_is_read_past_its_first_page(client, repo):
+    run = next(iter(repo.runs))
+    for number in range(205):
+        repo.add_comment(PULL, f"Comment {number}.")
+        repo.add_review(PULL, "COMMENTED", f"Review {number}.", by="alice")
+        repo.add_job(run, f"Job {number}.", "failure" if number == 204 else "success")
+        status = {"context": f"Status {number}.", "state": "error" if number == 204 else "success"}
+        repo.statuses.append(status | {"_sha": repo.runs[run]["head_sha"]})
+    for method, noun in (
+        ("get_comments", "Comment"),
+        ("get_reviews", "Review"),
+        ("get_check_runs", "Job"),
+        ("get_status", "Status"),
+    ):
+        listed = re.findall(rf"{noun} (\d+)\.", "".join(await every_page(client, method)))
+        assert sorted(map(int, listed)) == list(range(205))
+    assert "failed: test, Job 204., Status 204.;" in await read(client)
+    assert "# Job 204." in await call(client, "explain_ci_failure", **HERE, run_id=run)
 
 
 async def test_a_long_body_is_one_call_away(client, repo):
@@ -134,7 +155,7 @@ async def test_another_pull_requests_thread_is_out_of_reach(client, hub, repo):
 
 
 async def test_a_review_and_its_comments_are_one_write(client, hub, repo):
-    comments = on_line(13, startLine=7), on_line(50, side="LEFT"), on_line(10, startLine=10)
+    comments = on_line(13, startLine=7), on_line(50, side="left"), on_line(10, startLine=10)
     posted = await call(client, "pull_request_review_write", **review(*comments, event="approve"))
     assert "with 3 comments: approved" in posted
     assert hub.writes == ["POST /repos/o/a/pulls/2/reviews"]

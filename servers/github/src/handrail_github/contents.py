@@ -23,8 +23,12 @@ class File:
     data: bytes
 
 
+def clean(path: str) -> str:
+    return "" if path == "." else path.removeprefix("./").strip("/")
+
+
 async def read(repo: Repo, path: str, ref: str | None) -> File | Listing:
-    path = path.removeprefix("./").strip("/") if path != "." else ""
+    path = clean(path)
     url, query = f"/contents/{in_path(path)}", {"ref": ref}
     sightings = repo.github.sightings
     try:

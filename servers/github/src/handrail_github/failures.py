@@ -47,15 +47,13 @@ def check(reply: Reply) -> Reply:
             raise errors.DeniedError(problem, _needs(reply) or "Check the token's access.")
         case HTTPStatus.NOT_FOUND | HTTPStatus.CONFLICT if "repository is empty" in reason.lower():
             raise EmptyRepositoryError("the repository is empty.", "push_files can start it.")
+        case HTTPStatus.NOT_FOUND | HTTPStatus.UNPROCESSABLE_ENTITY if "No commit found" in reason:
+            raise errors.NotFoundError(problem, "See list_branches or list_commits.")
         case HTTPStatus.NOT_FOUND:
             raise errors.NotFoundError(
                 f"{problem[:-1]} ({one_line(reply.url.path.removeprefix('/api/v3'))[:200]}).",
                 "Check the names. GitHub also says this of what is private, if the token cannot"
                 f" see it. {_needs(reply)}".strip(),
-            )
-        case HTTPStatus.UNPROCESSABLE_ENTITY if reason.startswith("No commit found"):
-            raise errors.NotFoundError(
-                problem, "list_branches and list_commits show what there is."
             )
         case HTTPStatus.METHOD_NOT_ALLOWED | HTTPStatus.CONFLICT:
             raise errors.ConflictError(problem, "Read its present state before trying again.")

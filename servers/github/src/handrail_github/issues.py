@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from handrail_core.arguments import suggest
 from handrail_core.errors import InvalidInputError
 from handrail_core.http.client import Query
-from handrail_github.api import FULL_PAGE, if_found, or_note
+from handrail_github.api import FULL_PAGE, if_found, or_note, together
 from handrail_github.github import Repo
 from handrail_github.records import Listing, Record, given
 
@@ -17,7 +17,7 @@ _MOST_SCANNED = 1_000
 
 class FieldChange(BaseModel):  # noqa: D101  (a docstring would be sent in the schema)
     field_name: str
-    value: str | int | float | None = None
+    value: str | bool | int | float | None = None
     field_option_name: str | None = None
     delete: bool = False
 
@@ -49,10 +49,15 @@ async def list_issues(
 
 
 async def with_comments(repo: Repo, number: int) -> tuple[Record, Listing]:
-    issue = await repo.authored(f"/issues/{number}")
-    if not issue.number("comments"):
-        return issue, Listing([])
-    return issue, await repo.screened(f"/issues/{number}/comments")
+    path = f"/issues/{number}"
+    issue, comments = await together(repo.authored(path), repo.screened(f"{path}/comments"))
+    return issue, comments
+
+
+async def logins(repo: Repo, names: Sequence[str]) -> list[str]:
+    """GitHub would drop `@alice` or `@me`, and with it whoever was assigned."""
+    me = (await repo.api.get("/user", stable=True)).text("login") if "@me" in names else ""
+    return [me if name == "@me" else name.strip().removeprefix("@") for name in names]
 
 
 async def sub_issues(repo: Repo, number: int, page: int, size: int) -> Listing:
@@ -111,6 +116,9 @@ async def write_issue(
     for field_id in removals:
         change = repo.write("DELETE", f"{path}/{field_id}", verify="issue_read")
         await or_note(change, notes, "A field was not removed")
+    if custom:  # the answer so far has the old values
+        reading = repo.get(f"/issues/{issue.number('number')}")
+        issue = await or_note(reading, notes, "Its new fields were not read") or issue
     if dropped := _dropped(fields, issue):
         notes.append(
             f"Not applied: {'; '.join(dropped)}. GitHub drops these silently if you lack push"
@@ -171,4 +179,4 @@ def _typed(value: str | float, field: Record) -> str | float | list[str]:
                 raise InvalidInputError(f"{field.text('name')!r} takes a number.") from None
         case "multi_select":
             return [str(value)]
-    return str(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)

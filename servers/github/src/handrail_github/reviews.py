@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
 from handrail_core.arguments import suggest
 from handrail_core.errors import InvalidInputError, NotFoundError
@@ -13,7 +13,7 @@ from handrail_github.github import Repo
 from handrail_github.pulls import known_head
 from handrail_github.records import Record, given
 
-Side = Literal["LEFT", "RIGHT"]
+Side = Annotated[Literal["LEFT", "RIGHT"], BeforeValidator(lambda side: str(side).upper())]
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _VERIFY = "pull_request_read (get_reviews)"

@@ -58,6 +58,12 @@ _ABSENT = re.compile(
     r"copilot|gist|discussion|project|_alert|advisor|star_repo|starred"
     r"|^(delete_repository|label_write|list_label|search_orgs)$"
 )
+# It still takes the names of the tools that it has since merged into three.
+_FORMER_NAMES = {
+    "actions_list": r"list_workflow(s|_runs|_jobs|_run_artifacts)",
+    "actions_get": r"get_workflow(_run|_job)?(_usage|_logs)?|download_workflow_run_artifact",
+    "actions_run_trigger": r"run_workflow|rerun_\w+|(cancel|delete)_workflow_run(_logs)?",
+}
 
 
 def choose_tools(options: Options, toolsets: tuple[str, ...]) -> Options:
@@ -75,4 +81,8 @@ def choose_tools(options: Options, toolsets: tuple[str, ...]) -> Options:
 def _present(tools: tuple[str, ...]) -> tuple[str, ...]:
     for tool in filter(_ABSENT.search, tools):
         logger.warning("There is no tool %r here.", tool)
-    return tuple(tool for tool in tools if not _ABSENT.search(tool))
+    return tuple(_name_now(tool) for tool in tools if not _ABSENT.search(tool))
+
+
+def _name_now(tool: str) -> str:
+    return next((name for name, old in _FORMER_NAMES.items() if re.fullmatch(old, tool)), tool)

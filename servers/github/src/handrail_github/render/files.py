@@ -1,9 +1,9 @@
 """Files, folders, commits and diffs. Code is passed on exactly as it is."""
 
 from handrail_core.errors import InvalidInputError, NotFoundError
-from handrail_core.files.text import detect
+from handrail_core.files.text import UTF8, detect, line_end
 from handrail_core.output import NOTE_ROOM, count, inert, table_row, take_lines
-from handrail_github.contents import LINK_MODE, File
+from handrail_github.contents import LINK_MODE, File, clean
 from handrail_github.pushing import Pushed
 from handrail_github.records import Listing, Record
 from handrail_github.render import lists
@@ -46,7 +46,8 @@ def file(found: File, start: int, end: int | None, room: int) -> str:
         if len(shown) == len(whole)
         else f"Lines {start}-{last} of {len(whole):,}"
     )
-    saved = f"saved as {encoding}" if str(encoding) != "utf-8" else ""
+    unusual = [str(encoding)] * (encoding != UTF8) + ["CRLF"] * (line_end(text) == "\r\n")
+    saved = f"saved as {', '.join(unusual)}" if unusual else ""
     rest = f"[{count(end - last, 'more line')}. Repeat the call with start_line={last + 1}.]"
     body = "\n".join([f"[{phrases(span, saved, about)}.]", *shown])
     return f"{body}\n{rest}" if last < end else body
@@ -61,7 +62,8 @@ def _entry(entry: Record) -> str:
     path, kind = inert(entry.text("path")), entry.text("type")
     if kind in ("dir", "tree"):
         return f"{path}/"
-    if kind in ("commit", "submodule"):
+    # A folder's list calls a submodule a file, but has no link to download it by.
+    if kind in ("commit", "submodule") or entry.get("download_url", "") is None:
         return f"{path} (submodule)"
     special = "symlink" if kind == "symlink" else _KINDS.get(entry.text("mode"))
     return f"{path} {entry.text('size')}" + (f" ({special})" if special else "")
@@ -74,13 +76,20 @@ def changed(file: Record) -> str:
     return f"{file.text('status')} {moved} +{file.number('additions')} -{file.number('deletions')}"
 
 
-def diff(files: list[Record], path: str | None, page: int, room: int, most: int | None) -> str:
-    """`path` keeps one file, or those in a folder."""
-    if path:
-        folder = f"{path.strip('/')}/"
-        files = [file for file in files if f"{file.text('filename')}/".startswith(folder)]
-        if not files:
-            raise NotFoundError(f"{path[:200]!r} is not among the changed files.", "List them.")
+def within(files: list[Record], path: str | None) -> list[Record]:
+    """One changed file, or those in a folder."""
+    if not (path := clean(path or "")):
+        return files
+    if kept := [file for file in files if f"{file.text('filename')}/".startswith(f"{path}/")]:
+        return kept
+    raise NotFoundError(f"{path[:200]!r} is not among the changed files.", "See get_files.")
+
+
+def changes(files: list[Record], page: int, room: int, most: int | None) -> str:
+    return paged([*map(changed, files)], "file", page, room, most)
+
+
+def diff(files: list[Record], page: int, room: int, most: int | None) -> str:
     return paged([*map(_patch, files)], "file", page, room, most)
 
 
@@ -90,8 +99,8 @@ def _patch(file: Record) -> str:
         f"diff --git {inert('a/' + (file.text('previous_filename') or name))} {inert('b/' + name)}"
     )
     absent = "No text changed, or it is binary."
-    if changes := file.number("changes"):
-        absent = f"GitHub gives no patch for {count(changes, 'changed line')}: read the file."
+    if size := file.number("changes"):
+        absent = f"GitHub gives no patch for {count(size, 'changed line')}: read the file."
     kind = {"added": "new file", "removed": "deleted file"}.get(status, "")
     return lines(header, kind, file.text("patch") or noted(absent))
 

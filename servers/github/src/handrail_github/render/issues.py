@@ -15,18 +15,13 @@ def headline(item: Record) -> str:
     return f"#{item.text('number')} {title(item.text('title'))} ({lists.state(item)})"
 
 
-def _field_value(value: Record) -> str:
-    shown = value.text("single_select_option.name") or value.text("value")
-    return f"{value.text('issue_field_name')}={shown}"
-
-
 def attributes(item: Record) -> str:
     return phrases(
         labelled("labels", item.names("labels", "name")),
         labelled("assignees", item.names("assignees", "login")),
         labelled("milestone", [item.text("milestone.title")]),
         labelled("type", [item.text("type.name")]),
-        labelled("fields", map(_field_value, item.children("issue_field_values"))),
+        labelled("fields", map(lists.field_value, item.children("issue_field_values"))),
     )
 
 

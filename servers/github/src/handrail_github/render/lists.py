@@ -19,20 +19,26 @@ _NAMED_BY = (
     "ref",
     "message",
     "fragment",
-    "value",
     "total_count",
+    "html_url",
 )
 
 
 def listed(listing: Listing, row: Row, noun: str, fields: Sequence[str] = ()) -> str:
     """A table with no empty column. `fields` puts GitHub's own fields in place of ours."""
+    if not listing.items:
+        return lines(f"No {noun}.", ending(listing))
     rows = [
         {name: _field(item, name) for name in fields} if fields else row(item)
         for item in listing.items
     ]
-    header = [name for name in (rows[0] if rows else ()) if fields or any(r[name] for r in rows)]
-    text = table(header, ([cells[name] for name in header] for cells in rows))
-    return lines(text if rows else f"No {noun}.", ending(listing))
+    header = [name for name in rows[0] if any(cells[name] for cells in rows)]
+    empty = ", ".join(name for name in fields if name not in header)
+    return lines(
+        table(header, ([cells[name] for name in header] for cells in rows)) if header else "",
+        noted(empty and f"Empty, or not in GitHub's list: {empty}."),
+        ending(listing),
+    )
 
 
 def ending(listing: Listing) -> str:
@@ -43,7 +49,14 @@ def _field(item: Record, name: str) -> str:
     """GitHub's server has two fields that are not the API's own in a list."""
     if name == "merged":
         return _plain(state(item) == "merged")
-    return _plain(item.at("issue_field_values" if name == "field_values" else name))
+    if name == "field_values":
+        return _plain([*map(field_value, item.children("issue_field_values"))])
+    return _plain(item.at(name))
+
+
+def field_value(value: Record) -> str:
+    shown = value.text("single_select_option.name") or value.text("value")
+    return f"{value.text('issue_field_name')}={shown}"
 
 
 def _plain(value: Any) -> str:

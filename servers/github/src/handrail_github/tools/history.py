@@ -11,7 +11,7 @@ from handrail_github.github import GitHub
 from handrail_github.records import Record
 from handrail_github.render import files as render
 from handrail_github.render import lists
-from handrail_github.render.text import lines, noted, paged
+from handrail_github.render.text import lines, noted
 from handrail_github.tools.consent import Consent, writable
 from handrail_github.tools.parameters import Branch, MaybeName, Moment, Name, Names, Number, PerPage
 
@@ -33,6 +33,7 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         fields: Names = (),
     ) -> str:
         """List commits, newest first. sha may be a branch or tag."""
+        path = contents.clean(path or "") or None
         query = {"sha": sha, "path": path, "author": author, "since": since, "until": until}
         listing = await github.repo(owner, repo).page("/commits", page, perPage, query)
         return lists.listed(listing, lists.commit, "commits", fields)
@@ -52,10 +53,8 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         left = max(room - byte_size(header), room // 2)
         if detail == "none":
             return header
-        if detail == "stats":
-            listed = paged([*map(render.changed, files.items)], "file", page, left, perPage)
-        else:
-            listed = render.diff(files.items, None, page, left, perPage)
+        shown = render.changes if detail == "stats" else render.diff
+        listed = shown(files.items, page, left, perPage)
         return lines(header if page == 1 else "", listed, noted(*files.notes))
 
     @server.tool(annotations=READS_REMOTE)

@@ -29,6 +29,8 @@ from handrail_github.tools.parameters import (
     needed,
 )
 
+Reason = Literal["completed", "not_planned", "duplicate"]
+
 
 class FieldFilter(BaseModel):  # noqa: D101  (a docstring would be sent in the schema)
     field_name: str
@@ -115,15 +117,15 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         milestone: Number | None = None,
         type: str | None = None,  # noqa: A002  (GitHub's name for it)
         state: Annotated[Literal["open", "closed"] | None, LOWER] = None,
-        state_reason: Literal["completed", "not_planned", "duplicate"] | None = None,
+        state_reason: Annotated[Reason | None, LOWER] = None,
         duplicate_of: Number | None = None,
         issue_fields: tuple[FieldChange, ...] = (),
     ) -> str:
         """Create or update an issue. labels and assignees replace those that it has."""
         target = writable(github, owner, repo, consent)
-        fields = given(
-            title=title, body=body, labels=labels, assignees=assignees, milestone=milestone
-        )
+        fields = given(title=title, body=body, labels=labels, milestone=milestone)
+        if assignees is not None:
+            fields["assignees"] = await issues.logins(target, assignees)
         if type or (method == "update" and (clears_type or type == "")):
             fields["type"] = type or None
         fields |= await issues.closing(target, state, state_reason, duplicate_of)

@@ -41,7 +41,8 @@ MaybeName = Annotated[
 """A name that may be left out. Models often say so with an empty string."""
 Branch = Annotated[Name, AfterValidator(lambda name: name.removeprefix("refs/heads/"))]
 Moment = Annotated[MaybeName, AfterValidator(lambda given: given and _moment(given))]
-Number = Annotated[int, Field(ge=1, lt=2**63), _INTEGER]
+_AS_LISTED = BeforeValidator(lambda given: given.lstrip("#") if isinstance(given, str) else given)
+Number = Annotated[int, Field(ge=1, lt=2**63), _AS_LISTED, _INTEGER]
 PerPage = Annotated[Number, AfterValidator(lambda size: min(size, FULL_PAGE))]
 Cursor = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(lambda given: given or 0), _TEXT]
 Names = Annotated[

@@ -68,7 +68,7 @@ def add_tools(server: Server, github: GitHub) -> None:
         repo: Name,
         pullNumber: Number,
         method: Part = "get",
-        path: Annotated[MaybeName, Field(description="For get_diff: one file or folder.")] = None,
+        path: Annotated[MaybeName, Field(description="Of the diff: one file or folder.")] = None,
         page: Number = 1,
         perPage: PerPage | None = None,
         after: Cursor | None = None,
@@ -178,10 +178,8 @@ async def _read(
         case "get_commits":
             listing = await pulls.whole_list(repo, number, "commits", counted_by="commits")
             text = paged([*map(files.commit_line, listing.items)], "commit", *paging)
-        case "get_files":
+        case "get_files" | "get_diff":
             listing = await pulls.whole_list(repo, number, "files", counted_by="changed_files")
-            text = paged([*map(files.changed, listing.items)], "file", *paging)
-        case "get_diff":
-            listing = await pulls.whole_list(repo, number, "files", counted_by="changed_files")
-            text = files.diff(listing.items, path, *paging)
+            shown = files.changes if part == "get_files" else files.diff
+            text = shown(files.within(listing.items, path), *paging)
     return lines(text, noted(*listing.notes))
