@@ -109,7 +109,7 @@ async def test_users_code_runs_as_the_lesser_role(cluster, database):
     async with serving(cluster.url(name)) as client:
         logged = len(cluster.log())
         await call(client, "query", sql="SELECT f()")
-    assert "set_config(E'role', E'pg_read_all_data', true)" in cluster.log()[logged:]
+    assert "= 'role', $6 = 'pg_read_all_data'" in cluster.log()[logged:]
 
 
 async def test_allowing_a_wrapper_opens_its_tables_but_no_program(url):

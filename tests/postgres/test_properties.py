@@ -14,7 +14,6 @@ from handrail_postgres.guard.plpgsql import read_plpgsql
 from handrail_postgres.guard.references import Reference
 from handrail_postgres.reading import Result, Window
 from handrail_postgres.render.rows import as_json, as_table
-from handrail_postgres.sqltext import literal
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 GAPS = st.sampled_from([" ", "\n", "/* ; /* ' */ */", "-- '\r", "\t"])
@@ -63,7 +62,8 @@ def test_a_call_is_found_at_any_depth(wrappers, gap):
 
 @given(TEXT, GAPS)
 def test_a_string_hides_no_statement_and_is_none(text, gap):
-    read = f"SELECT {literal(text + '; DROP TABLE t')}{gap}"
+    escaped = text.replace("\\", "\\\\").replace("'", "''")
+    read = f"SELECT E'{escaped}; DROP TABLE t'{gap}"
     assert read_statement(read).sql == read
     with pytest.raises(DeniedError):
         read_statement(f"{read};{gap}DROP TABLE t")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from handrail_core.arguments import suggest
 from handrail_core.errors import HandrailError, InvalidInputError, NotFoundError
 from handrail_postgres import health, plans, schema
-from handrail_postgres.connection.session import Record, Session
+from handrail_postgres.connection.session import Ahead, Record, Session
 from handrail_postgres.connection.targets import Target
 from handrail_postgres.guard.grammar import read_statement
 from handrail_postgres.guard.verdict import Guard
@@ -49,9 +49,10 @@ class Database:
 
     async def query(self, sql: str, params: Sequence[Any], window: Window) -> Result:
         statement = read_statement(sql)
+        forecast = self._guard.forecast(statement)
 
         async def run(session: Session) -> Result:
-            admission = await self._guard.admit(session, statement)
+            admission = await self._guard.admit(session, statement, forecast)
             at_once = statement.summarises and not window.offset
             result = await read(session, statement.sql, params, window, at_once=at_once)
             result.caveat = admission.caveat
@@ -59,7 +60,8 @@ class Database:
                 result.mask_passwords()
             return result
 
-        return await self._pool.run(run)
+        early_sql = "" if statement.has_compound_literal else statement.sql
+        return await self._pool.run(run, Ahead(forecast and forecast.command, early_sql))
 
     async def explain(
         self, sql: str, params: Sequence[Any], indexes: Sequence[str], *, analyze: bool

@@ -52,7 +52,7 @@ async def explain(session: Session, guard: Guard, question: Question) -> Explana
         await guard.check(session, index)
     admission = await guard.admit(session, question.statement)
     # Parsed alone first, so that an error's position is one in the caller's own text.
-    await session.connection.parse(question.statement.sql)
+    await session.parse(question.statement.sql)
     explanation = Explanation(await _plan(session, question), admission.caveat)
     if question.indexes:
         explanation.cost_without_indexes = explanation.plan["Plan"]["Total Cost"]

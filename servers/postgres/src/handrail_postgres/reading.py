@@ -8,7 +8,8 @@ from typing import Any
 from handrail_core.errors import InvalidInputError, TooLargeError
 from handrail_core.output import count
 from handrail_core.redaction import MASK
-from handrail_postgres.connection.meter import LARGEST_ROW, Row
+from handrail_postgres.connection.messages import Row
+from handrail_postgres.connection.meter import LARGEST_ROW
 from handrail_postgres.connection.session import Session
 from handrail_postgres.passwords import mask_passwords
 from handrail_postgres.sqltext import array_literal
@@ -54,7 +55,7 @@ async def read(
     session: Session, sql: str, params: Sequence[Any], window: Window, *, at_once: bool = False
 ) -> Result:
     """`at_once` asks for all rows in one go, without which PostgreSQL uses no parallel plan."""
-    portal = await session.connection.parse_once(sql, session.moment)
+    portal = await session.parse(sql)
     await portal.bind(_as_text(params, portal.parameter_types), window.offset)
     result = Result(portal.columns)
     rows = result.rows

@@ -25,11 +25,6 @@ def load(name: str) -> str:
     return files(__package__).joinpath("sql", f"{name}.sql").read_text(encoding="utf-8")
 
 
-def literal(text: str) -> str:
-    """A string constant that means the same whatever `standard_conforming_strings` is."""
-    return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'"
-
-
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 

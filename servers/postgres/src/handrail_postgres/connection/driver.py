@@ -1,28 +1,31 @@
 """asyncpg, made to speak text only. The one module that touches its private names.
 
 Its public API decodes values, which loses months, infinities and BC dates; it refuses text codecs
-for arrays and ranges; and it has no unnamed portal that is read in parts. asyncpg is pinned below
-its next minor release for this module's sake, and every test of a query fails if a name moves.
+for arrays and ranges; it has no unnamed portal that is read in parts; and it sends one statement
+to a round trip. asyncpg is pinned below its next minor release for this module's sake, and every
+test of a query fails if a name moves.
 """
 
 import asyncio
-from collections.abc import Awaitable, Hashable, Iterable, Sequence
+import sys
+from collections.abc import Awaitable, Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import anyio
 import asyncpg  # type: ignore[import-untyped]
 
-from handrail_postgres.connection import tls
-from handrail_postgres.connection.meter import LARGEST_ROW, Meter, Row
+from handrail_postgres.connection import messages, tls
+from handrail_postgres.connection.failures import DRIVER_ERRORS
+from handrail_postgres.connection.messages import Row
+from handrail_postgres.connection.meter import Meter
+from handrail_postgres.connection.session import Command
 from handrail_postgres.connection.targets import Target
 
 _POOL_SIZE = 8
 _CONNECT_TIMEOUT = 10
 _CANCEL_TIMEOUT = 2
-_MOST_DESCRIBED = 100
-_LONGEST_DESCRIBED = 10_000
 _PORTAL = "handrail"
 _PASSED_ON = ("ssl", "passfile", "target_session_attrs", "krbsrvname", "gsslib")
 
@@ -33,6 +36,7 @@ class Portal:
     def __init__(self, connection: "Connection", state: Any) -> None:
         self._connection = connection
         self._state = state
+        self.sql: str = state.query
         self._unsent_values: Sequence[str | None] | None = ()
         self.columns = [(column.name, column.type.oid) for column in state._get_attributes()]  # noqa: SLF001
         self.parameter_types = [kind.oid for kind in state._get_parameters()]  # noqa: SLF001
@@ -64,68 +68,75 @@ class Portal:
             return list(rows)
         self.overflowed = True
         await self._connection.abandon()
-        return meter.whole_rows()
+        return messages.rows(meter.data)
+
+
+class Reply(NamedTuple):
+    """What came of one round trip."""
+
+    values: list[str]
+    """The first of each command."""
+    parsed: Portal | Exception
 
 
 class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no types
-    """A connection on which every value is text, and no statement has a name."""
+    """A connection on which every value is text."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.protocol = self._protocol
-        self.timeouts: dict[str, int] = {}
-        """The server's own timeouts for this login, in milliseconds, once they have been read."""
+        self.facts: dict[str, int] = {}
+        """What sql/connection.sql found, once it has run."""
+        self.prepared: dict[str, str] = {}
+        """The names under which the backend keeps commands."""
         self._text_types: set[int] = set()
-        self._described: dict[tuple[str, Hashable], Any] = {}
 
     def meter(self, most_bytes: int) -> Meter:
         return Meter(self._transport, self.protocol, most_bytes)
 
-    async def parse(self, sql: str) -> Portal:
-        """Send one statement by the extended protocol, which admits no second one."""
-        return Portal(self, await self._parse(sql))
+    async def send(self, commands: Sequence[Command], sql: str, timeout: float | None) -> Reply:
+        """Run our commands and then parse `sql`, which may be empty, in one round trip.
 
-    async def parse_once(self, sql: str, moment: Hashable) -> Portal:
-        """As `parse`, but a round trip sooner if its columns are known as of `moment`."""
-        return Portal(self, await self._recall(sql, moment))
+        All goes by the extended protocol, which admits no second statement in `sql`, and skips
+        whatever follows an error. While asyncpg waits for its parse it passes over the commands'
+        replies, but for an error, so those are read from the meter.
+        """
+        if self.is_closed():
+            raise asyncpg.InterfaceError("the connection is closed")
+        prepared = dict(self.prepared)
+        self._transport.write(b"".join([self._encode(command, prepared) for command in commands]))
+        meter = self.meter(sys.maxsize)
+        parsed: Portal | Exception
+        try:
+            with meter:
+                parsed = await self._parse(sql, timeout)
+        except DRIVER_ERRORS as error:
+            parsed = error
+        values = list(messages.results(meter.data))
+        if isinstance(parsed, Exception) and len(values) < len(commands):
+            raise parsed
+        self.prepared = prepared
+        return Reply(values, parsed)
 
-    async def value(self, sql: str, *values: str) -> str:
-        """The one value that a statement of our own returns."""
-        state = await self._recall(sql, None)
-        rows = await self.protocol.bind_execute(state, values, "", 0, False, None)  # noqa: FBT003
-        return str(rows[0][0])
-
-    async def last_value(self, script: str, timeout: float) -> str:
-        """Run several statements of our own in one round trip, and return the last one's value."""
-        meter = self.meter(LARGEST_ROW)  # it keeps the rows, which asyncpg would throw away
-        with meter:
-            await self.protocol.query(script, timeout)
-        *_, (value,) = meter.whole_rows()
-        return str(value)
+    def _encode(self, command: Command, prepared: dict[str, str]) -> bytes:
+        if name := prepared.get(command.sql, ""):
+            return messages.execute(name, command.values)
+        # A pooler gives out a process ID of its own, and another backend for each transaction.
+        if command.is_frequent and self.facts.get("pid") == self.get_server_pid():
+            name = prepared[command.sql] = f"handrail_{len(prepared)}"
+        return messages.parse(name, command.sql) + messages.execute(name, command.values)
 
     async def close_portal(self) -> None:
         """Make way for another statement in the same transaction."""
         await self.protocol.close_portal(_PORTAL, None)
 
-    async def _recall(self, sql: str, moment: Hashable) -> Any:
-        # Only the description is kept. The text is sent anew: PgBouncer may change the backend.
-        if state := self._described.get((sql, moment)):
-            state.mark_unprepared()
-            return state
-        if len(self._described) >= _MOST_DESCRIBED:
-            self._described.clear()
-        state = await self._parse(sql)
-        if len(sql) <= _LONGEST_DESCRIBED:
-            self._described[sql, moment] = state
-        return state
-
-    async def _parse(self, sql: str) -> Any:
-        state = await self.protocol.prepare("", sql, None, record_class=asyncpg.Record)
+    async def _parse(self, sql: str, timeout: float | None) -> Portal:
+        state = await self.protocol.prepare("", sql, timeout, record_class=asyncpg.Record)
         self._read_as_text(state._init_types())  # noqa: SLF001  (the types that asyncpg lacks)
-        columns = (column.type for column in state._get_attributes())  # noqa: SLF001
-        self._read_as_text({kind.oid for kind in (*columns, *state._get_parameters())})  # noqa: SLF001
+        portal = Portal(self, state)
+        self._read_as_text({*(kind for _, kind in portal.columns), *portal.parameter_types})
         state._init_codecs()  # noqa: SLF001
-        return state
+        return portal
 
     def _read_as_text(self, types: set[int]) -> None:
         for oid in types - self._text_types:

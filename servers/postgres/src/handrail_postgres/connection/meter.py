@@ -5,20 +5,13 @@ nothing until it has read all that was asked for.
 """
 
 import asyncio
-import struct
-from collections.abc import Iterator, Sequence
 from types import TracebackType
 
 import anyio
 
-Row = Sequence[str | None]
+from handrail_postgres.connection import messages
 
 LARGEST_ROW = 16 * 2**20
-
-_ROW, _ERROR = b"D", b"E"
-_HEADER = struct.Struct("!ci")  # a message's type, and its length without the type
-_FIELD_COUNT = struct.Struct("!h")
-_FIELD_LENGTH = struct.Struct("!i")
 
 
 class Meter(asyncio.Protocol):
@@ -32,6 +25,11 @@ class Meter(asyncio.Protocol):
         self.received = 0
         self._chunks: list[bytes] = []
         self._scope = anyio.CancelScope()
+
+    @property
+    def data(self) -> bytes:
+        """All that has arrived."""
+        return b"".join(self._chunks)
 
     @property
     def overflowed(self) -> bool:
@@ -57,7 +55,7 @@ class Meter(asyncio.Protocol):
         self._chunks.append(data)
         self.received += len(data)
         if self.overflowed and self._may_stretch:  # the first row, or an error, is worth it
-            _, first_end = next(_messages(b"".join(self._chunks), _ROW + _ERROR), (0, 0))
+            _, first_end = next(messages.find(self.data, messages.ROW + messages.ERROR), (0, 0))
             self._most += first_end if first_end <= LARGEST_ROW else 0
             self._may_stretch = False
         if self.overflowed:
@@ -74,30 +72,3 @@ class Meter(asyncio.Protocol):
 
     def resume_writing(self) -> None:
         self._driver.resume_writing()
-
-    def whole_rows(self) -> Iterator[Row]:
-        """The rows that have arrived in full."""
-        data = b"".join(self._chunks)
-        for start, end in _messages(data, _ROW):
-            if end <= len(data):
-                yield tuple(_fields(data, start + _HEADER.size))
-
-
-def _messages(data: bytes, kinds: bytes) -> Iterator[tuple[int, int]]:
-    """Where each message of these kinds starts and ends, or would end."""
-    start = 0
-    while start + _HEADER.size <= len(data):
-        kind, length = _HEADER.unpack_from(data, start)
-        if kind in kinds:
-            yield start, start + 1 + length
-        start += 1 + length
-
-
-def _fields(data: bytes, position: int) -> Iterator[str | None]:
-    (count,) = _FIELD_COUNT.unpack_from(data, position)
-    position += _FIELD_COUNT.size
-    for _ in range(count):
-        (length,) = _FIELD_LENGTH.unpack_from(data, position)
-        start = position + _FIELD_LENGTH.size
-        position = start + max(length, 0)
-        yield None if length < 0 else data[start:position].decode()

@@ -10,7 +10,7 @@ import anyio
 
 from handrail_core.calls import current_call
 from handrail_postgres.connection import driver, failures
-from handrail_postgres.connection.session import Session
+from handrail_postgres.connection.session import NOTHING_AHEAD, Ahead, Session
 from handrail_postgres.connection.targets import Target
 
 T = TypeVar("T")
@@ -18,6 +18,7 @@ T = TypeVar("T")
 _RESTART_PATIENCE = 10
 _RETRY_INTERVAL = 0.1
 _ROLLBACK_TIMEOUT = 2
+_LINGER = 0.002
 
 
 class Pool:
@@ -29,34 +30,44 @@ class Pool:
         self._lock_timeout = lock_timeout
         self._pool: Any = None
         self._ending: set[asyncio.Task[None]] = set()
+        self._lingering: tuple[Session, asyncio.TimerHandle] | None = None
         self.is_up = False
         """Whether the last try to reach it worked."""
 
-    async def run(self, work: Callable[[Session], Awaitable[T]]) -> T:
+    async def run(self, work: Callable[[Session], Awaitable[T]], ahead: Ahead = NOTHING_AHEAD) -> T:
         """Do `work` in a transaction. It only reads, so after a restart it is done again."""
         interrupted: tuple[str, Exception] | None = None
         while True:
-            session = await self._begin()
-            started = session.facts["server_started"]
+            session = await self._begin(ahead)
+            started, is_sound = session.facts["server_started"], False
             try:
                 # With no restart in between, someone ended the backend, and meant it.
                 if interrupted and interrupted[0] == started:
                     raise failures.from_statement(interrupted[1])
-                return await work(session)
+                if session.failure:
+                    raise session.failure
+                result = await work(session)
+                is_sound = not session.connection.is_closed()
             except failures.DRIVER_ERRORS as error:
                 if not failures.is_disconnection(error):
                     raise failures.from_statement(error) from None
                 interrupted = started, error
+            else:
+                return result
             finally:
-                ending = self._end_soon(session)
                 if session.clean_up:  # the caller may count on that being done
-                    await asyncio.shield(ending)
+                    await asyncio.shield(self._end_soon(session))
+                elif is_sound and not self._lingering:
+                    timer = asyncio.get_running_loop().call_later(_LINGER, self._end_lingering)
+                    self._lingering = session, timer
+                else:
+                    self._end_soon(session)
 
-    async def _begin(self) -> Session:
+    async def _begin(self, ahead: Ahead) -> Session:
         give_up_at = 0.0
         while True:
             try:
-                session = await self._try_to_begin()
+                session = await self._try_to_begin(ahead)
             except (*failures.DRIVER_ERRORS, ValueError) as error:
                 give_up_at = give_up_at or time.monotonic() + _patience()
                 went_away = self.is_up and failures.is_disconnection(error)
@@ -69,20 +80,36 @@ class Pool:
                 self.is_up = True
                 return session
 
-    async def _try_to_begin(self) -> Session:
-        if self._pool is None:
-            self._pool = await driver.create_pool(self._target)  # connects to nothing yet
-        if self._ending:  # a connection is about to be free, so none need be opened
-            await asyncio.wait(self._ending, timeout=_RETRY_INTERVAL, return_when="FIRST_COMPLETED")
-        session = Session(await self._pool.acquire())
+    async def _try_to_begin(self, ahead: Ahead) -> Session:
+        last = self._take_lingering()
+        session = Session(last.connection if last else await self._acquire(), follows=bool(last))
         try:
-            await session.begin(self._settings, self._lock_timeout)
+            await session.begin(self._settings, self._lock_timeout, ahead)
         except BaseException as error:
             if isinstance(error, TimeoutError):
                 await self._pool.expire_connections()
             self._end_soon(session)
             raise
         return session
+
+    async def _acquire(self) -> Any:
+        if self._pool is None:
+            self._pool = await driver.create_pool(self._target)  # connects to nothing yet
+        if self._ending:  # a connection is about to be free, so none need be opened
+            await asyncio.wait(self._ending, timeout=_RETRY_INTERVAL, return_when="FIRST_COMPLETED")
+        return await self._pool.acquire()
+
+    def _take_lingering(self) -> Session | None:
+        """A session that has just finished. The next can roll it back as it begins, at no cost."""
+        if not self._lingering:
+            return None
+        (session, timer), self._lingering = self._lingering, None
+        timer.cancel()
+        return session
+
+    def _end_lingering(self) -> None:
+        if session := self._take_lingering():
+            self._end_soon(session)
 
     def _end_soon(self, session: Session) -> asyncio.Task[None]:
         """In a task of its own, which no reply waits for and no cancellation of a call reaches."""
@@ -101,6 +128,7 @@ class Pool:
         await self._pool.release(session.connection)
 
     async def close(self) -> None:
+        self._end_lingering()
         if self._pool is not None:
             with anyio.move_on_after(2 * _ROLLBACK_TIMEOUT, shield=True):
                 await self._pool.close()  # which waits for every connection's release

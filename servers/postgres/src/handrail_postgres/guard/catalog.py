@@ -1,27 +1,13 @@
 """Finds what references stand for, and follows them to all that they can reach."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from copy import copy
-from operator import itemgetter
 from typing import NamedTuple
 
 from handrail_postgres.connection.session import Record, Session
-from handrail_postgres.guard.objects import CatalogObject, judge
-from handrail_postgres.guard.references import Kind, Reference
-from handrail_postgres.guard.rules import STATISTICS
-from handrail_postgres.sqltext import array_literal, load
-
-_QUERIES: dict[Kind, str] = {
-    "function": "functions",
-    "field": "functions",
-    "operator": "operators",
-    "relation": "relations",
-    "value": "types",
-    "input": "types",
-    "cast": "types",
-    "any_type": "domains",
-}
+from handrail_postgres.guard.definitions import Definitions, Search
+from handrail_postgres.guard.objects import CatalogObject
+from handrail_postgres.guard.references import Reference
 
 
 class Step(NamedTuple):
@@ -35,7 +21,10 @@ class Step(NamedTuple):
 class Catalog:
     """What has been looked up while no transaction has committed, and so is still true."""
 
-    def __init__(self, is_allowed: Callable[[CatalogObject], bool]) -> None:
+    def __init__(
+        self, definitions: Definitions, is_allowed: Callable[[CatalogObject], bool]
+    ) -> None:
+        self._definitions = definitions
         self._is_allowed = is_allowed
         self._found: dict[tuple[Reference, frozenset[str]], list[CatalogObject]] = {}
 
@@ -51,7 +40,9 @@ class Catalog:
         seen: set[Reference] = set()
         steps = [Step(reference, None) for reference in roots]
         while steps:
-            await self._look_up(session, {step.by for step in steps}, schemas)
+            if unknown := self.unknown({step.by for step in steps}, schemas):
+                search = Search(self._definitions.likely_behind(unknown), schemas)
+                await self.learn(session, search, await session.look_up(search.command))
             following: list[Step] = []
             for step in steps:
                 for found in self._found[step.by, schemas]:
@@ -73,47 +64,10 @@ class Catalog:
     def meanings(self, reference: Reference, schemas: frozenset[str]) -> list[CatalogObject]:
         return self._found.get((reference, schemas), [])
 
-    async def _look_up(
-        self, session: Session, references: set[Reference], schemas: frozenset[str]
-    ) -> None:
-        """In one statement, however many catalogs it takes: on a busy database each call asks."""
-        wanted = [reference for reference in references if (reference, schemas) not in self._found]
-        if not wanted:
-            return
-        selects = (
-            f"SELECT '{query}' AS query, to_json(one) AS row FROM ({load(f'guard/{query}')}) one"  # noqa: S608  (our own files)
-            for query in sorted(set(map(_query_for, wanted)))
-        )
-        answers = await session.catalog(
-            " UNION ALL ".join(selects),
-            oids=_array(str(reference.oid) for reference in wanted if not reference.name),
-            names=_array(reference.name for reference in wanted),
-            schemas=_array([*schemas, *(reference.schema for reference in wanted)]),
-        )
-        index = defaultdict(list)
-        for query, row in map(itemgetter("query", "row"), answers):
-            if query == "relations" and row["name"] in STATISTICS:
-                row["secrets_sampled"] = await session.catalog(load("guard/sampled"))
-            index[query, row["name"]].append(row)
-            index[query, int(row["oid"])].append(row)
-        for reference in wanted:
-            self._found[reference, schemas] = [
-                judge(row, reference)
-                for row in index[_query_for(reference), reference.name or reference.oid]
-                if _is_meant(reference, row, schemas)
-            ]
+    def unknown(self, references: Iterable[Reference], schemas: frozenset[str]) -> list[Reference]:
+        return [reference for reference in references if (reference, schemas) not in self._found]
 
-
-def _query_for(reference: Reference) -> str:
-    query = _QUERIES[reference.kind]
-    return "built_in_types" if query == "types" and not (reference.name or reference.oid) else query
-
-
-def _is_meant(reference: Reference, row: Record, schemas: frozenset[str]) -> bool:
-    if reference.kind == "field" and not row["takes_one"]:
-        return False
-    return not reference.name or row["schema"] in ({reference.schema} - {""} or schemas)
-
-
-def _array(items: Iterable[str]) -> str:
-    return array_literal(sorted(set(items)))
+    async def learn(self, session: Session, search: Search, rows: list[Record]) -> None:
+        """Take in the rows that a search found in this session."""
+        for reference, objects in (await self._definitions.meanings(session, search, rows)).items():
+            self._found.setdefault((reference, search.schemas), objects)

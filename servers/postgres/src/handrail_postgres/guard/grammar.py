@@ -114,7 +114,7 @@ def _read_statement(sql: str) -> Statement:
     if len(trees) > 1:
         raise DeniedError(f"sql holds {len(trees)} statements.", "Send one in each call.")
     statement.is_show = "VariableShowStmt" in trees[0]
-    if statement.is_show:
+    if statement.is_show or _is_constant(trees[0].get("SelectStmt", {})):
         statement.references.clear()
     statement.is_explain = "ExplainStmt" in trees[0]
     statement.summarises = _summarises(trees[0].get("SelectStmt", {}))
@@ -157,6 +157,13 @@ def _parse_reads(statement: Statement) -> list[Node]:
 
 def _strings(nodes: list[Node]) -> list[str]:
     return [node["String"]["sval"] for node in nodes if "String" in node]
+
+
+def _is_constant(select: Node) -> bool:
+    """Whether it is a bare list of constants, such as `SELECT 1`, which no object has a part in."""
+    return select.keys() == {"targetList", "limitOption", "op"} and all(
+        "A_Const" in target["ResTarget"]["val"] for target in select["targetList"]
+    )
 
 
 def _summarises(select: Node) -> bool:

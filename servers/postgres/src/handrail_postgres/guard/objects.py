@@ -14,6 +14,7 @@ from handrail_postgres.guard.references import (
     Kind,
     Reference,
     by_oid,
+    in_planned,
     in_tree,
 )
 from handrail_postgres.sqltext import split_path
@@ -34,6 +35,10 @@ class CatalogObject:
     uses: set[Reference] = field(default_factory=set)
     policies: set[Reference] = field(default_factory=set)
     """What its row security runs, where that applies."""
+    checks: set[Reference] = field(default_factory=set)
+    """What its CHECK constraints run."""
+    uses_checks: bool = False
+    """It has a `constraint_exclusion` of its own, which we cannot turn off."""
     schemas: frozenset[str] = frozenset()
     """What it adds to the search path while it runs."""
     is_users_code: bool = False
@@ -47,21 +52,29 @@ class CatalogObject:
         return f"{self.noun} {schema}{self.name}"
 
 
-def judge(row: Record, reference: Reference) -> CatalogObject:
+def judge(row: Record, reference: Reference) -> CatalogObject | None:
+    """None if the reference cannot set this one off."""
     # A resolved tree spells out its casts. A call by name may need any cast of its types.
     types_as: Kind = "cast" if reference.name else "input"
     match reference.kind:
-        case "function" | "field":
-            return _function(row, types_as)
+        case "function" | "field" | "indexed":
+            return _function(row, types_as) if _can_run(row, reference.kind) else None
         case "relation":
             return _relation(row, reference.columns)
         case "operator":
             uses = by_oid("function", *row["functions"]) | by_oid(types_as, *row["types"])
+            uses |= by_oid("operator", *row["operators"])
             return CatalogObject("operator", row["schema"], row["name"], uses=uses)
         case "any_type":
             return CatalogObject("domain", row["schema"], row["name"], uses=in_tree(row["checks"]))
         case _:
             return _type(row, reference.kind)
+
+
+def _can_run(function: Record, called_as: Kind) -> bool:
+    if called_as == "indexed":  # it may bring constant calls, in its defaults or once it is inlined
+        return bool(function["has_defaults"] or function["language"] == "sql")
+    return called_as != "field" or bool(function["takes_one"])
 
 
 def _function(row: Record, types_as: Kind) -> CatalogObject:
@@ -77,6 +90,7 @@ def _function(row: Record, types_as: Kind) -> CatalogObject:
 
     function.is_users_code = True
     function.uses = in_tree(row["trees"]) | by_oid("function", *row["functions"])
+    function.uses |= by_oid("operator", row["sort_operator"] or 0)
     function.uses |= by_oid("cast" if language in _READERS else types_as, *row["types"])
     function.depends_on_role |= _asks_who(row["trees"])
     if language == "c":
@@ -106,6 +120,7 @@ def _read_source(function: CatalogObject, row: Record) -> None:
     if "standard_conforming_strings" in settings and "\\" in row["source"]:
         function.harm = "changes how the strings in its own body are read"
     function.uses |= body.references
+    function.uses_checks = "constraint_exclusion" in settings
     function.depends_on_role |= body.asks_who
     path = split_path(settings.get("search_path", ""))
     # "$user" on a path names the schema of whoever the function runs as.
@@ -131,7 +146,10 @@ def _relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
     relation.is_users_code = kind == "v"
     relation.uses = in_tree(row["definition"]) - by_oid("relation", row["oid"])
     relation.uses |= by_oid("relation", *row["children"]) | by_oid("function", *row["functions"])
+    relation.uses |= in_planned(row["planned"]) | in_tree(row["rechecked"])
+    relation.checks = in_tree(row["checks"])
     if kind == "f":  # the far side cannot be seen, but it may be this database, or its like
+        relation.uses |= by_oid("input", row["row_type"])  # its rows arrive as text
         far = {"table_name": name, "schema_name": row["schema"]} | options
         relation.uses.add(Reference("relation", far["table_name"], far["schema_name"]))
     relation.policies = in_tree(row["policies"])

@@ -6,8 +6,11 @@ from typing import Literal, NamedTuple
 FIRST_USER_OID = 16384
 WHOLE_ROW = 0
 
-Kind = Literal["function", "field", "operator", "relation", "value", "input", "cast", "any_type"]
-"""`field` is `x.name`, which calls the function `name(x)` if `x` has no such column.
+Kind = Literal[
+    "function", "field", "indexed", "operator", "relation", "value", "input", "cast", "any_type"
+]
+"""`field` is `x.name`, which calls the function `name(x)` if `x` has no such column. `indexed` is a
+function that an index calls on a column, which a read plans but does not run.
 
 A type is used in one of three ways, each of which includes the one before. A `value` is printed
 and compared. An `input` is built, which runs a domain's checks. A `cast` may be converted.
@@ -46,6 +49,7 @@ _TREE_PATTERNS = {
     kind: re.compile(rf":(?:{fields})\s+(\d+|\(o[\s\d]+)") for kind, fields in _TREE_FIELDS.items()
 }
 _COLUMN_BIT_OFFSET = 7  # the bits before it stand for system columns
+_CALL = re.compile(r":(?:op)?funcid (\d+) [^{}]*:args (\(\{(?:RELABELTYPE :arg \{)?VAR)?")
 _RETURNS_A_RECORD = re.compile(r":funcresulttype\s+2249\b")
 
 
@@ -58,6 +62,15 @@ def in_tree(tree: str | None) -> set[Reference]:
         oids = map(int, re.findall(r"\d+", " ".join(pattern.findall(tree or ""))))
         references |= by_oid(used_as, *oids)
     return {_with_columns(reference, tree or "") for reference in references}
+
+
+def in_planned(tree: str | None) -> set[Reference]:
+    """What planning can run of an index's expression, or its like: the calls on constants."""
+    references = {reference for reference in in_tree(tree) if reference.kind == "input"}
+    for oid, on_column in _CALL.findall(tree or ""):
+        if int(oid) >= FIRST_USER_OID:
+            references.add(Reference("indexed" if on_column else "function", oid=int(oid)))
+    return references
 
 
 def _with_columns(reference: Reference, tree: str) -> Reference:

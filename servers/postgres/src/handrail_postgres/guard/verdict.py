@@ -1,12 +1,13 @@
 """Refuses a statement that can reach anything harmful, and picks the role that runs the rest."""
 
 import asyncio
-from collections.abc import Collection, Hashable
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from handrail_core.errors import DeniedError
-from handrail_postgres.connection.session import Session
+from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.catalog import Catalog, Step
+from handrail_postgres.guard.definitions import Definitions, Search
 from handrail_postgres.guard.grammar import Statement
 from handrail_postgres.guard.objects import CatalogObject
 from handrail_postgres.guard.references import Reference, in_tree
@@ -17,7 +18,7 @@ LESSER_ROLE = "pg_read_all_data"
 
 Reached = dict[CatalogObject, Step]
 
-_MOST_REMEMBERED = 20_000
+_MOST_REMEMBERED = 50_000
 _INSTEAD = {
     "pg_stats": "Name its other columns, or add WHERE tablename = '...' with a constant.",
     "pg_statistic": "Read pg_stats, with WHERE tablename = '...'.",
@@ -37,17 +38,48 @@ class Guard:
 
     def __init__(self, allowed_functions: Collection[str]) -> None:
         self._allowed = {name.partition("(")[0].replace('"', "") for name in allowed_functions}
-        self._catalog = Catalog(self._is_allowed)
-        self._true_at: Hashable = None
+        self._definitions = Definitions()
+        self._catalog = Catalog(self._definitions, self._is_allowed)
+        self._last_facts: Record = {}
+        self._is_busy = False
+        """Whether something was committed between the last two calls."""
 
-    async def admit(self, session: Session, statement: Statement) -> Admission:
+    def forecast(self, statement: Statement) -> Search | None:
+        """What `admit` will probably have to look up, for the transaction to fetch as it begins."""
+        if not self._last_facts:
+            return None
+        schemas, references = _schemas(self._last_facts), statement.references
+        if not (references if self._is_busy else self._catalog.unknown(references, schemas)):
+            return None
+        return Search(self._definitions.likely_behind(references), schemas)
+
+    async def admit(
+        self, session: Session, statement: Statement, forecast: Search | None = None
+    ) -> Admission:
         """Make the session ready for `statement`, or refuse it."""
-        reached = await self._inspect(session, statement)
+        catalog = self._catalog_for(session)
+        if forecast:
+            await catalog.learn(session, forecast, session.found_ahead)
+        reached = await self._inspect(session, catalog, statement)
+        await self._disarm_checks(session, catalog, statement, reached)
         caveat = await self._choose_role(session, statement, reached)
         quotes = any(QUOTES_PASSWORDS.fullmatch(found.name) for found in reached)
         # Not any `current_setting()`: row security calls it for the most ordinary tables.
         names_conninfo = statement.is_show or "primary_conninfo" in statement.sql
         return Admission(caveat, quotes or names_conninfo)
+
+    async def _disarm_checks(
+        self, session: Session, catalog: Catalog, statement: Statement, reached: Reached
+    ) -> None:
+        """The planner evaluates parts of a table's CHECK constraints, if it may skip the table."""
+        if not (checks := {check for found in reached for check in found.checks}):
+            return
+        references = checks | {step.by for step in reached.values()}
+        with_checks = await catalog.reach(session, references, _schemas(session.facts))
+        if self._harmful(with_checks, statement):
+            if any(found.uses_checks for found in reached):
+                self._refuse_harm(with_checks, statement)
+            await session.set(constraint_exclusion="off")
 
     async def _choose_role(self, session: Session, statement: Statement, reached: Reached) -> str:
         """Returns a caveat for the reader.
@@ -66,7 +98,9 @@ class Guard:
             return ""
         # "$user" must keep its meaning, and row security must raise an error, not hide rows.
         path = ", ".join(map(identifier, session.facts["schemas"]))
-        await session.set(search_path=path, row_security="off", role=LESSER_ROLE)
+        await session.set(
+            search_path=path, row_security="off", role=LESSER_ROLE, then_parse=statement.sql
+        )
         if not unseen:
             return ""
         return f"Run as {LESSER_ROLE} because of {unseen}: system views may show less."
@@ -74,12 +108,12 @@ class Guard:
     async def check(self, session: Session, definition: Statement) -> None:
         """Refuse a definition that names anything harmful. It is read, and never run."""
         catalog = self._catalog_for(session)
-        reached = await catalog.reach(session, definition.references, _schemas(session))
+        reached = await catalog.reach(session, definition.references, _schemas(session.facts))
         self._refuse_harm(reached, definition)
 
-    async def _inspect(self, session: Session, statement: Statement) -> Reached:
+    async def _inspect(self, session: Session, catalog: Catalog, statement: Statement) -> Reached:
         """Go by names, which costs little and errs towards refusing; in doubt, ask the server."""
-        catalog, schemas = self._catalog_for(session), _schemas(session)
+        schemas = _schemas(session.facts)
         reached = await catalog.reach(session, statement.references, schemas)
         harmful = self._harmful(reached, statement)
         # Another encoding shortens and folds a name by other rules than our parser's.
@@ -103,9 +137,16 @@ class Guard:
         return reached
 
     def _catalog_for(self, session: Session) -> Catalog:
-        """No definition changes without a commit, so any commit ends what is remembered."""
-        if session.moment != self._true_at or len(self._catalog) > _MOST_REMEMBERED:
-            self._catalog, self._true_at = Catalog(self._is_allowed), session.moment
+        """No definition changes without a commit, so after any commit each is found anew."""
+        facts, last = session.facts, self._last_facts
+        # A version means nothing to another server, and some of what is read depends on the role.
+        is_same = all(facts[key] == last.get(key) for key in ("server_started", "user"))
+        if not is_same or len(self._definitions) + len(self._catalog) > _MOST_REMEMBERED:
+            self._definitions, last = Definitions(), {}
+        self._is_busy = facts["commits"] != last.get("commits")
+        if self._is_busy:
+            self._catalog = Catalog(self._definitions, self._is_allowed)
+        self._last_facts = dict(facts)
         return self._catalog
 
     def _harmful(self, reached: Reached, statement: Statement) -> list[CatalogObject]:
@@ -126,9 +167,9 @@ class Guard:
         return found.noun == "function" and not self._allowed.isdisjoint(names)
 
 
-def _schemas(session: Session) -> frozenset[str]:
+def _schemas(facts: Record) -> frozenset[str]:
     """The search path, with the schemas on it that only a SECURITY DEFINER function could use."""
-    return frozenset((*session.facts["schemas"], *split_path(session.facts["search_path"])))
+    return frozenset((*facts["schemas"], *split_path(facts["search_path"])))
 
 
 async def _resolve(session: Session, statement: Statement) -> set[Reference] | None:
@@ -139,10 +180,14 @@ async def _resolve(session: Session, statement: Statement) -> set[Reference] | N
         if (message.detail or "").startswith("{QUERY"):
             trees.append(message.detail)
 
-    await session.set(debug_print_parse="on", debug_pretty_print="off", client_min_messages="log")
     session.connection.add_log_listener(listen)
     try:
-        await session.connection.parse(statement.explained)
+        await session.set(
+            debug_print_parse="on",
+            debug_pretty_print="off",
+            client_min_messages="log",
+            then_parse=statement.explained,
+        )
         await asyncio.sleep(0)  # asyncpg calls its listeners on the loop's next turn
     finally:
         session.connection.remove_log_listener(listen)

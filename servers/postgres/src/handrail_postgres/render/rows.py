@@ -5,7 +5,7 @@ from itertools import compress
 from json.encoder import encode_basestring
 
 from handrail_core.output import NOTE_ROOM, byte_size, count, inert, table_row, take_lines
-from handrail_postgres.connection.meter import Row
+from handrail_postgres.connection.messages import Row
 from handrail_postgres.reading import JSON_TYPES, Result, Window
 
 Column = Sequence[str | None]

@@ -3,4 +3,4 @@ SELECT 0 AS oid, n.nspname AS schema, t.typname AS name, c.conbin::text AS check
 FROM pg_constraint c
 JOIN pg_type t ON t.oid = c.contypid
 JOIN pg_namespace n ON n.oid = t.typnamespace
-WHERE t.oid >= 16384
+WHERE t.oid >= 16384 AND 0 = ANY ($1::oid[])

@@ -1,6 +1,7 @@
-SELECT p.oid, n.nspname AS schema, p.proname AS name, l.lanname AS language,
+SELECT p.oid, l.lanname AS language,
     p.provolatile = 'v' AS volatile,
     p.provolatile = 'i' AS immutable,
+    p.pronargdefaults > 0 AS has_defaults,
     p.pronargs >= 1 AND p.pronargs - p.pronargdefaults <= 1 AS takes_one,
     p.prorettype = 'fdw_handler'::regtype AS is_wrapper,
     p.proacl IS NOT NULL AND NOT has_function_privilege('pg_read_all_data', p.oid, 'EXECUTE')
@@ -21,18 +22,15 @@ SELECT p.oid, n.nspname AS schema, p.proname AS name, l.lanname AS language,
         WHEN p.prokind = 'a' THEN (
             SELECT ARRAY[
                 aggtransfn, aggfinalfn, aggcombinefn, aggserialfn, aggdeserialfn, aggmtransfn,
-                aggminvtransfn, aggmfinalfn, (SELECT coalesce(max(oprcode::oid), 0)::regproc
-                                              FROM pg_operator WHERE oid = aggsortop)
+                aggminvtransfn, aggmfinalfn
             ]::oid[]
             FROM pg_aggregate WHERE aggfnoid = p.oid
         )
         WHEN l.lanname = 'internal' THEN ARRAY(
             SELECT oid FROM pg_proc WHERE oid < 16384 AND prosrc = p.prosrc
         )
-    END AS functions
+    END AS functions,
+    (SELECT aggsortop FROM pg_aggregate WHERE aggfnoid = p.oid) AS sort_operator
 FROM pg_proc p
-JOIN pg_namespace n ON n.oid = p.pronamespace
 JOIN pg_language l ON l.oid = p.prolang
-WHERE (p.oid = ANY (($1 ->> 'oids')::oid[]) OR p.proname = ANY (($1 ->> 'names')::name[]))
-    AND (p.oid = ANY (($1 ->> 'oids')::oid[]) OR n.nspname = ANY (($1 ->> 'schemas')::name[]))
-    AND p.prokind <> 'p'
+WHERE p.oid = ANY ($1::oid[])

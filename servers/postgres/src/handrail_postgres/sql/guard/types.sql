@@ -1,4 +1,4 @@
-SELECT t.oid, n.nspname AS schema, t.typname AS name,
+SELECT t.oid,
     ARRAY[t.typbasetype, t.typelem]
         || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)
         || ARRAY(
@@ -23,7 +23,4 @@ SELECT t.oid, n.nspname AS schema, t.typname AS name,
         WHERE function >= 16384
     ) AS functions
 FROM pg_type t
-JOIN pg_namespace n ON n.oid = t.typnamespace
-WHERE t.oid >= 16384
-    AND (t.oid = ANY (($1 ->> 'oids')::oid[]) OR t.typname = ANY (($1 ->> 'names')::name[]))
-    AND (t.oid = ANY (($1 ->> 'oids')::oid[]) OR n.nspname = ANY (($1 ->> 'schemas')::name[]))
+WHERE t.oid = ANY ($1::oid[])

@@ -6,7 +6,7 @@ FROM {schema}.pg_stat_statements
 WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
     AND queryid IS NOT NULL
     -- This server's own housekeeping is no news.
-    AND query !~ 'json_agg\(found\)|pg_catalog\.(set_config|json_build_object)|json_object_agg\(name'
-    AND query !~ '^(BEGIN READ ONLY|ROLLBACK|SET LOCAL)'
+    AND query !~ 'json_agg\(found\)|pg_catalog\.(set_config|json_build_object)|jsonb_object_agg\(name'
+    AND query !~ '^(BEGIN READ ONLY|ROLLBACK|SAVEPOINT)'
 ORDER BY total_exec_time DESC
 LIMIT 10
