@@ -1,6 +1,7 @@
 """The index follows the files, is shared, and mends itself."""
 
 import os
+import random
 import shutil
 import stat
 import sys
@@ -41,6 +42,46 @@ async def test_no_result_is_stale(connect, write, notes, watched):
         assert await paths(client, "beta delta") == []
 
 
+async def test_the_index_follows_any_run_of_changes(connect, write, notes):
+    chance = random.Random(1)
+    names = [f"{at}{n}.md" for at in ("", "a/", "a0/", "a b/", "a/é/") for n in range(2)]
+    write(dict.fromkeys(names, "common"))
+
+    def change(word):
+        one, other = (notes / name for name in chance.sample(names, 2))
+        kind = chance.choice(["write", "write", "delete", "move", "link"])
+        if kind == "write" or not one.exists():
+            one.write_text(f"common {word}")
+        elif kind == "delete":
+            one.unlink()
+        elif kind == "move":
+            one.replace(other)
+        elif not other.exists():
+            os.link(one, other)
+
+    async with connect() as client:
+        for step in range(120):
+            for _ in range(chance.randint(1, 3)):
+                change(f"word{step}")
+            texts = {name: (notes / name).read_text() for name in names if (notes / name).exists()}
+            for word in (f"word{step}", "common"):
+                expected = {name for name, text in texts.items() if word in text.split()}
+                assert set(await paths(client, word)) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells what has changed")
+async def test_after_an_edit_only_its_folder_is_looked_at(connect, write, monkeypatch):
+    write({"top.md": "alpha", "a/one.md": "alpha", "a/b/two.md": "alpha", "c/three.md": "alpha"})
+    async with connect() as client:
+        await paths(client, "alpha")
+        seen, status = [], scanning._status
+        monkeypatch.setattr(scanning, "_status", lambda f, n: seen.append(n) or status(f, n))
+        write({"a/one.md": "beta"})
+        assert await paths(client, "beta") == ["a/one.md"]
+        assert set(await paths(client, "alpha")) == {"top.md", "a/b/two.md", "c/three.md"}
+    assert seen == ["one.md"]
+
+
 async def test_a_change_that_sends_no_event_is_caught_at_its_hit(
     connect, write, notes, tmp_path, monkeypatch
 ):
@@ -78,7 +119,7 @@ async def test_a_damaged_index_rebuilds_itself(connect, write, tmp_path, damage,
         spoilt = {
             "overwritten": b"x" * 9000,
             "cut": data[:9000],
-            "middle": data[:12288].ljust(len(data), b"\xff"),
+            "middle": data[: len(data) // 4].ljust(len(data), b"\xff"),
         }
         file.write_bytes(spoilt[damage]) if damage in spoilt else shutil.rmtree(file.parent)
 

@@ -100,6 +100,7 @@ class Library:
                 try:
                     await anyio.to_thread.run_sync(self._refresh)
                 except Exception as error:  # noqa: BLE001  (a search that waits for it raises it)
+                    self._watch.distrust()
                     return error
             return None
 
@@ -128,10 +129,11 @@ class Library:
 
     def _update(self) -> None:
         with self._index.connect() as database:
-            self._build = index.prepare(database)
+            if (build := index.prepare(database)) != self._build:
+                self._build = build
+                self._watch.distrust()
             if self._build == self._damaged:
                 raise sqlite3.DatabaseError("a search found the index damaged")
-            self._watch.restart()
             scanning.scan(self.workspace, database, self._watch, self._note_read)
 
     def _note_read(self, files: int) -> None:

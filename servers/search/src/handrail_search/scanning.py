@@ -1,4 +1,4 @@
-"""Brings the index up to date: looks at every file, and reads those that have changed."""
+"""Brings the index up to date: looks where a change may be, and reads the files that have one."""
 
 import os
 import sqlite3
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import PurePath
 from typing import BinaryIO
 
 from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
@@ -45,13 +46,14 @@ def scan(
     workspace: Workspace, database: sqlite3.Connection, watch: Watch, report: Callable[[int], None]
 ) -> None:
     """One thread reads and cuts files while another stores the batch before."""
-    unseen = index.signatures(database)
+    changed = watch.take_changes()
+    unseen = index.signatures(database, changed)
     batch: list[Document] = []
     replaced: list[str] = []
     size = read = 0
     storing: Future[None] | None = None
     with ThreadPoolExecutor(1, "index") as writer:
-        for root, listing in _listings(workspace, watch):
+        for root, listing in _listings(workspace, watch, changed):
             for name in listing.files:
                 path, status = listing.folder.path_of(name), _status(listing.folder, name)
                 if status is None or (known := unseen.pop(path, None)) == signature(status):
@@ -70,17 +72,24 @@ def scan(
     index.store(database, batch, [*replaced, *unseen])
 
 
-def _listings(workspace: Workspace, watch: Watch) -> Iterator[tuple[str, Listing]]:
+def _listings(
+    workspace: Workspace, watch: Watch, changed: set[str] | None
+) -> Iterator[tuple[str, Listing]]:
+    """Of the `changed` folders, or of all, each with its root."""
     roots = [root.path for root in workspace.roots]
+    on_the_way = {str(step) for end in map(PurePath, changed or ()) for step in (end, *end.parents)}
+
+    def is_entered(path: str) -> bool:  # a root inside another gets its own walk
+        return path not in roots and (changed is None or path in on_the_way)
+
     for root in roots:
         with workspace.walk(root, GENERATED, skip_ignored=True) as walker:
             walker.before_listing = watch.add
             for listing in walker:
-                # A root inside another gets its own walk.
-                listing.folders[:] = [
-                    name for name in listing.folders if listing.folder.path_of(name) not in roots
-                ]
-                yield root, listing
+                folder = listing.folder
+                listing.folders[:] = [n for n in listing.folders if is_entered(folder.path_of(n))]
+                if changed is None or folder.path in changed:
+                    yield root, listing
 
 
 def _status(folder: Folder, name: str) -> os.stat_result | None:
