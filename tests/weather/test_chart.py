@@ -68,5 +68,7 @@ async def test_the_chart_in_light_and_dark(server, replay, page):
 
 
 async def test_a_reply_with_nothing_to_draw_is_shown_as_text(server, page):
-    await page.evaluate(HOST, [*await forecast_with_app(server, **HERE, start="Saturday"), "dark"])
+    await page.evaluate(
+        HOST, [*await forecast_with_app(server, **HERE, start="Saturday evening"), "dark"]
+    )
     await expect(page.frame_locator("iframe").locator("main")).to_contain_text("top gust 56 mph")

@@ -12,6 +12,7 @@ from tests.weather.samples import ALERTS_HERE, GRID, HERE, NOW, POINT, quantity
 
 pytestmark = pytest.mark.anyio
 FORECAST = f"{GRID}/forecast"
+STORMS = "Storms after 3pm. Partly sunny. Some of the storms could be severe"
 
 
 async def lines(client, **arguments):
@@ -57,6 +58,15 @@ async def test_long_coordinates_are_rounded_and_the_town_is_only_near(client):
             "Cloudy; high 0°F, wind NW 5 to 15 mph, gusts 40",
             "Cloudy; high -18°C, wind NW 8 to 24 km/h, gusts 64",
         ),
+        (
+            {
+                "windSpeed": None,
+                "detailedForecast": "Storms after 3pm. Some of the storms could be severe. Partly"
+                " sunny. High near 32, with temperatures falling to around 14 in the afternoon.",
+            },
+            f"{STORMS}; high 32°F, falling to 14°F",
+            f"{STORMS}; high 0°C, falling to -10°C",
+        ),
         ({"temperature": None, "windSpeed": quantity(3, "furlongs")}, "Cloudy", "Cloudy"),
         (
             {
@@ -68,12 +78,12 @@ async def test_long_coordinates_are_rounded_and_the_town_is_only_near(client):
                 " half and three quarters of an inch possible.",
             },
             (
-                "Snow after 1pm; high 32°F, feels -13°F, gusts 30, precip 90%, snow 4 to 8 in,"
-                " ice under 0.1 in, rain 0.5 to 0.75 in"
+                "Snow after 1pm; high 32°F, feels as low as -13°F, gusts 30, precip 90%,"
+                " snow 4 to 8 in, ice under 0.1 in, rain 0.5 to 0.75 in"
             ),
             (
-                "Snow after 1pm; high 0°C, feels -25°C, gusts 48, precip 90%, snow 10.2 to 20.3 cm,"
-                " ice under 2.5 mm, rain 12.7 to 19 mm"
+                "Snow after 1pm; high 0°C, feels as low as -25°C, gusts 48, precip 90%,"
+                " snow 10.2 to 20.3 cm, ice under 2.5 mm, rain 12.7 to 19 mm"
             ),
         ),
     ],
@@ -99,6 +109,26 @@ async def test_a_window_has_totals_from_the_grid(client):
         "temperature 14 to 23°F, feels like -13 to 5°F",
         "wind NW 23 mph, top gust 56 mph",
         "rain and melted snow or ice 0.7 in, snow 8.2 in, ice 0 in",
+        "Saturday Jan 9: Cloudy; high 32°F, wind NW 5 to 10 mph",
+        "Saturday Night Jan 9: Cloudy; low 32°F, wind NW 5 to 10 mph",
+    ]
+
+
+async def test_totals_need_no_worded_forecast(client, replay):
+    await lines(client, start="Saturday afternoon")
+    assert FORECAST not in replay.requests
+    replay.serve(FORECAST, problem(503, "ForecastGridExpired"))
+    assert "snow 8.2 in" in (await lines(client, start="this weekend"))[-1]
+
+
+async def test_the_prevailing_wind_is_the_one_that_blows_longest_in_all(client, replay):
+    directions = samples.layer("degree_(angle)", NOW, 1, 220, 230, 225)
+    directions["values"] += samples.layer("", NOW + timedelta(hours=3), 2, 315)["values"]
+    speeds = samples.layer("km_h-1", NOW, 5, 16)
+    replay.serve(GRID, samples.feature(windDirection=directions, windSpeed=speeds))
+    assert (await lines(client, end="in 5 hours"))[3:] == [
+        "wind SW 10 mph",
+        "rain, snow and ice amounts not forecast",
     ]
 
 
@@ -120,8 +150,11 @@ async def test_days_count_from_the_start(client):
 
 async def test_what_the_grid_does_not_reach_is_not_called_zero(client):
     reply = await lines(client, start="Saturday 19:00", end="Sunday")
-    assert "snow 1.1 in (only Sat Jan 9 19:00 to Sun Jan 10 01:00 is forecast)" in reply[-1]
-    assert "does not reach" in await refused(client, "get_forecast", **HERE, start="Tuesday")
+    assert reply[5].endswith(
+        "1.1 in, ice 0 in (only Sat Jan 9 19:00 to Sun Jan 10 01:00 is forecast)"
+    )
+    late = await refused(client, "get_forecast", **HERE, start="next Saturday")
+    assert "does not reach Sat Jan 16 00:00 to" in late
 
 
 @pytest.mark.parametrize("known_by", ["type", "404"])

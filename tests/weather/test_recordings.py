@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -85,6 +86,42 @@ async def test_the_iowa_outbreak(client, replay):
         "Flood Warning",
         "Tornado Watch",
     ]
+
+
+def by_hour(layer, *, is_amount=False):
+    """A recorded layer, worked out hour by hour and not as the server does it."""
+    hourly = {}
+    for step in layer["values"]:
+        start, _, duration = step["validTime"].partition("/")
+        days, hours = re.fullmatch(r"P(?:(\d+)D)?(?:T(\d+)H)?", duration).groups(0)
+        length = 24 * int(days) + int(hours)
+        for hour in range(length):
+            moment = datetime.fromisoformat(start) + timedelta(hours=hour)
+            hourly[moment] = step["value"] / length if is_amount else step["value"]
+    return hourly
+
+
+@pytest.mark.parametrize("grid", ["BOX/70,82", "ALY/71,67", "GUM/47,48", "DVN/30,86"])
+async def test_windows_agree_with_the_raw_grid(client, replay, grid):
+    replay.now = replay.clocks[target := f"/gridpoints/{grid}"]
+    adopt(replay, target)
+    raw = json.loads(replay.replies[key_of(target)].body)["properties"]
+    rain = by_hour(raw["quantitativePrecipitation"], is_amount=True)
+    gusts, feel = by_hour(raw["windGust"]), by_hour(raw["apparentTemperature"])
+    coming = [hour for hour in rain if hour.timestamp() > replay.now]
+    for first in range(0, 40, 5):
+        *hours, end = coming[first : first + 8]
+        window = {"start": hours[0].isoformat(), "end": end.isoformat()}
+        reply = await call(client, "get_forecast", **samples.HERE, **window)
+        shown = re.search(
+            r"like (\d+)(?: to (\d+))?°F.*gust (\d+) mph.*\nrain ([\d.]+) in", reply, re.DOTALL
+        )
+        felt = [feel[hour] * 1.8 + 32 for hour in hours]
+        top = max(map(gusts.get, hours)) / 1.609344
+        assert [int(n or shown[1]) for n in shown.groups()[:3]] == pytest.approx(
+            [min(felt), max(felt), top], abs=0.501
+        )
+        assert float(shown[4]) == pytest.approx(sum(map(rain.get, hours)) / 25.4, abs=0.0051)
 
 
 async def test_the_minneapolis_snow(client, replay):

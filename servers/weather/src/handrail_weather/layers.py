@@ -1,10 +1,11 @@
 """Sums and ranges of a grid's layers over a window of time."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
 from handrail_weather.models import Layer, Step
-from handrail_weather.units import Measure
+from handrail_weather.units import Measure, compass
 from handrail_weather.windows import Window
 
 
@@ -38,11 +39,12 @@ def total(layer: Layer, window: Window) -> Summary | None:
     return _summary(layer, window, steps, amount, amount, prorated=prorated) if steps else None
 
 
-def prevailing(layer: Layer, window: Window) -> float | None:
-    """The value that holds longest. Directions have no mean: that of 350° and 10° is south."""
-    steps = _numbers(layer, window)
-    longest = max(steps, key=lambda pair: window.overlap(pair[0].start, pair[0].end), default=None)
-    return longest[1] if longest else None
+def prevailing(directions: Layer, window: Window) -> str:
+    """The compass point that holds longest. Degrees have no mean: that of 350 and 10 is south."""
+    held: defaultdict[str, timedelta] = defaultdict(timedelta)
+    for step, degrees in _numbers(directions, window):
+        held[compass(degrees)] += window.overlap(step.start, step.end)
+    return max(held, key=lambda point: held[point], default="")
 
 
 def weather_kinds(layer: Layer, window: Window) -> list[str]:
@@ -78,6 +80,6 @@ def _summary(
     return Summary(
         Measure(low, high, layer.uom.rpartition(":")[2]),
         Window(max(window.start, steps[0][0].start), min(window.end, steps[-1][0].end)),
-        is_whole=covered >= window.end - window.start,
+        is_whole=covered >= window.length,
         is_prorated=prorated,
     )

@@ -11,7 +11,7 @@ from importlib.resources import files
 from itertools import takewhile
 
 from handrail_core.errors import InvalidInputError, NotFoundError
-from handrail_weather.areas import STATES, key_of, state_code, words_of
+from handrail_weather.areas import MARINE_AREAS, STATES, key_of, state_code, words_of
 
 FAR_LARGER = 4
 """How many times the next one's population a town must have, to be the one that a name means."""
@@ -20,12 +20,13 @@ MOST_LISTED = 8
 _CITY = 100_000  # people, for a name to mean the city rather than the state
 _LONGEST_STATE_NAME = 4  # words
 _EARTH_RADIUS = 6371  # km
+_SAME_WEATHER = 30  # km
 _DEGREES = r"([-+]?\d{1,3}(?:\.\d+)?)\s*°?\s*"
 _COORDINATES = re.compile(rf"[(\[]?{_DEGREES}([NS]?)[,;\s]+{_DEGREES}([EW]?)[)\]]?", re.IGNORECASE)
 _COUNTY = re.compile(r",[^,]+ (?:county|parish|borough)(?=,)", re.IGNORECASE)
 _AROUND = re.compile(r"^(?:downtown|near|in|(?:the )?(?:city|town) of) | area$", re.IGNORECASE)
 _ZIP_CODE = re.compile(r"(?<!\d)(\d{5})(?:[- ]?\d{4})?$")
-_COUNTRY = re.compile(r"[\s,]+(u\.?s\.?a?\.?|united states( of america)?)$", re.IGNORECASE)
+_COUNTRY = re.compile(r"[\s,]+(u\.?s\.?a?\.?|united states( of america)?)\W*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -78,12 +79,18 @@ def listing(places: list[Place]) -> str:
 
 
 def find(text: str) -> list[Place]:
-    """Every place that `text` could mean, the largest first. There is at least one."""
+    """Every place that `text` could mean, the likeliest first. There is at least one."""
     text = _COUNTRY.sub("", text.strip())
     if pair := _COORDINATES.fullmatch(text.replace("\N{MINUS SIGN}", "-")):
         return [_at_coordinates(pair)]
     if zip_code := _ZIP_CODE.search(text):
         return _at_zip_code(zip_code[1], text[: zip_code.start()])
+
+    if words_of(text) in map(words_of, MARINE_AREAS.values()) and "," not in text:
+        raise InvalidInputError(
+            f"{text!r} is a marine area.",
+            "Give a point on the water or a town by it. For its alerts, pass state to get_alerts.",
+        )
 
     readings = _readings(text) + _readings(_AROUND.sub("", _COUNTY.sub("", text)))
     found = next(filter(None, (_named(key, state) for key, state in readings)), [])
@@ -94,7 +101,20 @@ def find(text: str) -> list[Place]:
         )
     if not found:
         raise NotFoundError(f"no US place is named {text!r}.", _hint(*readings[0]))
-    return found
+    # Whoever writes `Yosemite` or `Kona` alone hardly means the hamlets in Kentucky.
+    is_hamlet_alone = not found[0].population and key_of(found[0].town) == key_of(text)
+    return found + _with_longer_names(found[0]) if is_hamlet_alone else found
+
+
+def _with_longer_names(hamlet: Place) -> list[Place]:
+    """The towns elsewhere whose names hold this one as whole words."""
+    whole = re.compile(rf"\b{re.escape(hamlet.town)}\b")
+    rows = [row for row in _table() if hamlet.town in row and whole.search(row)]
+    return [
+        town
+        for town in dict.fromkeys(_largest_first(rows))
+        if town.population and hamlet.kilometres_to(town.latitude, town.longitude) > _SAME_WEATHER
+    ]
 
 
 def within(place: str, state: str) -> str:
@@ -149,8 +169,7 @@ def _hint(key: str, state: str | None) -> str:
         return "A ZIP code has five digits, with any leading zeros."
     near = [row for row in _rows(key[:1] or "\t") if state is None or f"\t{state}\t" in row]
     close = difflib.get_close_matches(key, {row.partition("\t")[0] for row in near}, cutoff=0.8)
-    guesses = _named(key) or [place for other in close for place in _named(other, state)]
-    if guesses:
+    if guesses := [place for other in close for place in _named(other, state)] + _named(key):
         return f"Did you mean: {listing(guesses)}?"
     return "Give a nearby US town with its state, a ZIP code, or latitude and longitude."
 

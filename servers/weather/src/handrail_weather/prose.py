@@ -1,4 +1,4 @@
-"""The facts that a period gives only in its sentences: timing, gusts, feel and amounts.
+"""The facts that a period gives only in its sentences: timing, dangers, gusts, feel, amounts.
 
 NWS generates those sentences from a small vocabulary. Reading the numbers out takes a third of
 the tokens, and lets them be shown in metric units.
@@ -13,7 +13,9 @@ from handrail_weather.units import Measure
 _BRIEF = 80
 _TIME = re.compile(r"\d[ap]m\b|\bnoon\b|\bmidnight\b")
 _GUST = re.compile(r"gusts as high as (\d+) mph")
-_FEEL = re.compile(r"(?:Wind chill|Heat index) values as (?:low|high) as (-?\d+)")
+_SKY = re.compile(r"\. ((?:Mostly |Partly )?(?:sunny|clear|cloudy))\b", re.IGNORECASE)
+_DANGER = re.compile(r"(?<=\. )[^.\d]*\b(?:severe|could (?:be|produce))\b[^.\d]*(?=\.)")
+_TEMPERATURE = re.compile(r"(values as (?:low|high) as|falling to|rising to)(?: around)? (-?\d+)")
 _AMOUNT = re.compile(r"(?:New|Total \w+) ([a-z ]+?) (?:amounts|accumulation) (.+?) inch")
 _FRACTIONS = {"tenth": 0.1, "three quarters": 0.75, "quarter": 0.25, "half": 0.5, "one": 1}
 _NUMBER = re.compile(r"\d*\.?\d+|\b(?:" + "|".join(_FRACTIONS) + r")\b")
@@ -30,17 +32,25 @@ class Amount:
 
 
 def conditions(period: Period) -> str:
-    """The short wording, or the sentence that says at what time things change, if it is brief."""
-    first = period.detailed_forecast.partition(". ")[0].removesuffix(".")
-    return first if _TIME.search(first) and len(first) <= _BRIEF else period.short_forecast
+    """The short wording or, if brief, the sentence that says when things change; and any danger."""
+    text = period.detailed_forecast
+    first = text.partition(". ")[0].removesuffix(".")
+    is_timed = _TIME.search(first) and len(first) <= _BRIEF
+    said = [first, *_SKY.findall(text)[:1]] if is_timed else [period.short_forecast]
+    return ". ".join([*said, *_DANGER.findall(text)])
 
 
 def gust(period: Period) -> Measure | None:
-    return period.wind_gust or _find(_GUST, period, "mph")
+    found = _GUST.search(period.detailed_forecast)
+    return period.wind_gust or (found and Measure(int(found[1]), int(found[1]), "mph"))
 
 
-def feels_like(period: Period) -> Measure | None:
-    return _find(_FEEL, period, "degF")
+def temperatures(period: Period) -> list[tuple[str, Measure]]:
+    """Those beside the high or the low: `falling to` 41, `feels as low as` 4."""
+    return [
+        (words.replace("values", "feels"), Measure(int(degrees), int(degrees), "degF"))
+        for words, degrees in _TEMPERATURE.findall(period.detailed_forecast)
+    ]
 
 
 def amounts(period: Period) -> list[Amount]:
@@ -53,8 +63,3 @@ def amounts(period: Period) -> list[Amount]:
             measure = Measure(min(numbers), max(numbers), "in")
             found.append(Amount(said[1].replace("rainfall", "rain"), bound, measure))
     return found
-
-
-def _find(pattern: re.Pattern[str], period: Period, unit: str) -> Measure | None:
-    found = pattern.search(period.detailed_forecast)
-    return Measure(int(found[1]), int(found[1]), unit) if found else None

@@ -1,7 +1,7 @@
 """Answers that take several requests: what to ask side by side, and what to do if one fails."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 import anyio
@@ -18,10 +18,11 @@ from handrail_weather.areas import area_code
 from handrail_weather.models import Alert, Forecast, Grid, Observation, Period, Point, Station
 from handrail_weather.nws import Fetched, MarinePointError, Nws
 from handrail_weather.places import Place
-from handrail_weather.windows import DAY, Window, parse_window
+from handrail_weather.windows import Window, parse_window
 
 FRESH = timedelta(hours=2)
 STATIONS_TRIED = 6
+_ONE_PERIOD = timedelta(hours=13)  # a day or a night, also when the clocks go back
 ALERTS_PATIENCE = 10
 """Seconds for which a forecast waits for its alerts."""
 
@@ -36,7 +37,7 @@ class Outlook:
     window: Window
     is_window_given: bool
     is_marine: bool
-    alerts: list[Alert] | HandrailError
+    alerts: list[Alert] | HandrailError = field(default_factory=list)
     forecast: Fetched[Forecast] | None = None
     grid: Fetched[Grid] | None = None
 
@@ -61,26 +62,44 @@ async def outlook(
     try:
         point = await nws.point(place)
         now = nws.now().astimezone(point.zone)
-        given = bool(start or end)
-        window = (
-            parse_window(start, end, now)
-            if given
-            else Window(now, now + (DAY if hourly else 7 * DAY))
-        )
-        if days:
-            window = Window(window.start, window.start + days * DAY)
-        result = Outlook(place, point, now, window, given, point.type == "marine", alerts=[])
-        if not result.is_marine and (hourly or not given):
-            try:
-                result.forecast = await nws.forecast(place, hourly=hourly)
-            except MarinePointError:
-                result.is_marine = True
-        if result.is_marine or given:
-            result.grid = await nws.grid(place)
+        if is_given := bool(start or end):
+            window = parse_window(start, end, now)
+            if days:
+                window = Window.of_days(window.start.astimezone(point.zone), days)
+        else:
+            window = Window.of_days(now, days or (1 if hourly else 7))
+
+        result = Outlook(place, point, now, window, is_given, is_marine=point.type == "marine")
+        await _fill(result, nws, hourly=hourly)
         result.alerts = await alerts_task
         return result
     finally:
         alerts_task.cancel()
+
+
+async def _fill(result: Outlook, nws: Nws, *, hourly: bool) -> None:
+    """The worded forecast has days and hours. Only the grid has a window's totals, and waves."""
+
+    async def read_words() -> None:
+        try:
+            result.forecast = await nws.forecast(result.place, hourly=hourly)
+        except MarinePointError:
+            result.is_marine = True
+        except HandrailError:
+            if hourly or not result.is_window_given:  # otherwise they only add to the totals
+                raise
+
+    async def read_grid() -> None:
+        result.grid = await nws.grid(result.place)
+
+    reads = []
+    if not result.is_marine and (hourly or result.window.length > _ONE_PERIOD):
+        reads.append(read_words())
+    if result.is_window_given:
+        reads.append(read_grid())
+    await asyncio.gather(*reads)
+    if result.is_marine and not result.grid:
+        await read_grid()
 
 
 async def _alerts_or_failure(nws: Nws, place: Place) -> list[Alert] | HandrailError:

@@ -26,7 +26,8 @@ def forecast(outlook: Outlook, scales: Scales, *, hourly: bool) -> str:
         body += [_hours(periods, outlook, scales)] if hourly else days
     if not body:
         raise UnavailableError(
-            f"NWS's forecast for {outlook.place.name} does not reach that time.",
+            f"NWS's forecast for {outlook.place.name} does not reach"
+            f" {phrases.from_to(outlook.window, outlook.point)}.",
             "It covers about seven days. Within those, it is out of date: try again later.",
         )
     return "\n".join([*_heading(outlook), *above_forecast(outlook.alerts, outlook.now), *body])
@@ -47,26 +48,23 @@ def _heading(outlook: Outlook) -> list[str]:
 
 def _day(period: Period, outlook: Outlook, scales: Scales) -> str:
     start = period.start_time.astimezone(outlook.point.zone)
-    amounts = []
-    for amount in prose.amounts(period):
-        scale = scales.snow if "snow" in amount.of or "sleet" in amount.of else scales.rain
-        amounts.append(f"{amount.of} {amount.bound}{scale.show(amount.measure)}")
+    degrees, speed = scales.temperature, scales.speed
+    has_chance = period.chance and period.chance.high
     facts = sentence(
-        labelled(
-            "high" if period.is_daytime else "low", scales.temperature.show(period.temperature)
-        ),
-        labelled("feels", scales.temperature.show(prose.feels_like(period))),
-        labelled(
-            f"wind {inert(period.wind_direction)}".strip(), scales.speed.show(period.wind_speed)
-        ),
-        labelled("gusts", scales.speed.number(prose.gust(period))),
-        labelled("precip", PERCENT.show(period.chance))
-        if period.chance and period.chance.high
-        else "",
-        *amounts,
+        labelled("high" if period.is_daytime else "low", degrees.show(period.temperature)),
+        *(labelled(label, degrees.show(value)) for label, value in prose.temperatures(period)),
+        labelled(f"wind {inert(period.wind_direction)}".strip(), speed.show(period.wind_speed)),
+        labelled("gusts", speed.number(prose.gust(period))),
+        labelled("precip", PERCENT.show(period.chance) if has_chance else ""),
+        *(_amount(amount, scales) for amount in prose.amounts(period)),
     )
     name = inert(period.name or f"{start:%A}")
     return f"{name} {start:%b} {start.day}: {inert(prose.conditions(period))}{labelled(';', facts)}"
+
+
+def _amount(amount: prose.Amount, scales: Scales) -> str:
+    scale = scales.snow if "snow" in amount.of or "sleet" in amount.of else scales.rain
+    return f"{amount.of} {amount.bound}{scale.show(amount.measure)}"
 
 
 def _hours(periods: list[Period], outlook: Outlook, scales: Scales) -> str:

@@ -1,7 +1,7 @@
 """What only the grid can tell: a window's totals, and wind and waves at sea."""
 
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from handrail_core.output import inert, table
 from handrail_weather import layers
@@ -10,66 +10,78 @@ from handrail_weather.models import Grid, Layer
 from handrail_weather.render import phrases
 from handrail_weather.render.phrases import labelled, sentence
 from handrail_weather.service import Outlook
-from handrail_weather.units import KNOTS, PERCENT, SECONDS, Measure, Scale, Scales, compass
+from handrail_weather.units import KNOTS, PERCENT, SECONDS, Measure, Scale, Scales
 from handrail_weather.windows import Window
 
 _LONGEST_FORECAST = timedelta(days=9)
 
 
 def totals(outlook: Outlook, grid: Grid, scales: Scales) -> list[str]:
-    window = outlook.window
+    window, speed = outlook.window, KNOTS if outlook.is_marine else scales.speed
 
-    def local(when: datetime) -> str:
-        return phrases.date_and_time(when.astimezone(outlook.point.zone))
-
-    def show(summary: Summary | None, scale: Scale, *, top: bool = False) -> str:
-        if not summary or not (
-            text := scale.show(_top(summary.measure) if top else summary.measure)
-        ):
+    def extremes(label: str, layer: Layer, scale: Scale, *, top: bool = False) -> str:
+        if not (summary := layers.extremes(layer, window)):
             return ""
-        covers = f"{local(summary.covers.start)} to {local(summary.covers.end)}"
-        return text if summary.is_whole else f"{text} (only {covers} is forecast)"
+        value = scale.show(_top(summary.measure) if top else summary.measure)
+        return labelled(label, value and value + _reach(summary, outlook))
 
-    def extremes(layer: Layer, scale: Scale, *, top: bool = False) -> str:
-        return show(layers.extremes(layer, window), scale, top=top)
-
-    rain, snow, ice = sums = [
-        layers.total(layer, window)
-        for layer in (grid.quantitative_precipitation, grid.snowfall_amount, grid.ice_accumulation)
-    ]
-    speed = KNOTS if outlook.is_marine else scales.speed
     air = sentence(
-        labelled("temperature", extremes(grid.temperature, scales.temperature)),
-        labelled("feels like", extremes(grid.apparent_temperature, scales.temperature)),
-        labelled("cloud", extremes(grid.sky_cover, PERCENT)),
+        extremes("temperature", grid.temperature, scales.temperature),
+        extremes("feels like", grid.apparent_temperature, scales.temperature),
+        extremes("cloud", grid.sky_cover, PERCENT),
     )
+    direction = layers.prevailing(grid.wind_direction, window)
     wind = sentence(
-        labelled(f"wind {_direction(grid, window)}".strip(), extremes(grid.wind_speed, speed)),
-        labelled("top gust", extremes(grid.wind_gust, speed, top=True)),
+        extremes(f"wind {direction}".strip(), grid.wind_speed, speed),
+        extremes("top gust", grid.wind_gust, speed, top=True),
     )
-    if not (air or wind or any(sums)):
-        return []
     chance = sentence(
-        labelled("precip chance", extremes(grid.probability_of_precipitation, PERCENT)),
+        extremes("precip chance", grid.probability_of_precipitation, PERCENT),
         *map(inert, layers.weather_kinds(grid.weather, window)),
     )
+    amounts = _amounts(outlook, grid, scales)
+    if not (air or wind or amounts):
+        return []
+    lines = [f"{phrases.from_to(window, outlook.point)}:", air, wind, chance]
+    return [*filter(None, lines), *(amounts or ["rain, snow and ice amounts not forecast"])]
+
+
+def _amounts(outlook: Outlook, grid: Grid, scales: Scales) -> list[str]:
+    rain, snow, ice = sums = [
+        layers.total(layer, outlook.window)
+        for layer in (grid.quantitative_precipitation, grid.snowfall_amount, grid.ice_accumulation)
+    ]
+    if not any(sums):
+        return []
+    # The three mostly end at the same hour, which is then said once.
+    reaches = {_reach(summary, outlook) for summary in sums if summary}
+    shared = reaches.pop() if len(reaches) == 1 else ""
+
+    def show(summary: Summary | None, scale: Scale) -> str:
+        if summary and (value := scale.show(summary.measure)):
+            return value if shared else value + _reach(summary, outlook)
+        return "not forecast"
+
     # NWS's one liquid total counts what falls frozen too.
     frozen = any(summary and summary.measure.high for summary in (snow, ice))
-    liquid = "rain and melted snow or ice" if frozen else "rain"
-    amounts = sentence(
-        f"{liquid} {show(rain, scales.rain) or 'not forecast'}",
-        f"snow {show(snow, scales.snow) or 'not forecast'}",
-        f"ice {show(ice, scales.rain) or 'not forecast'}",
+    line = sentence(
+        f"{'rain and melted snow or ice' if frozen else 'rain'} {show(rain, scales.rain)}",
+        f"snow {show(snow, scales.snow)}",
+        f"ice {show(ice, scales.rain)}",
     )
-    lines = [f"{local(window.start)} to {local(window.end)}:", air, wind, chance, amounts]
     if any(summary and summary.is_prorated for summary in sums):
-        lines.append("[Amounts are prorated from NWS's totals for longer intervals.]")
-    return list(filter(None, lines))
+        return [line + shared, "[Amounts are prorated from NWS's totals for longer intervals.]"]
+    return [line + shared]
+
+
+def _reach(summary: Summary, outlook: Outlook) -> str:
+    covered = phrases.from_to(summary.covers, outlook.point)
+    return "" if summary.is_whole else f" (only {covered} is forecast)"
 
 
 def sea(outlook: Outlook, grid: Grid, scales: Scales, *, hourly: bool) -> list[str]:
     step = timedelta(hours=1 if hourly else 6)
-    start = outlook.window.start.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+    start = outlook.window.start.replace(minute=0, second=0, microsecond=0)
     end = min(outlook.window.end, start + _LONGEST_FORECAST)
     rows = []
     while start < end:
@@ -79,10 +91,11 @@ def sea(outlook: Outlook, grid: Grid, scales: Scales, *, hourly: bool) -> list[s
             for layer in (grid.wind_speed, grid.wind_gust, grid.wave_height, grid.wave_period)
         )
         if wind or waves:
+            direction = layers.prevailing(grid.wind_direction, window)
             rows.append(
                 (
                     phrases.date_and_time(start.astimezone(outlook.point.zone)),
-                    f"{_direction(grid, window)} {KNOTS.number(wind)}".strip(),
+                    f"{direction} {KNOTS.number(wind)}".strip(),
                     KNOTS.number(gust and _top(gust)),
                     scales.waves.number(waves),
                     SECONDS.number(period),
@@ -96,8 +109,3 @@ def sea(outlook: Outlook, grid: Grid, scales: Scales, *, hourly: bool) -> list[s
 
 def _top(measure: Measure) -> Measure:
     return replace(measure, low=measure.high)
-
-
-def _direction(grid: Grid, window: Window) -> str:
-    degrees = layers.prevailing(grid.wind_direction, window)
-    return "" if degrees is None else compass(degrees)

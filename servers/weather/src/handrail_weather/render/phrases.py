@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from handrail_core.output import inert, table
 from handrail_weather.models import Point
 from handrail_weather.places import MOST_LISTED, Place
+from handrail_weather.windows import Window
 
 _MOST_FOUND = 40
 
@@ -38,6 +39,11 @@ def candidates(places: list[Place]) -> str:
 
 def date_and_time(moment: datetime) -> str:
     return f"{moment:%a %b} {moment.day} {moment:%H:%M}"
+
+
+def from_to(window: Window, point: Point) -> str:
+    ends = (window.start, window.end)
+    return " to ".join(date_and_time(end.astimezone(point.zone)) for end in ends)
 
 
 def moment(when: datetime, now: datetime) -> str:
