@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.files import pace, text
+from handrail_core.files import pace
 from handrail_core.files.pace import Pace
 from handrail_core.files.walk import Walker
-from handrail_filesystem import sweep
+from handrail_filesystem import sweep, textfile
 from handrail_filesystem.grep import Haystack, Matcher
 from tests.filesystem.support import PNG, fill
 from tests.support.clients import call, refused
@@ -187,7 +187,7 @@ async def test_a_folder_gives_what_its_files_give_one_by_one(serve, root, monkey
     chance, files = random.Random(pattern), {}
     for number in range(80):
         content = "".join(chance.choices("aab. \n" + "é" * (number % 7 == 0), k=number % 9))
-        content = "z" * text.SAMPLE + f"\n{content}" if number % 19 == 5 else content
+        content = "z" * textfile.SAMPLE + f"\n{content}" if number % 19 == 5 else content
         content = content.replace("\n", chance.choice(["\n", "\r\n"]))
         files[f"{number // 16}/{number:02}"] = content.encode(chance.choice(["utf-8", "utf-16"]))
     fill(root, files | {"2/40.png": PNG})
@@ -208,7 +208,7 @@ async def test_greps_own_operators_are_pointed_out(client, root):
 
 
 async def test_a_match_across_the_pieces_of_a_huge_line(client, root):
-    fill(root, {"f": "x" * (text.LONGEST_BLOCK - 3) + "needle" + "x" * 99_999 + "\nneedle\n"})
+    fill(root, {"f": "x" * (textfile.LONGEST_BLOCK - 3) + "needle" + "x" * 99_999 + "\nneedle\n"})
     assert await call(client, "grep", pattern="needle", output="count") == "f:2"
 
 

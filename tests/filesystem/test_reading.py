@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from mcp import MCPError
 from mcp.types import ResourceTemplateReference
 
-from handrail_core.files import text as text_module
-from handrail_core.files.text import TextFile
+from handrail_filesystem import textfile
 from handrail_filesystem.reading import read_page, read_tail
+from handrail_filesystem.textfile import TextFile
 from tests.filesystem.support import PNG, fill
 from tests.support.clients import call, refused
 
@@ -116,8 +116,8 @@ def test_ranges_agree_with_slices_across_blocks(lines, codec, ending, offset, li
 
     text = TextFile(io.BytesIO(joined(lines).replace("\n", ending).encode(codec)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text_module, "SAMPLE", 7)
-        patch.setattr(text_module, "LONGEST_BLOCK", 16)
+        patch.setattr(textfile, "SAMPLE", 7)
+        patch.setattr(textfile, "LONGEST_BLOCK", 16)
         text._undecided = False
         assert read_tail(text, 9999, offset).text == joined(lines[-offset:])
         if offset <= len(lines):

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 from handrail_core.errors import HandrailError
 from handrail_core.files.globs import BATCH, Globs
-from handrail_core.files.text import TextFile
 from handrail_core.files.walk import Walker
 from handrail_core.files.workspace import Workspace
 from handrail_core.sandbox.folder import is_link
 from handrail_core.sandbox.jail import Jail
 from handrail_core.sandbox.rules import Access
+from handrail_filesystem.textfile import TextFile
 
 
 def search(walker: Walker, globs: Globs) -> Iterator[str]:

@@ -10,6 +10,7 @@ import os
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -17,14 +18,17 @@ from typing import Any, Literal
 
 from handrail_core.calls import current_call
 from handrail_core.errors import HandrailError, TooLargeError, UnavailableError
+from handrail_core.files.locks import lock_file
 from handrail_core.sandbox.folder import Folder
-from handrail_filesystem import locks
 from handrail_filesystem.subtrees import Entry, discard
 
 VERSION = 1
 DEFAULT_MEGABYTES = 1024
 MOST_CHANGES = 5_000
 LONGEST_KEPT = 30 * 86_400
+_LOCK_FILES = 256
+"""Paths share these, so that none ever has to be removed."""
+
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS changes (
@@ -121,7 +125,7 @@ class Journal:
         self.close()
         self.make_folders()
         path = os.path.join(self.path, "changes.sqlite")
-        with locks.locked_file(os.path.join(self._locks, "start")):  # two may be the first
+        with lock_file(os.path.join(self._locks, "start")):  # two may be the first
             if not os.path.exists(path):
                 os.close(os.open(path, os.O_CREAT, 0o600))
             database = sqlite3.connect(path, timeout=30, check_same_thread=False)
@@ -148,11 +152,13 @@ class Journal:
     @contextmanager
     def locked(self, *keys: str) -> Iterator[None]:
         """Wait until no server that shares this journal is changing any of these."""
+        numbers = {zlib.crc32(os.fsencode(key)) % _LOCK_FILES for key in keys}
         with ExitStack() as held:
             with self._explaining():
                 if not self._open:
                     self.make_folders()
-                held.enter_context(locks.locked(self._locks, keys))
+                for number in sorted(numbers):  # in one order, so that no two wait for each other
+                    held.enter_context(lock_file(os.path.join(self._locks, str(number))))
             yield
 
     @contextmanager

@@ -10,10 +10,11 @@ from typing import Protocol
 
 from handrail_core.errors import InvalidInputError, TooLargeError
 from handrail_core.files.pace import stop_if_cancelled
-from handrail_core.files.text import SAMPLE, TextFile, to_utf8
+from handrail_core.files.text import SAMPLE, to_utf8
 from handrail_core.output import NOTE_ROOM, byte_size, count, fit
 from handrail_core.sandbox.jail import Jail
 from handrail_filesystem.documents import open_document
+from handrail_filesystem.textfile import TextFile
 
 LARGEST_WHOLE = 10 << 20
 """The most that is sent as media or as a resource."""

@@ -13,10 +13,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from handrail_core.files.globs import Globs
-from handrail_core.files.text import SAMPLE, TextFile, is_plain, to_utf8
+from handrail_core.files.text import SAMPLE, is_plain, to_utf8
 from handrail_core.files.walk import Listing, Walker
 from handrail_core.sandbox.rules import Access
 from handrail_filesystem.grep import Haystack, Matcher
+from handrail_filesystem.textfile import TextFile
 
 FILES_AT_ONCE = 32
 """Few enough to stay in the processor's cache, and to keep the deadline on a slow disk."""

@@ -10,8 +10,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-
 from handrail_search.passages import Passage
 from handrail_search.words import hidden_words
 
@@ -70,7 +68,7 @@ class Index:
     def __init__(self, folder: Path, name: str) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path = folder / f"{name}.v{FORMAT}.sqlite"
-        self.lock = FileLock(folder / f"{name}.lock", mode=0o600, thread_local=False)
+        self.lock_path = str(folder / f"{name}.lock")
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 
 import anyio
 import anyio.to_thread
-import filelock
 
 from handrail_core.calls import current_call
 from handrail_core.errors import HandrailError, UnavailableError
-from handrail_core.files.pace import stop_if_cancelled
+from handrail_core.files.locks import lock_file
 from handrail_core.files.workspace import Workspace
 from handrail_search import index, ranking, scanning
 from handrail_search.index import Index
@@ -109,9 +108,7 @@ class Library:
         self._scan = asyncio.create_task(scan(self._scope), context=contextvars.Context())
 
     def _refresh(self) -> None:
-        while not self._take_lock():
-            stop_if_cancelled()
-        try:
+        with lock_file(self._index.lock_path):
             try:
                 self._update()
             except sqlite3.Error as error:
@@ -119,13 +116,6 @@ class Library:
                     raise
                 self._index.discard()
                 self._update()
-        finally:
-            self._index.lock.release()
-
-    def _take_lock(self) -> bool:
-        with suppress(filelock.Timeout):
-            return bool(self._index.lock.acquire(timeout=0.2))
-        return False
 
     def _update(self) -> None:
         with self._index.connect() as database:

@@ -2,12 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import BinaryIO
 
 SAMPLE = 64 << 10
-LONGEST_BLOCK = 4 << 20
 
 _WESTERN = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 # The detector knows many more, but those would only win by chance.
@@ -26,8 +23,9 @@ _BOMS = {  # UTF-32's starts with UTF-16's
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+_IN_NO_TEXT = bytes(6)  # even UTF-32 has at most five NULs in a row
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
-_PUNCTUATION = set(b"\x85\x91\x92\x93\x94\x96\x97\xb0")  # cp1252's dots, quotes, dashes, degree
+_PUNCTUATION = b"\x85\x91\x92\x93\x94\x96\x97\xb0"  # cp1252's dots, quotes, dashes, degree
 _IN_A_WORD = re.compile(rb"[\x80-\xff](?:(?=[A-Za-z\x80-\xff])|(?<=[A-Za-z\x80-\xff].))")
 
 
@@ -60,6 +58,8 @@ def detect(data: bytes) -> Encoding | None:
     """The encoding of a file or of a piece of one. None if it is not text."""
     if data.startswith(tuple(_BOMS)):
         return next(Encoding(codec, bom) for bom, codec in _BOMS.items() if data.startswith(bom))
+    if data.find(_IN_NO_TEXT, 0, 1024) >= 0:  # most binaries, at no cost
+        return None
     start = 0
     if data.find(0, 0, SAMPLE) < 0:
         if data.isascii() or _is_utf8(data):  # nearly every file, at no cost
@@ -71,8 +71,9 @@ def detect(data: bytes) -> Encoding | None:
     # It has no option for this: it takes a log's colour codes for binary data.
     sample = data[start : start + SAMPLE].replace(b"\x1b[", b"  ")
     # One accent, punctuation, or a `£` that stands alone is no evidence of another alphabet.
-    letters = set(b"".join(_IN_A_WORD.findall(sample))) - _PUNCTUATION
-    likely = _COMMON if len(letters) > 1 else _WESTERN
+    letters = (found[0] for found in _IN_A_WORD.finditer(sample) if found[0] not in _PUNCTUATION)
+    one = next(letters, None)
+    likely = _COMMON if any(other != one for other in letters) else _WESTERN
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=likely, compat_names=False
     )
@@ -110,56 +111,11 @@ def to_utf8(data: bytes) -> bytes | None:
         data = data.removeprefix(encoding.bom)
         if encoding.codec != UTF8.codec:
             data = data.decode(encoding.codec, "replace").encode()
-    return _with_lf(data, old_mac=b"\n" not in data) if b"\r" in data else data
+    return with_lf(data, old_mac=b"\n" not in data) if b"\r" in data else data
 
 
-def _with_lf(data: bytes, *, old_mac: bool) -> bytes:
+def with_lf(data: bytes, *, old_mac: bool) -> bytes:
     if b"\r" not in data:
         return data
     data = data.replace(b"\r\n", b"\n")
     return data.replace(b"\r", b"\n") if old_mac else data
-
-
-class TextFile:
-    """An open file of any size, read in flat memory."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self.size = file.seek(0, 2)
-        file.seek(0)
-        head = file.read(SAMPLE)
-        self.encoding = detect(head)
-        """None if the file is not text."""
-        self._undecided = head.isascii() and self.encoding == UTF8
-        self.line_end = line_end(head.decode((self.encoding or UTF8).codec, "replace"))
-
-    def blocks(self, start: int = 0) -> Iterator[bytes]:
-        """The text from about this byte on, in whole lines unless one is over `LONGEST_BLOCK`."""
-        old_mac, rest = self.line_end == "\r", b""
-        for piece in self._pieces(start):
-            rest += piece
-            end = rest.rfind(b"\r", 0, -1) + 1 if old_mac else 0
-            end = max(end, rest.rfind(b"\n") + 1)
-            if not end and len(rest) >= LONGEST_BLOCK:
-                end = len(rest.removesuffix(b"\r"))
-            if end:
-                yield _with_lf(rest[:end], old_mac=old_mac)
-                rest = rest[end:]
-        if rest:
-            yield _with_lf(rest, old_mac=old_mac)
-
-    def _pieces(self, start: int) -> Iterator[bytes]:
-        encoding, undecided = self.encoding or UTF8, self._undecided
-        self._file.seek(max(start - start % 4, len(encoding.bom)))
-        decoder = None
-        while piece := self._file.read(SAMPLE):
-            if undecided and not piece.isascii():  # the first accent may come late
-                piece += self._file.readline(SAMPLE)
-                encoding, undecided = detect(piece.replace(b"\0", b" ")) or UTF8, False
-            if encoding.codec == UTF8.codec:
-                yield piece
-            else:
-                decoder = decoder or codecs.getincrementaldecoder(encoding.codec)("replace")
-                yield decoder.decode(piece).encode()
-        if decoder:
-            yield decoder.decode(b"", final=True).encode()

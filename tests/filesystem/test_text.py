@@ -1,10 +1,14 @@
 import io
+import py_compile
+import sysconfig
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.files.text import SAMPLE, TextFile, detect, to_utf8
+from handrail_core.files.text import SAMPLE, detect, to_utf8
+from handrail_filesystem.textfile import TextFile
 
 
 def read(data):
@@ -43,6 +47,18 @@ def test_texts_that_detectors_get_wrong(text, codec):
 @pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", bytes(range(256)), bytes(99)])
 def test_binary_is_not_text(data):
     assert detect(data) is to_utf8(data) is TextFile(io.BytesIO(data)).encoding is None
+
+
+@pytest.mark.parametrize("module", ["colorsys", "keyword", "opcode", "stat", "this", "token"])
+def test_compiled_code_is_not_taken_for_wide_text(module, tmp_path):
+    path = Path(sysconfig.get_path("stdlib"), f"{module}.py")
+    assert detect(Path(py_compile.compile(path, tmp_path / "pyc")).read_bytes()) is None
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_wide_text_needs_no_bom(codec):
+    text = "A plain line of text, with a\U00010000a in it.\n" * 5
+    assert to_utf8(text.encode(codec)) == text.encode()
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\ufeff")))
