@@ -3,7 +3,8 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+import tempfile
+from contextlib import contextmanager, nullcontext, suppress
 
 import anyio
 import psutil
@@ -114,6 +115,24 @@ async def test_two_servers_work_at_once_and_a_killed_one_leaves_no_browser(site,
         server.kill()
         until_gone(children)
         assert await other.show(COUNTER) == "Visit 2"
+
+
+@pytest.mark.parametrize("attached", [False, True])
+async def test_of_its_temporary_files_only_what_was_saved_outlives_the_server(
+    site, tmp_path, attached
+):
+    async def left_by(tool, **arguments):
+        # Chromium's socket goes here too, and its path must be short.
+        with tempfile.TemporaryDirectory() as folder:
+            async with started(site, *args, env={"TMPDIR": folder}) as browser:
+                await browser.show("<input type=file>")
+                await browser(tool, **arguments)
+            return [name for _, folders, files in os.walk(folder) for name in folders + files]
+
+    with users_browser(tmp_path, WEBRTC_FLAG) if attached else nullcontext() as endpoint:
+        args = "--allowed-origins", site.origin, *(("--cdp-endpoint", endpoint) * attached)
+        assert await left_by("file_upload") == []
+        assert (await left_by("snapshot", filename="kept"))[1:] == ["kept"]
 
 
 async def test_a_profile_is_kept_and_a_stored_state_is_loaded(site, tmp_path):

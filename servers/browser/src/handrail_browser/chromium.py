@@ -174,6 +174,8 @@ class Chromium:
             browser = await chromium.connect(
                 str(settings.endpoint), timeout=_START_MS, launch_options={"args": [WEBRTC_FLAG]}
             )
+        # This only disconnects. Without it Playwright leaves a temporary folder behind.
+        self._running.push_async_callback(browser.close)
         if settings.boundary.enforced:
             devtools = await browser.new_browser_cdp_session()
             if WEBRTC_FLAG not in (await devtools.send("SystemInfo.getInfo"))["commandLine"]:

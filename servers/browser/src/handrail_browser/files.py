@@ -5,9 +5,11 @@ import hashlib
 import io
 import itertools
 import mimetypes
+import os
 import re
 import shutil
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import BinaryIO
@@ -49,6 +51,7 @@ class Files:
     def __init__(self, settings: Settings, options: Options, caller: str) -> None:
         self._settings = settings
         self._read_only = options.read_only
+        self._remote = options.remote
         self._subfolder = hashlib.sha256(caller.encode()).hexdigest()[:16] if caller else ""
         self._jail: Jail | None = None
 
@@ -68,8 +71,11 @@ class Files:
         return self._jail
 
     def discard_temporary(self) -> None:
+        """Over stdio the user was told of each saved file, and may still want it."""
         if self._jail and not self._settings.output_dir:
-            shutil.rmtree(self._jail.roots[0].path, ignore_errors=True)
+            remove = shutil.rmtree if self._remote else os.rmdir
+            with suppress(OSError):
+                remove(self._jail.roots[0].path)
 
     async def save(self, name: str, content: bytes | BinaryIO) -> str:
         """Write a new file, and return its path. A name that is taken gets a number."""

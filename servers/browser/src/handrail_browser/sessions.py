@@ -107,8 +107,7 @@ class Sessions:
     async def _end(self, key: tuple[str, str]) -> None:
         if lease := self._leases.pop(key, None):
             await lease.session.close()
-            if self._options.remote:
-                lease.session.files.discard_temporary()
+            lease.session.files.discard_temporary()
 
     async def _expire(self) -> None:
         idle = self._settings.session_idle
