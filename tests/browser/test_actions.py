@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from tests.browser.driving import ref, unnumbered
@@ -74,6 +76,23 @@ async def test_a_page_that_never_rests_is_still_answered(browser, site):
     ))  # fmt: skip
     assert f"[Still loading {site.origin}/long-poll" in page
     assert "Clicked" in await browser("click", target="button")
+
+
+@pytest.mark.parametrize("sign", ["", "Shop<p>Loading…", "Shop<p aria-busy=true>"])
+async def test_a_page_that_waits_for_its_data_is_waited_for(browser, site, sign):
+    site.add("Three items", path="/items", delay=1.5)
+    fill = "<script>fetch('/items').then(it => it.text()).then(say)</script>"
+    assert (await browser.show(sign + OUT + fill)).endswith("Three items")
+
+
+async def test_what_is_still_loading_can_be_waited_for(browser, site):
+    answer = threading.Event()
+    site.add(lambda _: answer.wait(30) and "Three items", path="/items")
+    fill = "<script>fetch('/items').then(it => it.text()).then(say)</script>"
+    page = await browser("navigate", url=site.add("<a href=/>Shop</a>" + OUT + fill))
+    assert "/items (browser_wait_for, with no arguments, waits).]" in page
+    threading.Timer(1.5, answer.set).start()
+    assert await browser("wait_for") == "[Changed:]\nThree items"
 
 
 async def test_waiting_for_text(browser):
@@ -192,6 +211,15 @@ async def test_a_field_that_refuses_its_value_says_what_it_holds(browser):
     assert 'holds "false"' in await browser("fill_form", fields=fields)
     await browser("click", target="button")
     assert "required invalid" in await browser("snapshot")
+
+
+async def test_a_field_that_adds_separators_has_not_refused_but_one_that_drops_a_sign_has(browser):
+    await browser.show(
+        """<input id=a oninput="value = value.replace(/^../, '$& / ')">
+        <input id=b oninput="value = value.replace('-', '')">"""
+    )
+    assert (await browser("type", target="#a", text="1230")).startswith("[Changed:]")
+    assert 'holds "5"' in await browser("type", target="#b", text="-5")
 
 
 async def test_options_of_a_select_and_of_a_drawn_list(browser):

@@ -44,13 +44,20 @@ PAGES = {
     ),
     "<script>Array.prototype.toJSON = () => 'old'; JSON.stringify = 0</script>ok": "ok",
     "<p id=a></p><script>a.innerText = 'half \\ud83d \\\\ud83d'</script>": "half \ufffd \\ud83d",
-    "<ul><li>" * 150 + "deep": "- " * 30 + "deep",
+    "<ul><li>" * 150 + "deep": " " * 29 + "- deep",
+    "<ul><li>a<ul><li>b<ul><li><a href=/>c</a></ul></ul><li>d": "- a\n - b\n  [e c]\n- d",
+    "<table><td><ul><li>a<ul><li>b</ul></ul><td>c</table>": "- a - b|c",
+    """<label for=a>Dark</label><x-switch id=a></x-switch><script>customElements.define('x-switch',
+    class extends HTMLElement { static formAssociated = true; inner = Object.assign(
+    this.attachInternals(), {role: 'switch', ariaChecked: 'true', ariaLabel: 'Night'})
+    })</script>""": "Dark [e switch checked: Night]",
+    "<button class=clearfix></button><button class=close>": "[e button] [e button: (close)]",
     SHADOW % "open": "slotted [e button: Inside]",
     SHADOW % "closed": "slotted [e button: Inside]",
     "<style>td:hover {cursor: pointer}</style><table><td>1<td>2</table>": "[e 1]|[e 2]",
     "<pre tabindex=0>a\nb</pre>": "a\nb",
     "<ol type=a><li>x<li value=7>y<ol type=I reversed><li>z<li>w</ol><li>v</ol>": (
-        "a. x\ng. y\nII. z\nI. w\nh. v"
+        "a. x\ng. y\n II. z\n I. w\nh. v"
     ),
     "<ul role=listbox aria-label=Hue><li role=option>Red": "[e listbox: Hue]\n[e option: Red]",
     "<p role=radiogroup aria-label=Speed><input type=radio title=Fast>": "Speed [e radio: Fast]",

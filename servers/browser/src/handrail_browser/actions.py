@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import itertools
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -29,6 +31,11 @@ _UPLOAD_MS = 5000
 _TRUTHS = dict.fromkeys(("true", "on", "yes", "checked", "1"), "true") | dict.fromkeys(
     ("false", "off", "no", "unchecked", "0"), "false"
 )
+
+
+def _is_formatted(held: str, given: str) -> bool:
+    """A card or phone number's field adds separators, and refuses nothing by that."""
+    return "".join(given.split()) in (re.sub(r"\s", "", held), re.sub(r"[\s()/-]", "", held))
 
 
 @dataclass
@@ -92,13 +99,13 @@ class Hands:
                     await page.ask(element.frame, "turn")
             await self.tab.page.keyboard.press("Enter")
 
-    async def fill(self, target: str, value: str) -> None:
+    async def fill(self, target: str, value: str, *, from_list: bool) -> None:
         """Give a field a value, in whichever way that kind of field takes one."""
         element, about = await self._field(target)
-        if about["kind"] == "text":
-            await self._enter(element, about, value, slowly=False)
-        elif about["kind"] == "select":
+        if about["kind"] == "select" or (about["kind"] == "other" and from_list):
             await self.select(element.ref, [value])
+        elif about["kind"] != "toggle":
+            await self._enter(element, about, value, slowly=False)
         elif (wanted := _TRUTHS.get(value.strip().lower())) is None:
             raise InvalidInputError(f'{element.ref} takes "true" or "false".')
         else:
@@ -157,18 +164,19 @@ class Hands:
 
     async def note_surprises(self) -> None:
         """Say what no snapshot would: that a field refused its value, or where the focus went."""
-        for element, wanted in self._entered.items():
-            with suppress(HandrailError, driver.Error):  # it has gone, as the reply will show
-                about = await page.ask(element, "fieldState")
-                if about["value"].split() != wanted.split():
-                    secret = about["role"] == "password" and about["value"]
-                    held = json.dumps(MASK if secret else about["value"][:200], ensure_ascii=False)
-                    told = f"Field {element.ref} holds {held}, not what it was given."
-                    self.session.tabs.note(told)
+        await asyncio.gather(*itertools.starmap(self._note_refusal, self._entered.items()))
         if self._moved_focus:
             with suppress(driver.Error, TimeoutError):
                 async with asyncio.timeout(FRAME_SECONDS):
                     await self._note_focus()
+
+    async def _note_refusal(self, element: Element, wanted: str) -> None:
+        with suppress(HandrailError, driver.Error):  # it has gone, as the reply will show
+            about = await page.ask(element, "fieldState")
+            if not _is_formatted(about["value"], wanted):
+                secret = about["role"] == "password" and about["value"]
+                held = json.dumps(MASK if secret else about["value"][:200], ensure_ascii=False)
+                self.session.tabs.note(f"Field {element.ref} holds {held}, not what it was given.")
 
     async def _note_focus(self) -> None:
         for frame in loaded_frames(self.tab.page):

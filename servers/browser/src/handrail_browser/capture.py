@@ -43,10 +43,10 @@ class Capture:
                 node.ref = self.refs.name(frame, document.id, node.id).ref
             else:
                 inner_frames.append((node, Element(frame, (document.id, node.id), "a frame")))
-        await asyncio.gather(*(self._fill_frame(node, owner) for node, owner in inner_frames))
+        await asyncio.gather(*(self._fill_frame(document, *one) for one in inner_frames))
         return document
 
-    async def _fill_frame(self, node: Node, owner: Element) -> None:
+    async def _fill_frame(self, outer: Document, node: Node, owner: Element) -> None:
         try:
             async with handle_of(owner) as handle:
                 frame = await handle.content_frame()
@@ -55,6 +55,8 @@ class Capture:
                 return
             async with asyncio.timeout(FRAME_SECONDS):
                 await page.ask(frame, "check")
-            node.children = (await self.read(frame)).children
+            inner = await self.read(frame)
+            node.children = inner.children
+            outer.glimpses += inner.glimpses
         except (TimeoutError, driver.Error, HandrailError):
             node.problem = "not answering"

@@ -76,8 +76,8 @@ class DrawnOptions:
         return _only([one for one in now if is_more and one not in self._before])
 
     async def _all(self, locator: driver.Locator) -> list[Element]:
-        matches = await locator.evaluate_all(_MATCHES)
-        return [self._refs.name(self._frame, *one["place"]) for one in matches]
+        places = await locator.evaluate_all(f"all => {page.DOOR}.inSight(all)")
+        return [self._refs.name(self._frame, *place) for place in places]
 
 
 def _only(elements: list[Element]) -> Element | None:

@@ -45,7 +45,10 @@ class Node:
                     yield node
 
     def holds(self, *kinds: str) -> bool:
-        return next(self.descendants(*kinds), None) is not None
+        for child in self.children:
+            if isinstance(child, Node) and (child.kind in kinds or child.holds(*kinds)):
+                return True
+        return False
 
 
 @dataclass(slots=True)
@@ -56,6 +59,8 @@ class Document:
     title: str
     status: int
     children: list[str | Node]
+    glimpses: list[str]
+    """Words that came and went while the last action settled."""
     passwords: list[tuple[tuple[str, int], str]]
     """The place and the value of each password field that has one."""
 

@@ -44,10 +44,13 @@ async def look(
     heading = note(f"Page: {' | '.join(filter(None, parts))}")
     if not text and not target and tab.page.url == "about:blank":
         text = "[Blank. Open a page with browser_navigate.]"
-    return View(document.id, heading, text.split("\n") if text else [])
+    glimpses = session.passwords.mask_page(" / ".join(document.glimpses))
+    return View(document.id, heading, text.split("\n") if text else [], glimpses)
 
 
-async def outcome(session: Session, result: str = "", *, whole: bool = False) -> str:
+async def outcome(
+    session: Session, result: str = "", *, whole: bool = False, view: View | None = None
+) -> str:
     """The reply to an action: its `result`, then the page if that is new, or else its changes."""
     if session.in_steps:
         return result
@@ -55,7 +58,7 @@ async def outcome(session: Session, result: str = "", *, whole: bool = False) ->
     try:
         if (tab := session.tabs.current) is None or session.tabs.dialogs:
             return "\n".join([*events(session), *told]) or "[No tab is open.]"
-        view = await look(session, tab)
+        view = view or await look(session, tab)
     except DialogOpenError:
         return "\n".join([*events(session), *told])
     before = tab.seen if session.shown is tab else None
@@ -65,6 +68,8 @@ async def outcome(session: Session, result: str = "", *, whole: bool = False) ->
         return snapshot_page(session, [*told, view.heading], view.lines)
     if view.heading != before.heading:
         told.append(view.heading)
+    if view.glimpses:
+        told.append(note(f"Shown for a moment: {shorten(view.glimpses, 300)}"))
     text = "\n".join([*told, *changes(before.lines, view.lines)]) or "[No change.]"
     if byte_size(text) <= session.max_output:
         return text
@@ -167,7 +172,9 @@ def _tab_events(session: Session, tab: Tab) -> list[str]:
     if errors := brief(logs.console(news)):
         told.append(f"Console {_first_few(errors, '; ')}")
     if slow := brief(tab.overdue):
-        told.append(f"Still loading {_first_few(slow)} (browser_wait_for waits).")
+        told.append(
+            f"Still loading {_first_few(slow)} (browser_wait_for, with no arguments, waits)."
+        )
         tab.overdue = []
     return told
 

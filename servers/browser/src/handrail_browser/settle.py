@@ -28,8 +28,9 @@ async def settle(tab: Tab) -> None:
         if loaded:
             await _load(tab.page)
         await _rest(tab)
-        # A slow answer to a click is worth its wait. What a page asks as it loads may be a poll.
-        if not loaded:
+        # A slow answer to a click is worth its wait. What a page asks as it loads may be a poll,
+        # unless the page itself waits.
+        if not loaded or (traffic.unanswered() and await _looks_busy(tab)):
             await _answers(tab)
         if not _is_leaving(tab):
             break
@@ -49,6 +50,12 @@ async def _load(tab: driver.Page) -> None:
     with suppress(driver.Error):  # what is there by then is shown
         await tab.wait_for_load_state("domcontentloaded", timeout=_PARSE_SECONDS * 1000)
         await tab.wait_for_load_state("load", timeout=_LOAD_SECONDS * 1000)
+
+
+async def _looks_busy(tab: Tab) -> bool:
+    with suppress(driver.Error):  # it may have sent us on
+        return not _is_leaving(tab) and bool(await page.ask(tab.page.main_frame, "looksBusy"))
+    return False
 
 
 async def _answers(tab: Tab) -> None:

@@ -47,6 +47,7 @@ class View:
     document: str
     heading: str
     lines: list[str]
+    glimpses: str = ""
 
 
 class Tab:

@@ -92,6 +92,11 @@ class Traffic:
             and self._repeats[_route(request)] <= 1
         ]
 
+    def adopt_unanswered(self) -> None:
+        for request, exchange in self._open.items():
+            if request.resource_type in DATA and exchange.response is None:
+                self.wake.pending[request] = exchange
+
     def last_navigation(self) -> Exchange | None:
         return next((one for one in reversed(self.log) if self._is_main(one.request)), None)
 

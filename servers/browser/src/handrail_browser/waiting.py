@@ -3,10 +3,11 @@
 import asyncio
 import time
 
-from handrail_browser import navigation, replies
-from handrail_browser.render.search import without_markup
+from handrail_browser import navigation, page, replies
+from handrail_browser.render.hidden import in_sight
+from handrail_browser.render.search import says
 from handrail_browser.session import Session
-from handrail_browser.tab import Tab
+from handrail_browser.tab import Tab, View
 from handrail_core.calls import current_call
 from handrail_core.errors import TimedOutError
 
@@ -14,32 +15,42 @@ TEXT_SECONDS = 5
 _LOOK_INTERVAL = 0.1
 
 
-async def wait_for(session: Session, seconds: float | None, text: str, gone: str) -> None:
+async def wait_for(session: Session, seconds: float | None, text: str, gone: str) -> str:
     """With a text, the wait ends as soon as that holds, and may run a little past `seconds`."""
     tab = await session.tab()
     limit = (seconds or 0) + (TEXT_SECONDS if text or gone else 0)
     current_call().extend(limit)
     current_call().status = "Waiting"
-    work = _until_text(session, tab, text, gone, limit) if text or gone else asyncio.sleep(limit)
+    if text or gone:
+        view = await replies.look(session, tab)
+        if not _problem(view, text, gone):
+            return await replies.outcome(session, view=view)
+        work = _until_text(session, tab, text, gone, limit)
+    else:
+        work = _until_loaded(tab) if seconds is None else asyncio.sleep(limit)
     await navigation.perform(session, tab, work)
+    return await replies.outcome(session)
+
+
+async def _until_loaded(tab: Tab) -> None:
+    """What earlier actions gave up on becomes this one's, which settling then waits for."""
+    tab.traffic.adopt_unanswered()
+    await page.ask(tab.page.main_frame, "arm")
 
 
 async def _until_text(session: Session, tab: Tab, text: str, gone: str, seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while True:
-        shown = " ".join((await replies.look(session, tab)).lines)
-        if text and not _has(shown, text):
-            problem = f"{text!r} did not appear"
-        elif gone and _has(shown, gone):
-            problem = f"{gone!r} did not go"
-        else:
+        await asyncio.sleep(_LOOK_INTERVAL)
+        if not (problem := _problem(await replies.look(session, tab), text, gone)):
             return
         if time.monotonic() > deadline:
             hint = "Give a longer time, or see the page with browser_snapshot."
             raise TimedOutError(f"{problem} in {seconds:g} s.", hint)
-        await asyncio.sleep(_LOOK_INTERVAL)
 
 
-def _has(shown: str, text: str) -> bool:
-    wanted = " ".join(text.casefold().split())
-    return wanted in shown.casefold() or wanted in without_markup(shown).casefold()
+def _problem(view: View, text: str, gone: str) -> str:
+    shown = in_sight(view.lines)
+    if text and not says(shown, text):
+        return f"{text!r} did not appear"
+    return f"{gone!r} did not go" if gone and says(shown, gone) else ""

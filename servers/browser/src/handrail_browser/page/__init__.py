@@ -18,7 +18,10 @@ PATIENCE = 1.0
 """Seconds that an element gets to appear, or to become usable."""
 RETRY_INTERVAL = 0.04
 
-_PARTS = ("watch", "elements", "clickable", "text", "capture", "document", "mouse", "forms", "door")
+_PARTS = (
+    *("watch", "glimpses", "elements", "clickable", "sight", "text", "capture", "document"),
+    *("mouse", "forms", "door"),
+)
 """They share one scope, and each may use what the others define."""
 
 

@@ -81,6 +81,8 @@ class Capture {
     this.rich = rich;
     this.boxes = boxes;
     this.controls = 0;
+    this.boxesInSight = 0;
+    this.textsInSight = [];
     this.passwords = [];
     this.labels = new Map();
     this.numbering = new Numbering();
@@ -100,12 +102,15 @@ class Capture {
 
     const visible = style.visibility === "visible";
     const inner = {
-      ...outer,
+      depth: outer.depth,
+      struck: outer.struck,
+      inControl: outer.inControl,
+      muted: tag === "label" ? this.namesAField(element) : outer.muted,
       visible,
       pointer: style.cursor === "pointer" || this.hover.pointing.has(element),
+      spacing: style.whiteSpaceCollapse,
+      sight: sightOf(element, style, display, outer.sight),
     };
-    inner.spacing = style.whiteSpaceCollapse;
-    if (tag === "label") inner.muted = this.namesAField(element);
     const edge = edgeOf(display, style);
     let kind = outer.depth < DEEPEST && this.kindOf(element, style, outer);
     if (kind === "item" && edge !== LINE_BREAK) kind = ""; // a row of links, with no bullets
@@ -114,9 +119,15 @@ class Capture {
 
     const node = kind && this.structure(kind, element);
     if (edge) out.push(edge);
+    const [start, boxesBefore] = [out.length, this.boxesInSight];
     this.content(element, style, node ? node.children : out, outer, inner);
     if (kind === "cell" && visible && !hasWords(node.children)) node.children.push(iconIn(element));
-    if (node) out.push(node);
+    if (node) out.push(compacted(node));
+    if (inner.sight !== outer.sight) {
+      // A box that is out of sight may have children that are not, as a carousel's track has.
+      if (!inner.sight.hidden) this.boxesInSight++;
+      else if (this.boxesInSight === boxesBefore) markHidden(out, start);
+    }
     if (edge) out.push(edge);
   }
 
@@ -133,7 +144,8 @@ class Capture {
     if (kind === "heading") {
       node.level = parseInt(attribute(element, "aria-level") || element.localName[1]) || 2;
     } else if (kind === "cell") {
-      node.span = [element.rowSpan || 1, element.colSpan || 1];
+      const span = [element.rowSpan || 1, element.colSpan || 1];
+      if (span[0] * span[1] > 1) node.span = span;
     } else if (kind === "item") {
       node.name = this.numbering.next(element);
     } else if (kind === "dialog") {
@@ -211,7 +223,7 @@ class Capture {
       const { x, y, width, height } = element.getBoundingClientRect();
       node.box = [x, y, width, height].map(Math.round);
     }
-    return node;
+    return compacted(node);
   }
 
   // A label's words are given once, as its field's name.
@@ -263,9 +275,14 @@ class Capture {
     for (const child of childrenOf(element)) {
       if (closed && child.localName !== "summary") continue;
       if (child.nodeType === Node.ELEMENT_NODE) this.element(child, out, inner);
-      else if (child.nodeType === Node.TEXT_NODE && speaks) out.push(textOf(child, inner.spacing));
+      else if (child.nodeType === Node.TEXT_NODE && inner.visible) this.text(child, out, inner);
     }
     if (speaks) generated(element, "::after", out);
+  }
+
+  text({ data }, out, { muted, spacing, sight }) {
+    if (!muted) out.push(spaced(data, spacing));
+    if (!sight.hidden) this.textsInSight.push(data);
   }
 
   // What an element says by other means than text.
@@ -293,17 +310,38 @@ class Capture {
   }
 }
 
+// Text in one piece crosses over, and is laid out, far quicker than in many.
+function compacted(node) {
+  const children = [];
+  for (const child of node.children) {
+    const last = children.length - 1;
+    if (typeof child === "string" && typeof children[last] === "string") children[last] += child;
+    else children.push(child);
+  }
+  node.children = children;
+  return node;
+}
+
+// A field or an icon alone is not marked: it is transparent to be drawn anew, or until hovered.
+function markHidden(out, start) {
+  if (out[start]?.kind === "cell") return markHidden(out[start].children, 0);
+  if (!hasText(out.slice(start))) return;
+  const unmarked = (child) => (child.kind === "hidden" ? child.children : child);
+  out.push({ kind: "hidden", children: out.splice(start).flatMap(unmarked) });
+}
+
 function capture(root, options) {
   disarm();
   const reader = new Capture(options);
   const children = [];
   const start = root ?? document.documentElement;
-  if (start) reader.element(start, children, { depth: 0 });
+  if (start) reader.element(start, children, { depth: 0, sight: sightAt(parentOf(start)) });
   return {
     id: documentId(),
     title: document.title,
     status: status(),
-    children,
+    children: compacted({ children }).children,
+    glimpses: root ? [] : takeGlimpses(reader.textsInSight),
     passwords: [...reader.passwords, ...passwords()], // those in shadow roots, and hidden ones
   };
 }

@@ -9,6 +9,16 @@ function extent() {
   return [scrollX, scrollY, most("scrollWidth"), most("scrollHeight")];
 }
 
+const SIGNS_OF_WAITING = `[aria-busy=true], progress:indeterminate,
+  [role=progressbar]:not([aria-valuenow]), [class*=spinner i], [class*=skeleton i]`;
+
+// Whether the page is empty, or tells its user to wait.
+function looksBusy() {
+  const text = document.body?.innerText.trim();
+  const saysSo = /^\W*(loading|please wait)\b.{0,30}$/im.test(text);
+  return !text || saysSo || all(document, SIGNS_OF_WAITING).some(isInSight);
+}
+
 function metadata() {
   const entries = [
     ["title", document.title],

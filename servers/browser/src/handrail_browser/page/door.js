@@ -21,6 +21,7 @@ const actions = {
   extent,
   fieldState,
   focused,
+  looksBusy,
   metadata,
   passwords,
   readyForText,
@@ -54,6 +55,7 @@ const door = {
     }
   },
   element: (place) => find(place),
+  inSight: (found) => found.filter(isInSight).map(placeOf),
   // What a selector matched: the visible elements, if there are any.
   matches(found) {
     const shown = found.filter((element) => isShown(element) && boxesOf(element).length);

@@ -46,6 +46,13 @@ const ICON_STYLE = /^(solid|regular|light|brands|fw|lg|sm|xs|spin|bar|button|onl
 const LONGEST_HINT = 30;
 const SMALLEST_CANVAS = 150; // anything narrower is a sparkline or an icon
 const GENERATED = /\d{3}|[:_-]\d|^:/; // an id or a class that a framework has made up
+const LAYOUT_CLASS = /^(clearfix|(inline-)?(flex|block)|relative|absolute|(pull|float|col)-.*)$/;
+// A custom element may keep its role and its states out of its attributes.
+const INTERNAL_NAMES = new Map(
+  Object.keys(ElementInternals.prototype)
+    .filter((key) => /^(role|aria(?!.*Elements?$))/.test(key))
+    .map((key) => [key.replace("aria", "aria-").toLowerCase(), key]),
+);
 const PASSWORD_NAME = /(^|[\W_])(password|passwd|pwd)\]?$/i;
 
 // Ids are never reused, and the server turns them into refs.
@@ -69,15 +76,17 @@ function idOf(element) {
 const documentId = () => `${windowId}:${idOf(document)}`;
 const placeOf = (element) => [documentId(), idOf(element)];
 
-const squeeze = (text) => (text ?? "").replace(/\s+/g, " ").trim();
-const attribute = (element, name) => squeeze(element.getAttribute(name));
+const squeeze = (text) => (text ? text.replace(/\s+/g, " ").trim() : "");
+const attribute = (element, name) =>
+  squeeze(element.getAttribute(name) ?? internals.get(element)?.[INTERNAL_NAMES.get(name)]);
 const explicitRole = (element) => attribute(element, "role").split(" ")[0];
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
 const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
 const isField = (element) => /^(input|textarea|select)$/.test(element.localName);
 const isToggle = (element) =>
   element.localName === "input" && /^(checkbox|radio)$/.test(element.type);
-const isDisabled = (element) => element.matches(":disabled, [aria-disabled=true]");
+const isDisabled = (element) =>
+  element.matches(":disabled") || attribute(element, "aria-disabled") === "true";
 
 // A field stays secret after a "show password" button has changed its type.
 function isPassword(element) {
@@ -130,7 +139,7 @@ function hintFor(element) {
   const address = attribute(element, "href").replace(/^(#|javascript:).*|\?.*/, "");
   const own = ["name", "id", "data-testid", ...(isField(element) ? [] : ["class"])]
     .map((name) => attribute(element, name).split(" ")[0])
-    .filter((word) => !GENERATED.test(word));
+    .filter((word) => !GENERATED.test(word) && !LAYOUT_CLASS.test(word));
   const hint = iconOf(element) || address.split("/").findLast(Boolean) || own.find(Boolean);
   return (hint ?? "").slice(0, LONGEST_HINT);
 }
@@ -157,7 +166,7 @@ function isChecked(element) {
 }
 
 function statesOf(element) {
-  const aria = (name) => element.getAttribute(`aria-${name}`);
+  const aria = (name) => attribute(element, `aria-${name}`);
   const expanded =
     element.localName === "summary" ? String(element.parentElement?.open) : aria("expanded");
   const states = {

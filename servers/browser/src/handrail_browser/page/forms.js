@@ -20,7 +20,7 @@ function fieldState(element) {
   const takesText = isField(field) ? !field.readOnly : field.isContentEditable;
   const chooses = field.localName === "select" || (opensList && !takesText);
   if (chooses) return { ...about, kind: "select", value: valueOf(field) };
-  return { ...about, kind: "text", value: String(text ?? "") };
+  return { ...about, kind: takesText ? "text" : "other", value: String(text ?? "") };
 }
 
 // These are set whole: their keys go to a picker.

@@ -126,6 +126,7 @@ function requireUsable(element, { enabled = true } = {}) {
 function aim(element, options) {
   arm(); // `document.write` takes our listeners away
   aimed = undefined;
+  worked.add(element);
   if (element.localName === "area") return forMouse(middleOfArea(element));
   if (element.localName === "option" && !boxesOf(element).length)
     throw new Refusal("select", "is an option of a <select>");
@@ -141,6 +142,7 @@ function aim(element, options) {
     element.scrollIntoView({ block, inline: "center", behavior: "instant" });
     found = freePoint(element);
   }
+  if (!found.point && !isInSight(element)) throw new Refusal("conflict", "is hidden", true);
   if (!found.point && getComputedStyle(element).pointerEvents === "none")
     throw new Refusal("conflict", "ignores the mouse, as if disabled or behind a dialog", true);
   if (!found.point) refuseCovered(found.cover);

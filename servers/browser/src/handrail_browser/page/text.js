@@ -17,11 +17,12 @@ function childrenOf(element) {
 function edgeOf(display, style) {
   if (display === "contents" || display.startsWith("ruby")) return "";
   if (display.endsWith("math") || display.startsWith("inline-")) return GAP;
+  if (display.startsWith("table-")) return LINE_BREAK;
   if (display !== "inline") return style.float === "none" ? LINE_BREAK : " ";
   return style.margin === "0px" && style.padding === "0px" ? "" : GAP;
 }
 
-function textOf({ data }, spacing) {
+function spaced(data, spacing) {
   if (spacing === "collapse") return data.replace(/\s+/g, " ");
   return spacing === "preserve-breaks" ? data.replace(/[^\S\n]+/g, " ") : data;
 }
@@ -92,10 +93,13 @@ class Numbering {
   }
 }
 
-function hasWords(children) {
+// Whether there is text among these nodes, or a node that `counts` as some.
+function hasText(children, counts = () => false) {
   return children.some((child) =>
     typeof child === "string"
       ? /[^\s\x1f\p{Co}]/u.test(child)
-      : child.name || hasWords(child.children ?? []),
+      : counts(child) || hasText(child.children ?? [], counts),
   );
 }
+
+const hasWords = (children) => hasText(children, (node) => node.name);

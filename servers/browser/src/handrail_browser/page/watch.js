@@ -1,5 +1,6 @@
 // Runs before the page's own scripts, to learn what the DOM cannot tell afterwards: which
-// elements listen for the mouse, which hide a shadow root, and what an input has set in motion.
+// elements listen for the mouse, which hide a shadow root or a role, and what an input has set in
+// motion.
 
 // A page may replace any of these.
 const { getComputedStyle, setTimeout, Map, Promise, Reflect, Set, WeakRef } = globalThis;
@@ -32,6 +33,7 @@ const REVEALING = /^(opacity|visibility|display|height|maxHeight|width|transform
 
 const listening = new WeakMap(); // to the types of mouse event
 const shadowRoots = new WeakMap();
+const internals = new WeakMap();
 const awaited = new Set(); // timers, and bodies being read
 let armed = true; // until the document has first settled, and again from each input
 let chain = 0;
@@ -42,7 +44,10 @@ function stir() {
   lastActivity = now();
 }
 
-const observer = new MutationObserver(stir);
+const observer = new MutationObserver((records) => {
+  stir();
+  if (armed) noteTouched(records);
+});
 const OBSERVED = { subtree: true, childList: true, attributes: true, characterData: true };
 
 function wrap(owner, name, apply) {
@@ -61,6 +66,11 @@ wrap(Element.prototype, "attachShadow", (original, host, args) => {
   shadowRoots.set(host, root);
   observer.observe(root, OBSERVED);
   return root;
+});
+
+wrap(HTMLElement.prototype, "attachInternals", (original, element, args) => {
+  internals.set(element, Reflect.apply(original, element, args));
+  return internals.get(element);
 });
 
 const TIMERS = {
@@ -157,8 +167,9 @@ async function quiet(limit) {
     const check = () => {
       const silence = now() - lastActivity;
       const busy = silence < QUIET_MS || awaited.size || document.getAnimations().some(isRevealing);
-      if (!busy || now() >= end) resolve();
-      else setTimeout(check, Math.max(QUIET_MS - silence, 5));
+      if (!busy || now() >= end) return resolve();
+      if (silence >= QUIET_MS) glimpse();
+      setTimeout(check, Math.max(QUIET_MS - silence, 5));
     };
     setTimeout(check, QUIET_MS);
   });

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections import Counter
 
+from handrail_browser.render.hidden import without_known
 from handrail_browser.render.text import note, shorten
 from handrail_core.output import count
 
@@ -15,10 +16,14 @@ _TERSE = 12
 _LONGEST_LABEL = 60
 _MOST_KEPT_ROWS = 25
 _MOST_REMOVED = 120
+_EXCERPT = 40
 
 
 def changes(old: list[str], new: list[str]) -> list[str]:
     """The lines that are new or changed, in the page's order, then a note of those removed."""
+    # A menu that fades in or out has come or gone, like any other.
+    known = set(old)
+    old, new = without_known(old, known), without_known(new, known)
     if old == new:
         return []
     from rapidfuzz import fuzz  # noqa: PLC0415  (a quicker start)
@@ -98,5 +103,6 @@ def _words(line: str) -> str:
 
 def _removed(lines: list[str]) -> str:
     words = " / ".join(lines[:_MOST_REMOVED])
-    amount = f" {count(len(lines), 'line')}" if len(words) > _MOST_REMOVED else ""
-    return note(f"Removed{amount}: {shorten(words, _MOST_REMOVED)}")
+    if len(words) <= _MOST_REMOVED:
+        return note(f"Removed: {words}")
+    return note(f"Removed {count(len(lines), 'line')}: {shorten(words, _EXCERPT)}")

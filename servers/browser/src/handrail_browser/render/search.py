@@ -47,9 +47,15 @@ def searcher(text: str, pattern: str) -> Search:
     return search
 
 
-def without_markup(text: str) -> str:
+def _without_markup(text: str) -> str:
     """The words alone, so that a phrase is found even where a link breaks into it."""
     return _MARKUP.sub("", text)
+
+
+def says(snapshot: str, text: str) -> bool:
+    """Whether it has the text, whatever its case and spacing."""
+    shown, wanted = (" ".join(one.casefold().split()) for one in (snapshot, text))
+    return wanted in shown or wanted in _without_markup(shown)
 
 
 def find(lines: list[str], search: Search, most: int) -> str:
@@ -74,7 +80,7 @@ def _matches(lines: list[str], search: Search) -> Iterator[tuple[str, int, str]]
             heading = line
         if (at := search(line)) is not None:
             text = _around(line, at)
-        elif "[" in line and (at := search(plain := without_markup(line))) is not None:
+        elif "[" in line and (at := search(plain := _without_markup(line))) is not None:
             text = _around(line, at * len(line) // max(len(plain), 1))
         if at is not None:
             # A label's value is often on the next line.

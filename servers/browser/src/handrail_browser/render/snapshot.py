@@ -11,13 +11,25 @@ import re
 
 from handrail_browser.outline import GAP, Node
 from handrail_browser.render.layout import Layout
-from handrail_browser.render.text import CLOSE, OPEN, clean, lines_of, one_line, quoted
+from handrail_browser.render.text import (
+    CLOSE,
+    HIDE,
+    INDENT,
+    OPEN,
+    UNHIDE,
+    clean,
+    finish,
+    lines_of,
+    one_line,
+    quoted,
+)
 
 _SHORT = 200
 """Up to this many characters, an item or a control stands on one line."""
 _FEW_OPTIONS = 80
 _NESTING = frozenset({"list", "item", "table", "row", "dialog", "frame", "main", "aside", "edge"})
 _IMAGE_ALONE = re.compile(r"!\[([^\]]*)\]")
+_NEXT_HIDDEN = re.compile(rf"{UNHIDE}[\s{INDENT}]*{HIDE}")
 _LIKE_A_ROLE = re.compile(rf"[a-z -]+:|{OPEN}")
 
 
@@ -27,9 +39,15 @@ class Snapshot(Layout):
     def __init__(self, depth: float = math.inf) -> None:
         super().__init__()
         self._depth_left = depth
+        self._in_list = self._in_hidden = False
+
+    def render(self, root: Node) -> str:
+        return finish(_NEXT_HIDDEN.sub("", self.write(root)))
 
     def write(self, node: str | Node) -> str:
-        if isinstance(node, str) or node.kind not in _NESTING:
+        if isinstance(node, str):
+            return clean(node)
+        if node.kind not in _NESTING:
             return super().write(node)
         if self._depth_left < 1:
             return "…"
@@ -85,14 +103,22 @@ class Snapshot(Layout):
     def spanned(self, text: str) -> str:  # noqa: ARG002  (a ref is given once)
         return ""
 
+    def on_list(self, node: Node) -> str:
+        is_nested, self._in_list = self._in_list, True
+        text = self.inside(node)
+        self._in_list = is_nested
+        if not (is_nested and node.holds("item")):
+            return text
+        return "\n".join(INDENT + line for line in lines_of(text))
+
     def on_item(self, node: Node) -> str:
         bullet = self.bullet(node)
         lines = lines_of(self.inside(node))
         if sum(map(len, lines)) <= _SHORT and not node.holds("item", "row", "pre", "heading"):
             lines = [one_line("\n".join(lines))]
         text = "\n".join(lines)
-        # A line that starts with a control or a heading stands out by itself.
-        stands_out = bullet == "-" and text.startswith((OPEN, "#"))
+        # A line that starts with a control, a heading or another mark stands out by itself.
+        stands_out = bullet == "-" and text.startswith((OPEN, "#", INDENT, HIDE))
         return text if stands_out or not text else f"{bullet} {text}"
 
     def on_pre(self, node: Node) -> str:
@@ -106,6 +132,12 @@ class Snapshot(Layout):
 
     def on_dialog(self, node: Node) -> str:
         return self._region("dialog", node)
+
+    def on_hidden(self, node: Node) -> str:
+        is_nested, self._in_hidden = self._in_hidden, True
+        text = self.inside(node)
+        self._in_hidden = is_nested
+        return text if is_nested or not lines_of(text) else f"\n{HIDE}\n{text}\n{UNHIDE}\n"
 
     def on_alert(self, node: Node) -> str:
         text = "\n".join(lines_of(self.inside(node)))

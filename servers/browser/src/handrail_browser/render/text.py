@@ -9,8 +9,18 @@ import re
 from handrail_browser.outline import GAP
 
 OPEN, CLOSE, HARD_SPACE, BLANK_LINE = "\x01", "\x02", "\x03", "\x04"
+INDENT, HIDE, UNHIDE = "\x05", "\x06", "\x07"
+HIDDEN, END_HIDDEN = "<hidden>", "</hidden>"
 
-_MARKS = str.maketrans({OPEN: "[", CLOSE: "]", HARD_SPACE: " ", BLANK_LINE: None})
+_MARKS = {
+    OPEN: "[",
+    CLOSE: "]",
+    HARD_SPACE: " ",
+    BLANK_LINE: "",
+    INDENT: " ",
+    HIDE: HIDDEN,
+    UNHIDE: END_HIDDEN,
+}
 # Controls, what only steers or hyphenates text, and the private glyphs of icon fonts.
 _UNSEEN = re.compile(
     "[\x00-\x08\x0e-\x1e\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
@@ -19,7 +29,9 @@ _UNSEEN = re.compile(
 _LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _GAP_IN_WORDS = re.compile(rf"(?<=[^\s(\[{GAP}]){GAP}+(?=[^\s,.;:!?)\]{GAP}]|!\[)")
 _BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=[-+(]?\d)")
-_LIKE_OURS = re.compile(r"\[(?=\W?e\d)|^([\s\x03]*)\[(?=\W?(?:[A-Z]|\d[\d,]* [a-z]))", re.MULTILINE)
+_LIKE_OURS = re.compile(
+    r"\[(?=\W?e\d)|^([\s\x03\x05]*)\[(?=\W?(?:[A-Z]|\d[\d,]* [a-z]))", re.MULTILINE
+)
 
 
 def clean(text: str) -> str:
@@ -34,7 +46,9 @@ def lines_of(text: str) -> list[str]:
 
 def one_line(text: str) -> str:
     """A number that ends or starts a line must not run into its neighbour."""
-    lines = "\n".join(lines_of(text.replace(BLANK_LINE, "")))
+    if text.isprintable():
+        return " ".join(text.split())
+    lines = "\n".join(lines_of(text.replace(BLANK_LINE, "").replace(INDENT, "")))
     return _BETWEEN_NUMBERS.sub("; ", lines).replace("\n", " ")
 
 
@@ -50,7 +64,12 @@ def defuse(text: str) -> str:
 
 
 def finish(text: str) -> str:
-    return defuse("\n".join(lines_of(text))).translate(_MARKS)
+    text = defuse("\n".join(lines_of(text)))
+    for tag in (HIDDEN, END_HIDDEN):
+        text = text.replace(tag, f"\\{tag}")
+    for mark, written in _MARKS.items():  # `translate` is many times slower beyond ASCII
+        text = text.replace(mark, written)
+    return text
 
 
 def note(text: str) -> str:

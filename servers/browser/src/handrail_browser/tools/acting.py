@@ -140,7 +140,7 @@ async def _fill(hands: Hands, fields: list[FormField]) -> None:
     for number, field in enumerate(fields):
         value = str(field.value).lower() if isinstance(field.value, bool) else str(field.value)
         try:
-            await hands.fill(field.target, value)
+            await hands.fill(field.target, value, from_list=field.type == "combobox")
         except (HandrailError, driver.Error) as raised:
             error = explain(raised)
             error.problem = f"fields[{number}]: {error.problem}"

@@ -69,10 +69,7 @@ def _register_staying(server: Server, in_session: InSession) -> None:
         textGone: str = "",
     ) -> str:
         """Wait for text to come or go, or for time (seconds). Rarely needed: actions wait."""
-        if time is None and not (text or textGone):
-            raise InvalidInputError("give time, text or textGone.")
-        await waiting.wait_for(session, time, text, textGone)
-        return await replies.outcome(session)
+        return await waiting.wait_for(session, time, text, textGone)
 
     @server.tool(annotations=CHANGES_REMOTE)
     @in_session
