@@ -102,7 +102,7 @@ def around(output):
 ERROR: harmless, pip's dependency resolver has doubts
 {passing("Downloading {}")}
 ##[group]Run ./check
-\x1b[36;1m./check || echo "ERROR: it failed"\x1b[0m
+\x1b[36;1m./check || echo "##[error]ERROR: it failed"\x1b[0m
 shell: /usr/bin/bash -e {{0}}
 ##[endgroup]
 {output}

@@ -114,6 +114,8 @@ async def test_a_file_that_changed_since_it_was_read_is_not_replaced(client, rep
 async def test_a_file_that_was_deleted_since_comes_back_only_knowingly(client, repo, ref, branch):
     await call(client, "get_file_contents", **HERE, path="README.md", ref=ref)
     deletion = repo.git.commit("main", {"README.md": None})
+    again = pushing({"path": "README.md", "delete": True}, branch=branch)
+    assert "there is no file" in await refused(client, "push_files", **again)
     order = pushing({"path": "README.md", "content": "Ours\n"}, branch=branch)
     assert f"deleted from 'main', in {deletion}" in await refused(client, "push_files", **order)
     assert repo.git.find("main") == deletion

@@ -106,33 +106,39 @@ class Scan:
 
     def feed(self, lines: list[bytes]) -> None:
         block = b"\n".join(lines)
-        in_stretch = self.length < max(self._step.marked.until, self._step.suspect.until)
-        if not in_stretch and not any(clue in block for clue in _CLUES):  # nearly all of a log
+        clues = [clue for clue in _CLUES if clue in block]
+        if not (clues or self._is_in_stretch()):  # nearly all of a log
             self._recent.extend(lines)
             self.length += len(lines)
             return
         for line in lines:
-            self.length += 1
-            self._see(line)
+            if self._is_in_stretch() or any(map(line.__contains__, clues)):
+                self._see(self.length + 1, line)
             self._recent.append(line)
+            self.length += 1
 
-    def _see(self, line: bytes) -> None:
+    def _is_in_stretch(self) -> bool:
+        return self.length < max(self._step.marked.until, self._step.suspect.until)
+
+    def _see(self, number: int, line: bytes) -> None:
         if _STEP_STARTS in line:
-            self._step = _Step(self.length)
-        step, in_step = self._step, self.length - self._step.first_line
-        step.marked.see(self.length, line)
-        step.suspect.see(self.length, line)
+            self._step = _Step(number)
+        step, in_step = self._step, number - self._step.first_line
+        step.marked.see(number, line)
+        step.suspect.see(number, line)
+        if _SCRIPT in line:
+            return
         if _MARKED in line:
             if not step.marked.total and len(self._failed) < _MOST_FAILED_STEPS:
                 self._failed.append(step)
             before = _BEFORE if step.says_why else _BEFORE_UNEXPLAINED
-            step.marked.see_error(self.length, line, self._recent, min(before, in_step))
+            step.marked.see_error(number, line, self._recent, min(before, in_step))
             if _STEP_ENDS in line:
-                self._step = _Step(self.length + 1)
+                self._step = _Step(number + 1)
             else:
                 step.says_why = True
-        elif _SCRIPT not in line and _SUSPECT.search(_COLOUR.sub(b"", line)):
-            step.suspect.see_error(self.length, line, self._recent, min(_BEFORE, in_step))
+        elif _SUSPECT.search(_COLOUR.sub(b"", line)):
+            step.suspect.see_error(number, line, self._recent, min(_BEFORE, in_step))
             step.says_why = True
             if not self._failed:
                 self._doubtful = step

@@ -32,7 +32,11 @@ class Base:
                 f"{path!r} has changed since it was read: {self.branch!r} has another version.",
                 f"Nothing was committed. Read it with ref={self.branch!r}, then repeat the call.",
             )
-        # A file that this branch never had is a copy from another, and undoes nothing.
+        if change.content is not None:
+            await self._check_not_deleted(path)
+
+    async def _check_not_deleted(self, path: str) -> None:
+        """A file that this branch never had is a copy from another, and undoes nothing."""
         history = await self.repo.page("/commits", 1, 1, {"sha": self.head, "path": path})
         if history.items:
             self.repo.github.sightings.note_file(str(self.repo), self.branch, path, ABSENT)
