@@ -51,9 +51,12 @@ def create_server(nws: Nws, options: Options | None = None) -> Server:  # noqa: 
         hourly: bool = False,
         days: Annotated[int | None, Field(ge=1, le=7, description="Default 7; hourly, 1.")] = None,
         start: Annotated[
-            str | None, Field(description="Local time: Saturday 14:00, tomorrow, or ISO.")
+            str | None,
+            Field(max_length=100, description="Local time: Saturday 14:00, tomorrow, or ISO."),
         ] = None,
-        end: Annotated[str | None, Field(description="Such as 18:00, or Sunday.")] = None,
+        end: Annotated[
+            str | None, Field(max_length=100, description="Such as 18:00, or Sunday.")
+        ] = None,
         units: UnitSystem = "us",
     ) -> CallToolResult:
         """The forecast by day or by hour, with active alerts on top; at sea, wind and waves.
