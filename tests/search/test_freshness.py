@@ -12,7 +12,7 @@ import anyio
 import pytest
 from filelock import FileLock
 
-from handrail_search import scanning
+from handrail_search import index, scanning
 from tests.search.conftest import paths
 from tests.support.clients import call, installed
 from tests.support.processes import on_pipes
@@ -133,6 +133,16 @@ async def test_a_damaged_index_rebuilds_itself(connect, write, tmp_path, damage,
         spoil()
         async with connect() as client:
             assert await paths(client, "word8", limit=1) == ["8.md"]
+
+
+async def test_an_index_of_an_older_format_is_replaced(connect, write, tmp_path, monkeypatch):
+    write({"a.md": "alpha"})
+    for version in (1, index.FORMAT):
+        monkeypatch.setattr(index, "FORMAT", version)
+        async with connect() as client:
+            assert await paths(client, "alpha") == ["a.md"]
+        kept = [file.name for file in (tmp_path / "cache").glob("*.sqlite*")]
+        assert kept == [f"index.v{version}.sqlite"]
 
 
 async def test_a_search_waits_for_the_first_build_with_progress(connect, write, monkeypatch):

@@ -86,6 +86,34 @@ def test_files_are_cut_at_headings_and_definitions(name, text, expected):
     assert [passage[:3] for passage in passages(name, text)] == expected
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "titles"),
+    [
+        (
+            "a.js",
+            "x = {\n  hide: function(e) {\n  },\n  show: async (e) => {\n}}",
+            ["hide", "show"],
+        ),
+        (
+            "a.js",
+            "A.prototype.go = function () {\n}\nvar b=function(){\n}",
+            ["A.prototype.go", "b"],
+        ),
+        ("a.js", "function(a) {\n}\nif(a) {\n}\nexport const c = (d) => d", ["c"]),
+        ("a.go", "func (s *S) Run() {\n\tgo func() {\n\t}()\n}", ["Run"]),
+        ("a.pm", "sub new {\n  unless($a) {\n  }\n  elsif($b) {\n  }\n}", ["new"]),
+        ("a.py", "async def go():\n    dict(a) or {\n    }", ["go"]),
+        (
+            "a.SQL",
+            "create table if not exists s.film (a int);\nCREATE OR REPLACE VIEW late AS SELECT 1;",
+            ["s.film", "late"],
+        ),
+    ],
+)
+def test_a_definition_is_named_by_its_name_and_never_by_a_keyword(name, text, titles):
+    assert [title for _, title, _, _ in passages(name, text) if title] == titles
+
+
 PIECES = [
     "\n",
     "\n\n",
@@ -112,7 +140,7 @@ def test_passages_lose_nothing_and_stand_at_their_lines(text, name):
         assert body.partition("\n")[0] in lines[line - 1]
 
 
-@pytest.mark.parametrize("name", ["a.md", "a.py", "a.html"])
+@pytest.mark.parametrize("name", ["a.md", "a.py", "a.js", "a.sql", "a.html"])
 @pytest.mark.parametrize(
     "piece", ["<", "<h1>", "<script", "<a ", "```\n", "f(", "a ", "#\n", "\n@", "def a\n"]
 )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from handrail_search.passages import Passage
 from handrail_search.words import hidden_words
 
-FORMAT = 1
+FORMAT = 2
 """Part of the file's name. Raise it when the schema, or the cutting of passages, changes."""
 FILE_BITS = 24
 """A passage's rowid is its file's id shifted by this, plus its place in the file."""
@@ -68,6 +68,7 @@ class Index:
     def __init__(self, folder: Path, name: str) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path = folder / f"{name}.v{FORMAT}.sqlite"
+        self._of_older_formats = [folder / f"{name}.v{older}.sqlite" for older in range(1, FORMAT)]
         self.lock_path = str(folder / f"{name}.lock")
 
     @contextmanager
@@ -77,14 +78,20 @@ class Index:
         # SQLite would make it readable by all, and gives its side files this one's mode.
         if not self._path.exists():
             self._path.touch(0o600)
+            for older in self._of_older_formats:  # each holds a copy of the text
+                _remove(older)
         with closing(sqlite3.connect(self._path, timeout=30, check_same_thread=False)) as database:
             database.execute("PRAGMA temp_store = MEMORY")  # no copy of the text in /tmp
             database.execute("PRAGMA synchronous = NORMAL")
             yield database
 
     def discard(self) -> None:
-        for suffix in ("", "-wal", "-shm"):
-            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        _remove(self._path)
+
+
+def _remove(path: Path) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
 def build_of(database: sqlite3.Connection) -> int:

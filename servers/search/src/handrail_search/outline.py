@@ -1,5 +1,6 @@
 """Where the parts of a file begin: its headings, or its definitions."""
 
+import functools
 import html
 import posixpath
 import re
@@ -25,8 +26,9 @@ def outline(path: str, source: str) -> tuple[str, list[Mark]]:
     if extension in _HTML:
         return _page(source)
     # Patterns that begin with a line feed are searched much faster than those with `^`.
-    marks = _headings if extension in _PROSE and not source.startswith("#!") else _definitions
-    return source, list(marks("\n" + source))
+    text = "\n" + source
+    is_prose = extension in _PROSE and not source.startswith("#!")
+    return source, list(_headings(text) if is_prose else _definitions(text, extension))
 
 
 _HEADING = re.compile(
@@ -59,39 +61,47 @@ def _headings(text: str) -> Iterator[Mark]:
             yield Mark(found.start(), level, found["underlined"])
 
 
-_DEFINITION = re.compile(
-    r"""\n (?P<indent> [ \t]{0,16}+ ) (?=[a-zA-Z])
-    (?:
-      (?: (?:export|default|public|private|protected|internal|static|abstract|final|async|unsafe
-            |override|open|data|sealed|local|pub(?:\(\w+\))?) \ ){0,4}+
-      (?: (?:def|defp|defmodule|class|function\*?|fn|fun|struct|enum|interface|trait|impl|module|sub
-            |type|object|func(?:\ \([^)\n]*+\))?) \ ++ (?P<named> [\w$.:]*[\w$] )
-          (?= [ ]*+ (?: [(<{:=\[\n] | (?:extends|implements|struct|interface|for|do)\b ) )
-        | (?:const|let|var) \ (?P<assigned> [\w$]++ ) \ =\ (?:async\ )?
-          (?: function\b | \([^)\n]*+\) [^=\n]{0,80}+ => ) )
-    # C and its kin: a name and its parameters, and then a body.
-    | (?! (?:if|for|while|switch|catch|else|return|new|with|elif|match|case|await|using)\b )
-      (?: [\w<>\[\],.:?*&]++ [ ]++ ){0,6}+ [*&]*+ (?P<called> [\w:~]++ )
-      \( [^;(){}]{0,300}+ \) [^;(){}=\n]{0,80}+ \n? [ \t]*+ \{ [ \t]*+ (?=\n)
-    )""",
-    re.VERBOSE,
-)
+_MODIFIERS = r"""(?: (?:export|default|public|private|protected|internal|static|abstract|final|async
+    |unsafe|override|open|data|sealed|local|pub(?:\(\w+\))?) \ ){0,4}+"""
+_BY_KEYWORD = r"""
+    (?:def|defp|defmodule|class|function\*?|fn|fun|struct|enum|interface|trait|impl|module|sub
+      |type|object|func(?:\ \([^)\n]*+\))?) \ ++ (?P<named> [\w$.:]*[\w$] )
+    (?= [ ]*+ (?: [(<{:=\[\n] | (?:extends|implements|struct|interface|for|do)\b ) )"""
+# JavaScript's: a function that is given to a variable or a property.
+_BY_ASSIGNMENT = r"""
+    (?:(?:const|let|var)\ )? (?P<assigned> [\w$.]++ ) \ ?[=:]\ ? (?:async\ )?
+    (?: function\b | \([^)\n]*+\) [^=\n]{0,80}+ => )"""
+# C's and its kin's: a name and its parameters, and then a body.
+_BY_BODY = r"""
+    (?! (?:if|else|elif|elsif|unless|for|foreach|while|until|switch|match|case|try|catch
+          |return|new|with|await|using|lock|synchronized)\b )
+    (?: [\w<>\[\],.:?*&]++ [ ]++ ){0,6}+ [*&]*+ (?! func(?:tion)?\( ) (?P<called> [\w:~]++ )
+    \( [^;(){}]{0,300}+ \) [^;(){}=\n]{0,80}+ \n? [ \t]*+ \{ [ \t]*+ (?=\n)"""
+_BY_CREATE = r"""(?i:
+    create \s+ (?: (?:or|replace|unique|materialized|temp|temporary|unlogged|recursive) \s+ ){0,3}+
+    (?:table|view|index|function|procedure|trigger|type|domain|sequence|aggregate) \s+
+    (?: (?:concurrently|if|not|exists) \s+ ){0,4}+ (?P<created> [\w."`$]++ ) )"""
+_OF_MOST = rf"{_MODIFIERS} (?: {_BY_KEYWORD} | {_BY_ASSIGNMENT} ) | {_BY_BODY}"
+_OF_LANGUAGE = {".sql": _BY_CREATE} | dict.fromkeys((".py", ".pyi"), _MODIFIERS + _BY_KEYWORD)
 _LEADS_IN = ("#", "//", "/*", "*", "@", "--")
 
 
-def _definitions(text: str) -> Iterator[Mark]:
+@functools.cache
+def _definition(forms: str) -> re.Pattern[str]:
+    return re.compile(rf"\n (?P<indent> [ \t]{{0,16}}+ ) (?=[a-zA-Z]) (?: {forms} )", re.VERBOSE)
+
+
+def _definitions(text: str, extension: str) -> Iterator[Mark]:
     """Of most languages, told by their looks. Each starts at its comments and decorators."""
     previous = 0
-    for found in _DEFINITION.finditer(text):
+    for found in _definition(_OF_LANGUAGE.get(extension, _OF_MOST)).finditer(text):
         start = found.start()
         while (above := text.rfind("\n", previous, start)) >= 0:
             if not text[above:start].lstrip().startswith(_LEADS_IN):
                 break
             start = above
         previous = found.end()
-        yield Mark(
-            start, len(found["indent"]), found["named"] or found["assigned"] or found["called"]
-        )
+        yield Mark(start, len(found["indent"]), found[found.lastgroup or 0])
 
 
 _UNREAD = re.compile(
