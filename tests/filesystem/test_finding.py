@@ -198,6 +198,13 @@ async def test_a_folder_gives_what_its_files_give_one_by_one(serve, root, monkey
         assert await call(client, "grep", pattern=pattern) == "\n\n".join(found)
 
 
+async def test_an_argument_of_another_tool_gets_the_list_and_no_far_guess(client):
+    assert "Choose from: pattern, path, glob," in await refused(
+        client, "grep", pattern="a", include="*"
+    )
+    assert (await refused(client, "grep", pattern="a", ignore_case=True)).endswith("'ignoreCase'?")
+
+
 async def test_line_anchors_cannot_be_turned_off(client):
     assert "Leave out -m" in await refused(client, "grep", pattern="(?-m)^a")
 

@@ -14,6 +14,7 @@ from handrail_core.schemas import Schema
 _CONTAINERS = {"array": list, "object": dict}
 _MOST_PROBLEMS = 5
 _LONGEST_NAME = 80
+_ALIKE = 0.7  # a far guess misleads: whoever sends `include` does not mean `includeIgnored`
 
 
 def conform(value: Any, schema: Schema, where: str = "") -> Any:
@@ -50,7 +51,7 @@ def _conform_object(value: dict[str, Any], schema: Schema, prefix: str) -> dict[
 def suggest(wrong: str, known: Collection[str]) -> str:
     """A hint that names what was probably meant, or else all that there is."""
     by_letters = {_letters(name): name for name in known}
-    if close := difflib.get_close_matches(_letters(wrong[:_LONGEST_NAME]), by_letters, n=1):
+    if close := difflib.get_close_matches(_letters(wrong[:_LONGEST_NAME]), by_letters, 1, _ALIKE):
         return f"Did you mean {by_letters[close[0]]!r}?"
     return f"Choose from: {', '.join(known)}." if known else "There are none to choose from."
 

@@ -126,7 +126,7 @@ def shown_path(prefix: str, path: str) -> str:
 def found(walker: Walker, paths: Iterable[str], offset: int, room: int) -> str:
     prefix = shown_prefix(walker)
     rows = paged((shown_path(prefix, path) for path in paths), offset, room)
-    rows = rows or ["[No matches. A glob matches whole names, by case: try *part*.]"]
+    rows = rows or ["[No matches. A glob matches whole names, by case: try *[Pp]art*.]"]
     return "\n".join([*rows, *walk_notes(walker)])
 
 
