@@ -3,6 +3,7 @@ import os
 import random
 import re
 import threading
+import unicodedata
 
 import anyio
 import pytest
@@ -203,6 +204,13 @@ async def test_an_argument_of_another_tool_gets_the_list_and_no_far_guess(client
         client, "grep", pattern="a", include="*"
     )
     assert (await refused(client, "grep", pattern="a", ignore_case=True)).endswith("'ignoreCase'?")
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize("pattern", ["Köln", r"\bKöln\b", r"caf(é|x)\b", "é+ ≠ 한$", r"(?i)KÖ\w+,"])
+async def test_an_accent_is_found_in_either_form(client, root, form, pattern):
+    fill(root, {"f": unicodedata.normalize(form, "Koln cafe\nKöln, café ≠ 한\n")})
+    assert await call(client, "grep", pattern=pattern, output="count") == "f:1"
 
 
 async def test_line_anchors_cannot_be_turned_off(client):

@@ -18,6 +18,7 @@ LONGEST_PATTERN = 20_000
 _OVERLAP = 4096
 _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _ESCAPE_OR_CLASS = re.compile(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]\\])*+\]")
+_BEYOND_ASCII = re.compile(rf"{_ESCAPE_OR_CLASS.pattern}|([^\x00-\x7f])")
 _WORD = r"\pL\pM\pN_"
 # A `\b` beside what can only be a letter: one such, or a group whose every choice has one there.
 _FIRST = r"(?:\w|\\[wd])(?![?*{])"
@@ -56,7 +57,7 @@ class Matcher:
         pattern = _ESCAPE_OR_CLASS.sub(lambda one: _LINE_ANCHORS.get(one[0], one[0]), pattern)
         self._flags, self._pattern = "(?im)" if ignore_case else "(?m)", pattern
         try:
-            self._regex = compile_regex(self._flags + pattern, within_lines=True)
+            self._regex = self._compile(pattern)
         except InvalidInputError as error:
             hint = "Set literal=true for plain text. RE2 has no lookaround or backreferences."
             raise InvalidInputError(error.problem.replace(self._flags, "", 1), hint) from None
@@ -80,8 +81,16 @@ class Matcher:
         pattern = _STARTS_A_WORD.sub(r"(?:^|\\W)", self._pattern)
         pattern = _ESCAPE_OR_CLASS.sub(widen, _ENDS_A_WORD.sub(r"\1(?:\\W|$)", pattern))
         with suppress(InvalidInputError):  # too large
-            return compile_regex(self._flags + pattern, within_lines=True)
+            return self._compile(pattern)
         return self._regex
+
+    def _compile(self, pattern: str) -> Regex:
+        def in_both_forms(found: re.Match[str]) -> str:  # macOS may save é as e and an accent
+            apart = unicodedata.normalize("NFD", found[0])
+            return f"(?:{found[0]}|{escape(apart)})" if found[1] and apart != found[0] else found[0]
+
+        either = _BEYOND_ASCII.sub(in_both_forms, pattern)
+        return compile_regex(self._flags + either, within_lines=True)
 
 
 @dataclass
