@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from handrail_core.calls import begin_call
 from handrail_core.errors import HandrailError, NotFoundError
+from handrail_core.files.editing import Edit
 from handrail_core.sandbox.jail import Jail, Root
 from handrail_filesystem import journal as journal_module
 from handrail_filesystem.changing import Writer
-from handrail_filesystem.editing import Edit
 from handrail_filesystem.journal import Journal
 from handrail_filesystem.undoing import history, undo
 from tests.filesystem.support import edits, fill, snapshot

@@ -6,9 +6,9 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from handrail_core.errors import HandrailError
+from handrail_core.files.editing import Edit, apply_edits
 from handrail_core.files.text import Encoding
 from handrail_filesystem.diffs import unified_diff
-from handrail_filesystem.editing import Edit, apply_edits
 from tests.filesystem.support import PNG, edits, fill
 from tests.support.clients import call, refused
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from handrail_core.errors import ConflictError, DeniedError, InvalidInputError, from_os_error
+from handrail_core.files.editing import Edit, Edited, apply_edits, encode
 from handrail_core.files.text import SAMPLE, UTF8, Encoding, detect, line_end
 from handrail_core.sandbox.folder import HERE
 from handrail_core.sandbox.jail import Jail
@@ -15,7 +16,6 @@ from handrail_core.sandbox.location import Location
 from handrail_core.sandbox.names import plain_path
 from handrail_core.sandbox.rules import Access, folded, lies_in
 from handrail_filesystem import rewriting, subtrees
-from handrail_filesystem.editing import Edit, Edited, apply_edits, encode
 from handrail_filesystem.journal import Change, Journal
 from handrail_filesystem.subtrees import Entry, Totals
 

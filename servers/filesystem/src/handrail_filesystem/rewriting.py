@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from handrail_core.errors import ConflictError, DeniedError, TooLargeError
+from handrail_core.files.editing import LARGEST_FILE, common_ends
 from handrail_core.sandbox.atomic import copy_metadata, replacing
 from handrail_core.sandbox.location import Location
-from handrail_filesystem.editing import LARGEST_FILE, common_ends
 from handrail_filesystem.journal import Action, Change, HalfWrittenError, Journal
 from handrail_filesystem.subtrees import fingerprint_of
 

@@ -1,15 +1,13 @@
 """What a commit should do to one file, and the bytes that come of it."""
 
 import base64
-import re
-from bisect import bisect_left
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
 from handrail_core.errors import HandrailError, InvalidInputError
-from handrail_core.files.matching import find_replacements
-from handrail_core.files.text import Encoding, detect, line_end
+from handrail_core.files import editing
+from handrail_core.files.text import detect
 
 
 class Edit(BaseModel):  # noqa: D101  (a docstring would be sent in the schema)
@@ -60,40 +58,12 @@ class Change(BaseModel):  # noqa: D101
             raise InvalidInputError(f"the content of {self.path!r} is not base64.") from None
 
     def edited(self, data: bytes) -> bytes:
-        """Each edit sees the result of those before it. The encoding and line ends stay."""
+        """No byte outside the edits changes, whatever the encoding and the line ends."""
+        if not (encoding := detect(data)):
+            problem = f"{self.path!r} is not text."
+            raise InvalidInputError(problem, "Send its whole content, in base64.")
+        edits = [editing.Edit(e.old_text, e.new_text, e.replace_all) for e in self.edits]
         try:
-            text, encoding = _decoded(data)
-            for number, edit in enumerate(self.edits):
-                try:
-                    text = _replaced(text, edit)
-                except HandrailError as error:
-                    problem = f"edits[{number}] of {self.path!r}: {error.problem}"
-                    raise type(error)(f"{problem} Nothing was committed.", error.hint) from None
-            return encoding.bom + encoding.encode(text)
-        except UnicodeError:
-            problem = f"{self.path!r} is not text, or its encoding cannot hold the result."
-            raise InvalidInputError(problem, "Send its whole content, in base64.") from None
-
-
-def _decoded(data: bytes) -> tuple[str, Encoding]:
-    """Only if the text gives the same bytes back: some encodings have two codes for a character."""
-    if encoding := detect(data):
-        text = encoding.decode(data.removeprefix(encoding.bom))
-        if encoding.bom + encoding.encode(text) == data:
-            return text, encoding
-    raise UnicodeError
-
-
-def _replaced(text: str, edit: Edit) -> str:
-    """The edit is matched with LF line ends. Those outside it stay, even in a file of both."""
-    ending = line_end(text)
-    plain, old, new = (
-        part.replace("\r\n", "\n").replace(ending, "\n")
-        for part in (text, edit.old_text, edit.new_text)
-    )
-    shortened = [crlf.start() - n for n, crlf in enumerate(re.finditer("\r\n", text))]
-    pieces, at = [], 0
-    for start, end, inserted in find_replacements(plain, old, new, everywhere=edit.replace_all):
-        pieces += [text[at : start + bisect_left(shortened, start)], inserted.replace("\n", ending)]
-        at = end + bisect_left(shortened, end)
-    return "".join([*pieces, text[at:]])
+            return editing.apply_edits(data, encoding, edits).data
+        except HandrailError as error:
+            raise type(error)(f"{self.path!r}: {error.problem}", error.hint) from None

@@ -1,1 +1,1 @@
-"""Users' files behind the jail: walking, globs, ignore rules and text. Needs the `files` extra."""
+"""Users' files: walking, globs, ignore rules, text and edits. Needs the `files` extra."""

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterable
 
+from handrail_core.files.editing import Edited
 from handrail_core.files.text import UTF8
 from handrail_core.output import count, inert, take_lines
 from handrail_core.sandbox.jail import Jail
 from handrail_filesystem.changing import Written
 from handrail_filesystem.diffs import unified_diff
-from handrail_filesystem.editing import Edited
 from handrail_filesystem.journal import Change, Recorded
 from handrail_filesystem.render.listings import LINE_ENDS
 from handrail_filesystem.render.pages import size_text

@@ -7,11 +7,11 @@ from anyio.to_thread import run_sync
 from pydantic import BaseModel, Field
 
 from handrail_core.annotations import ADDS_LOCAL, CHANGES_LOCAL
+from handrail_core.files.editing import Edit
 from handrail_core.files.workspace import Workspace
 from handrail_core.server import Server
 from handrail_filesystem import undoing
 from handrail_filesystem.changing import Writer
-from handrail_filesystem.editing import Edit
 from handrail_filesystem.journal import Journal
 from handrail_filesystem.render import changes
 
