@@ -25,6 +25,7 @@ TERRITORIES = ("PR", "VI", "GU", "AS", "MP", "PW", "FM", "MH")
 NICKNAMES = {
     ("New York City", "NY"): ("New York", "NYC"),
     ("Washington", "DC"): ("DC", "District of Columbia"),
+    ("Los Angeles", "CA"): ("LA",),
     ("San Francisco", "CA"): ("SF",),
     ("Philadelphia", "PA"): ("Philly",),
     ("Las Vegas", "NV"): ("Vegas",),

@@ -18,6 +18,8 @@ from tests.support.clients import call
         ("02134", "Allston, MA"),
         ("St. Paul, MN", "Saint Paul, MN"),
         ("Saint Louis", "St. Louis, MO"),
+        ("L.A.", "Los Angeles, CA"),
+        ("Baton Rouge LA", "Baton Rouge, LA"),
         ("Washington DC", "Washington, DC"),
         ("Washington, D.C.", "Washington, DC"),
         ("New York", "New York City, NY"),
