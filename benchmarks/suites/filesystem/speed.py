@@ -2,10 +2,12 @@
 
 import json
 import random
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
 
+from benchmarks import installs
 from benchmarks.installs import count_tokens
 from benchmarks.session import median_ms
 from benchmarks.suites.filesystem import floors
@@ -158,16 +160,25 @@ def grep(report, root, our, ripgrep):
         return b"".join(lines[start : start + int(chance.expovariate(1 / 220))])
 
     make_tree(top := root / "code", 20_000, content)
-    for kind, pattern in (("a word", "NotADirectoryError"), ("a regex", r"def \w+_cache\(")):
+    shutil.copytree(installs.ours("filesystem").parent / "lib", installed := root / "installed")
+    for work, folder, pattern, target in (
+        ("Grep 20,000 files for a word", top, "NotADirectoryError", 0.5),
+        ("Grep 20,000 files for a regex", top, r"def \w+_cache\(", 0.5),
+        ("Grep 20,000 files for either of two words", top, r"\b(umask|getpgid)\b", 0.5),
+        ("Grep installed packages, half of the files binary", installed, "PermissionError", None),
+    ):
 
-        def ask_ours(pattern=pattern):
-            return our.call("grep", path=str(top), pattern=pattern)
+        def ask_ours(folder=folder, pattern=pattern):
+            return our.call("grep", path=str(folder), pattern=pattern)
 
-        def ask_ripgrep(pattern=pattern):
-            command = [ripgrep, "--no-config", "--heading", "-n", pattern, top.name]
+        def ask_ripgrep(*flags, folder=folder, pattern=pattern):
+            command = [ripgrep, "--no-config", "--heading", "-n", *flags, pattern, folder.name]
             return subprocess.check_output(command, cwd=root, text=True).removesuffix("\n")
 
         assert sorted(ask_ours().split("\n\n")) == sorted(ask_ripgrep().split("\n\n"))
-        ours, peer = median_ms(ask_ours, ask_ripgrep, rounds=7)
-        report.compare(f"Grep 20,000 files for {kind}", "ms", ours, "ripgrep", peer, at_least=0.5)
+        our_ms, peer, alone = median_ms(
+            ask_ours, ask_ripgrep, lambda ask=ask_ripgrep: ask("--threads=1"), rounds=7
+        )
+        report.compare(work, "ms", our_ms, "ripgrep", peer, at_least=target)
+        report.compare(work, "ms", our_ms, "ripgrep on one thread", alone)
     floor(report, "open and read 20,000 files", floors.read_all, top)

@@ -53,6 +53,8 @@ class Ignores:
         """Which of these names, in the folder at `path`, are ignored."""
         ignored: set[str] = set()
         for base, text in self.layers:
+            if not text:
+                continue
             prefix = f"{path[len(base) :].replace(os.sep, '/')}/".lstrip("/")
             ignore_file(text).update(ignored, prefix, names, folders=folders)
         return ignored | {GIT} if GIT in names else ignored
