@@ -3,6 +3,7 @@
 The rows on Pagila need `HANDRAIL_DATA` to name the folder that holds `pagila/`.
 """
 
+import itertools
 import json
 import os
 import sys
@@ -10,7 +11,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from benchmarks.installs import conda, count_tokens, npm, ours
+from benchmarks.installs import REPOSITORY, conda, count_tokens, npm, ours
 from benchmarks.session import Session, median_ms
 from tests.postgres import cases
 from tests.postgres.cluster import running_cluster
@@ -44,7 +45,7 @@ def _ours(url, *options):
 
 
 class Contenders(ExitStack):
-    """The three servers on one database."""
+    """The three servers on one database, and the least that one in Python could do."""
 
     def __init__(self, url, folder):
         super().__init__()
@@ -64,6 +65,8 @@ class Contenders(ExitStack):
             config,
         )
         self.ours = self.enter_context(_ours(url, "--max-output", 10**8))
+        floor = ours("postgres") / "python", REPOSITORY / "benchmarks/baselines/bare_asyncpg.py"
+        self.floor = self.enter_context(Session(*floor, url))
         self.reference = self.enter_context(Session(node, reference, url))
         self.dbhub = self.enter_context(Session(node, *dbhub))
         self.peers = {
@@ -125,41 +128,45 @@ def _correctness(report, cluster):
 
 def _speed(report, servers, cluster):
     def race(work, sql, rows, targets, *, before=lambda: None, **timing):
-        # Each side's answer is parsed once; in the timed calls only its length is checked.
+        """A `{n}` in `sql` is a number that never repeats."""
         asks = {"ours": partial(servers.ours.call, "query"), **servers.peers}
-        replies = {name: ask(sql=sql) for name, ask in asks.items()}
+        if rows <= 100 and targets[1]:
+            asks["floor"] = partial(servers.floor.call, "query")
+        # Each side's answer is parsed once; in the timed calls only its length is checked.
+        replies = {name: ask(sql=sql.format(n=next(numbers))) for name, ask in asks.items()}
         assert len(replies["ours"].splitlines()) == 1 + rows + (rows > 1)
         assert all(len(_peer_rows(replies[name])) == rows for name in servers.peers)
 
         def timed(name):
-            assert len(asks[name](sql=sql)) == len(replies[name])
+            assert len(asks[name](sql=sql.format(n=next(numbers)))) == len(replies[name])
 
-        contenders = [before, *(partial(timed, name) for name in asks)]
-        _, mine, *theirs = median_ms(*contenders, **timing)
-        for name, time, target in zip(servers.peers, theirs, targets, strict=True):
-            report.compare(work, "ms", mine, name, time, at_least=target)
+        # `before` precedes each side alike, since whoever follows it finds the caches cold.
+        steps = [step for name in asks for step in (before, partial(timed, name))]
+        times = dict(zip(asks, median_ms(*steps, **timing)[1::2], strict=True))
+        for name, target in zip(servers.peers, targets, strict=True):
+            report.compare(work, "ms", times["ours"], name, times[name], at_least=target)
+        if "floor" in times:
+            report.measure(f"Floor: {work}, with no guard or transaction", "ms", times["floor"])
 
-    hundred = "SELECT * FROM orders ORDER BY id LIMIT 100"
-    race("`SELECT 1`", "SELECT 1", 1, (None, 1), rounds=30, repeat=20)
-    race("100 rows", hundred, 100, (None, 1), rounds=30, repeat=10)
-    race(
-        "10,000 rows, uncapped",
-        "SELECT * FROM orders ORDER BY id LIMIT 10000",
-        10_000,
-        (2, 1),
-        rounds=30,
-    )
-    race(
-        "An aggregate of 2M rows",
-        "SELECT state, sum(total) FROM orders GROUP BY 1",
-        3,
-        (None, None),
-        rounds=5,
-    )
-    # On a database that is being written to, the guard can reuse no verdict.
+    numbers = itertools.count(10**6)
+    small = {
+        "`SELECT 1`": ("SELECT 1", 1),
+        "100 rows": ("SELECT * FROM orders ORDER BY id LIMIT 100", 100),
+        "100 rows by a new statement": (
+            "SELECT t{n}.*, round(t{n}.total) FROM orders t{n} WHERE id < {n} ORDER BY 1 LIMIT 100",
+            100,
+        ),
+    }
+    for work, (sql, rows) in small.items():
+        race(work, sql, rows, (None, 1), rounds=30, repeat=10)
+    # On a database that is being written to, the guard must see whether a definition has changed.
     commit = partial(cluster.psql, "INSERT INTO busy VALUES (1)", "shop")
-    race("`SELECT 1`, after a commit", "SELECT 1", 1, (None, 1), before=commit, rounds=100)
-    race("100 rows, after a commit", hundred, 100, (None, 1), before=commit, rounds=100)
+    for work, (sql, rows) in small.items():
+        race(f"{work}, after a commit", sql, rows, (None, 1), before=commit, rounds=100)
+    sql = "SELECT * FROM orders ORDER BY id LIMIT 10000"
+    race("10,000 rows, uncapped", sql, 10_000, (2, 1), rounds=30)
+    sql = "SELECT state, sum(total) FROM orders GROUP BY 1"
+    race("An aggregate of 2M rows", sql, 3, (None, None), rounds=5)
 
 
 def _tokens(report, servers, work, sql):

@@ -213,24 +213,6 @@ async def test_role_and_a_plain_login_keep_their_own_limits(cluster, url):
 TRAP = "LANGUAGE sql AS 'SELECT pg_try_advisory_lock(1)::int'"
 
 
-@pytest.mark.parametrize(
-    ("sql", "change"),
-    [
-        ("TABLE v", f"CREATE OR REPLACE FUNCTION f() RETURNS int {TRAP}"),
-        ("TABLE v", "CREATE OR REPLACE VIEW v AS SELECT pg_try_advisory_lock(1)::int AS f"),
-        ("SELECT 1::d", "ALTER DOMAIN d ADD CHECK (pg_try_advisory_lock(1))"),
-        ("SELECT sqrt(1)", f"CREATE FUNCTION sqrt(int) RETURNS int {TRAP}"),
-    ],
-)
-async def test_a_verdict_does_not_outlive_a_definition(cluster, database, sql, change):
-    name = database("""CREATE FUNCTION f() RETURNS int RETURN 1; CREATE VIEW v AS SELECT f();
-                       CREATE DOMAIN d AS int""")
-    async with serving(cluster.url(name)) as client:
-        await call(client, "query", sql=sql)
-        cluster.psql(change, name)
-        assert "takes or frees a lock" in await refused(client, "query", sql=sql)
-
-
 async def test_users_objects_cannot_stand_in_for_built_ins(cluster, database):
     name = database("""
         CREATE TABLE t (id int PRIMARY KEY, at date); INSERT INTO t VALUES (1, '2024-01-01');

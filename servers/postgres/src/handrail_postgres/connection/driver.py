@@ -91,6 +91,11 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
         """The names under which the backend keeps commands."""
         self._text_types: set[int] = set()
 
+    @property
+    def itself(self) -> "Connection":
+        """The pool lends a proxy, which loses every attribute as soon as the connection is lost."""
+        return self
+
     def meter(self, most_bytes: int) -> Meter:
         return Meter(self._transport, self.protocol, most_bytes)
 

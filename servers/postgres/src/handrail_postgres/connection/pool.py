@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import anyio
@@ -29,6 +28,7 @@ class Pool:
         self._settings = target.settings | ({"role": role} if role else {})
         self._lock_timeout = lock_timeout
         self._pool: Any = None
+        self._leases: dict[driver.Connection, Any] = {}
         self._ending: set[asyncio.Task[None]] = set()
         self._lingering: tuple[Session, asyncio.TimerHandle] | None = None
         self.is_up = False
@@ -92,12 +92,15 @@ class Pool:
             raise
         return session
 
-    async def _acquire(self) -> Any:
+    async def _acquire(self) -> driver.Connection:
         if self._pool is None:
             self._pool = await driver.create_pool(self._target)  # connects to nothing yet
         if self._ending:  # a connection is about to be free, so none need be opened
             await asyncio.wait(self._ending, timeout=_RETRY_INTERVAL, return_when="FIRST_COMPLETED")
-        return await self._pool.acquire()
+        lease = await self._pool.acquire()
+        connection: driver.Connection = lease.itself
+        self._leases[connection] = lease
+        return connection
 
     def _take_lingering(self) -> Session | None:
         """A session that has just finished. The next can roll it back as it begins, at no cost."""
@@ -123,9 +126,8 @@ class Pool:
         try:
             await session.roll_back(_ROLLBACK_TIMEOUT)
         except failures.DRIVER_ERRORS:
-            with suppress(*failures.DRIVER_ERRORS):  # it may have closed already
-                session.connection.terminate()
-        await self._pool.release(session.connection)
+            session.connection.terminate()
+        await self._pool.release(self._leases.pop(session.connection))
 
     async def close(self) -> None:
         self._end_lingering()

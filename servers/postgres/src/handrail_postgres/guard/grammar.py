@@ -28,7 +28,7 @@ _NAMED_BY: dict[str, tuple[Kind, ...]] = {
 }
 _FIELD: tuple[Kind, ...] = ("field", "cast")
 # These are syntax to the parser, but plain calls to a server that is older than it.
-_NEWER_SYNTAX = re.compile(r"Json[A-Z]\w+|MergeSupportFunc")
+_NEWER_SYNTAX = ("Json", "MergeSupportFunc")
 _NEWER_SYNTAX_CALLS = frozenset(
     Reference("function", name)
     for name in re.findall(
@@ -92,7 +92,7 @@ class Statement:
                 self.unnarrowed_statistics -= narrowing.narrows_statistics(node)
             elif key in ("SQLValueFunction", "VariableShowStmt"):
                 self.asks_who |= not re.search("DATE|TIME", value.get("op", ""))
-            elif _NEWER_SYNTAX.fullmatch(key):
+            elif key.startswith(_NEWER_SYNTAX):
                 self.references |= _NEWER_SYNTAX_CALLS
 
     def _add(self, kinds: tuple[Kind, ...], parts: list[str]) -> None:

@@ -43,4 +43,5 @@ FROM (
     UNION ALL
     VALUES ('built_in_types', 0::oid, 11::oid, ''::name, (TABLE hooks)), ('domains', 0, 11, '', NULL)
 ) objects (query, oid, namespace, name, version)
-WHERE oid = ANY ($1) OR namespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY ($3::name[]))
+WHERE oid = ANY ($1)
+    OR namespace = ANY (ARRAY(SELECT oid FROM pg_namespace WHERE nspname = ANY ($3::name[])))
