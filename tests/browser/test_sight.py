@@ -28,9 +28,12 @@ PAGES = {
     f"<div style={SHUT}><p>a<p style=position:fixed;top:0>b": HIDDEN.format("a") + "\nb",
     f"<div style={SHUT}><p style=position:absolute>free": "free",
     f"<div style={SHUT};position:relative><p style=position:absolute>a": HIDDEN.format("a"),
+    "<p style=opacity:0><iframe srcdoc=a></iframe>": HIDDEN.format("<frame>\na\n</frame>"),
+    f"<div style={SHUT}>" + "<ul><li>" * 150 + "a": HIDDEN.format(" " * 29 + "- a"),
+    "<h1>Title <a href=# style=opacity:0>#</a></h1>": "# Title [e #]",
     # For screen readers.
     "<p style=position:absolute;left:-9999px>read": "read",
-    "<p style=position:absolute;width:1px;height:1px;overflow:hidden>read": "read",
+    "<p style=position:absolute;left:-1px;width:1px;height:1px;overflow:hidden>read": "read",
     # Scrolling brings these out.
     "<div style=overflow:auto;width:99px><p style=margin-left:500px>far": "far",
     "<body dir=rtl><p style=position:absolute;right:2000px>far": "far",
@@ -52,9 +55,20 @@ async def test_a_menu_comes_and_goes(browser, way):
         f"""<style>.shut {{{way}}}</style><button onclick="menu.classList.toggle('shut')">Menu
         </button><div id=menu class=shut><a href=/>Sign out</a></div>"""
     )
+    assert (await browser("snapshot", target="a")).startswith("<hidden>")
     assert await browser("wait_for", textGone="sign out") == "[No change.]"
     assert unnumbered(await browser("click", target="button")) == "[Changed:]\n[e Sign out]"
     assert await browser("click", target="button") == "[Removed: (Sign out)]"
+
+
+@pytest.mark.parametrize("seconds", [0.3, 60])
+async def test_a_drawer_that_slides_in_is_not_caught_on_its_way(browser, seconds):
+    await browser.show(
+        f"""<button onclick="drawer.style.right = 0">Open</button><div id=drawer
+        style='position:fixed;right:-99px;width:99px;transition:right {seconds}s ease-in'>
+        <p style=margin-left:50px>In"""
+    )
+    assert await browser("click", target="button") == "[Changed:]\nIn"
 
 
 async def test_what_arrives_hidden_is_told_and_so_is_what_follows_it(browser):
@@ -75,6 +89,14 @@ async def test_a_faded_drop_down_is_opened_before_its_option_is_clicked(browser)
     assert "is hidden" in await browser.fails("click", target="text=Red")
     fields = [{"target": "button", "type": "combobox", "value": "Red"}]
     assert await browser("fill_form", fields=fields) == "[Changed:]\nTook red"
+
+
+async def test_scrolling_to_a_button_does_not_pull_a_drawer_in(browser):
+    await browser.show(
+        """<div style=overflow:hidden;position:relative><p style=position:absolute;left:100%>Drawer
+        </p><button style='margin:3000px 0 0 80%'>Far</button></div>"""
+    )
+    assert await browser("click", target="button") == "[No change.]"
 
 
 TOASTS = {

@@ -137,7 +137,7 @@ async def test_depth_boxes_and_a_target_narrow_the_view(browser):
         "<ul><li>a<ul><li>b</ul></ul>"
         "<a href=/ style='position:fixed;inset:5px;width:9px;height:8px'>c"
     )
-    assert "- a\n…" in await browser("snapshot", depth=2)
+    assert "- a …" in await browser("snapshot", depth=2)
     assert unnumbered(await browser("snapshot", target="a", boxes=True)) == "[e c @5,5,9,8]"
 
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 from collections.abc import Iterable
 
 from handrail_browser.errors import DialogOpenError
 from handrail_browser.render import logs
 from handrail_browser.render.changes import changes
-from handrail_browser.render.snapshot import Snapshot
+from handrail_browser.render.snapshot import Snapshot, to_depth
 from handrail_browser.render.text import defuse, note, shorten
 from handrail_browser.session import Session
 from handrail_browser.tab import Tab, View
@@ -25,7 +24,7 @@ _ERROR_PAGE = "chrome-error:"
 
 
 async def look(
-    session: Session, tab: Tab, target: str = "", depth: float = math.inf, *, boxes: bool = False
+    session: Session, tab: Tab, target: str = "", depth: int | None = None, *, boxes: bool = False
 ) -> View:
     if tab.page.url.startswith(_ERROR_PAGE):
         code = tab.traffic.shown and tab.traffic.shown.outcome
@@ -34,7 +33,8 @@ async def look(
             "", "[Page: none]", [note(f"It did not load{reason}. Go back, or close the tab.")]
         )
     document = await session.read(tab, target, boxes=boxes)
-    text = session.passwords.mask_page(Snapshot(depth).render(document.root))
+    root = to_depth(document.root, depth) if depth else document.root
+    text = session.passwords.mask_page(Snapshot().render(root))
     status = document.status
     parts = [
         shorten(session.passwords.mask_page(document.title), 200),
@@ -103,10 +103,12 @@ async def deliver(session: Session, text: str, filename: str, offset: int | None
         return paged(session, events(session), text, offset or 0)
     if offset:
         raise InvalidInputError("a file gets the whole result.", "Leave offset out.")
-    return await saved(session, filename, text.encode(errors="backslashreplace"))
+    return await saved(session, filename, text)
 
 
-async def saved(session: Session, filename: str, content: bytes) -> str:
+async def saved(session: Session, filename: str, content: str | bytes) -> str:
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
     path = await session.files.save(filename, content)
     told = note(f"Saved {count(len(content), 'byte')} to {inert(path)}")
     return "\n".join([*events(session), told])
@@ -115,7 +117,7 @@ async def saved(session: Session, filename: str, content: bytes) -> str:
 async def script_result(session: Session, text: str, filename: str) -> str:
     """A script cannot be run again for its next page, so what does not fit says how to get it."""
     if filename:
-        return await saved(session, filename, text.encode(errors="backslashreplace"))
+        return await saved(session, filename, text)
     shown = fit(text := defuse(text), max(session.max_output - 3 * NOTE_ROOM, NOTE_ROOM))
     if left := len(text) - len(shown):
         return f"{shown}\n[{count(left, 'more character')}. Return less, or give a filename.]"

@@ -32,7 +32,7 @@ async def settle(tab: Tab) -> None:
         # unless the page itself waits.
         if not loaded or (traffic.unanswered() and await _looks_busy(tab)):
             await _answers(tab)
-        if not _is_leaving(tab):
+        if not tab.traffic.leaving:
             break
     await traffic.until(lambda: traffic.wake.opened or not traffic.wake.opens, _ANSWER_SECONDS)
     tab.overdue = [
@@ -40,10 +40,6 @@ async def settle(tab: Tab) -> None:
         for request, exchange in traffic.wake.pending.items()
         if request.resource_type in DATA and time.monotonic() - exchange.started > _OVERDUE_SECONDS
     ]
-
-
-def _is_leaving(tab: Tab) -> bool:
-    return tab.traffic.arrived or tab.traffic.navigating_since is not None
 
 
 async def _load(tab: driver.Page) -> None:
@@ -54,7 +50,7 @@ async def _load(tab: driver.Page) -> None:
 
 async def _looks_busy(tab: Tab) -> bool:
     with suppress(driver.Error):  # it may have sent us on
-        return not _is_leaving(tab) and bool(await page.ask(tab.page.main_frame, "looksBusy"))
+        return not tab.traffic.leaving and bool(await page.ask(tab.page.main_frame, "looksBusy"))
     return False
 
 
@@ -63,7 +59,7 @@ async def _answers(tab: Tab) -> None:
     deadline = time.monotonic() + _ANSWER_SECONDS
 
     def done() -> bool:
-        return _is_leaving(tab) or not tab.traffic.unanswered()
+        return tab.traffic.leaving or not tab.traffic.unanswered()
 
     while not done() and (left := deadline - time.monotonic()) > 0:
         await tab.traffic.until(done, left)
@@ -78,14 +74,14 @@ async def _rest(tab: Tab) -> None:
     def idle() -> bool:
         return not (wake.pending or wake.promised)
 
-    while (left := deadline - time.monotonic()) > 0 and not _is_leaving(tab):
+    while (left := deadline - time.monotonic()) > 0 and not tab.traffic.leaving:
         events = wake.events
         frames = filter(None, {tab.page.main_frame, tab.touched})
         if any(await asyncio.gather(*(_quiet(frame, left) for frame in frames))):
             wake.opens = True
         if tab.page.is_closed() or (idle() and wake.events == events):
             return
-        await tab.traffic.until(lambda: idle() or _is_leaving(tab), deadline - time.monotonic())
+        await tab.traffic.until(lambda: idle() or tab.traffic.leaving, deadline - time.monotonic())
 
 
 async def _quiet(frame: driver.Frame, seconds: float) -> bool:

@@ -74,6 +74,11 @@ class Traffic:
         page.on("close", self._stop_navigating)
         page.on("crash", self._stop_navigating)
 
+    @property
+    def leaving(self) -> bool:
+        """Whether another document is on its way, or has come and not been waited for."""
+        return self.arrived or self.navigating_since is not None
+
     def begin_action(self) -> None:
         if not self._acting:
             self.wake, self._acting = Wake(), True

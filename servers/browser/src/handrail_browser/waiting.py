@@ -23,7 +23,7 @@ async def wait_for(session: Session, seconds: float | None, text: str, gone: str
     current_call().status = "Waiting"
     if text or gone:
         view = await replies.look(session, tab)
-        if not _problem(view, text, gone):
+        if not (_problem(view, text, gone) or tab.traffic.leaving):
             return await replies.outcome(session, view=view)
         work = _until_text(session, tab, text, gone, limit)
     else:

@@ -81,6 +81,7 @@ class Capture {
     this.rich = rich;
     this.boxes = boxes;
     this.controls = 0;
+    this.sights = new Sights();
     this.boxesInSight = 0;
     this.textsInSight = [];
     this.passwords = [];
@@ -109,7 +110,7 @@ class Capture {
       visible,
       pointer: style.cursor === "pointer" || this.hover.pointing.has(element),
       spacing: style.whiteSpaceCollapse,
-      sight: sightOf(element, style, display, outer.sight),
+      sight: this.sights.within(outer.sight, element, style, display),
     };
     const edge = edgeOf(display, style);
     let kind = outer.depth < DEEPEST && this.kindOf(element, style, outer);
@@ -322,20 +323,14 @@ function compacted(node) {
   return node;
 }
 
-// A field or an icon alone is not marked: it is transparent to be drawn anew, or until hovered.
-function markHidden(out, start) {
-  if (out[start]?.kind === "cell") return markHidden(out[start].children, 0);
-  if (!hasText(out.slice(start))) return;
-  const unmarked = (child) => (child.kind === "hidden" ? child.children : child);
-  out.push({ kind: "hidden", children: out.splice(start).flatMap(unmarked) });
-}
-
 function capture(root, options) {
   disarm();
   const reader = new Capture(options);
   const children = [];
   const start = root ?? document.documentElement;
-  if (start) reader.element(start, children, { depth: 0, sight: sightAt(parentOf(start)) });
+  const sight = start && reader.sights.at(parentOf(start));
+  if (start) reader.element(start, children, { depth: 0, sight });
+  if (sight?.hidden && !reader.boxesInSight) markHidden(children, 0);
   return {
     id: documentId(),
     title: document.title,

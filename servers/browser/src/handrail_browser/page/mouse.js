@@ -1,5 +1,13 @@
 // Finds where the mouse must go to meet an element.
 
+// Sideways only if need be: a script also scrolls boxes that no user can, and so shifts the layout.
+const ALIGNMENTS = [
+  ["center", "nearest"],
+  ["center", "center"],
+  ["end", "center"],
+  ["start", "center"],
+];
+
 let aimed; // the last aim, and how things stood then
 
 function cornerOf(element) {
@@ -136,10 +144,10 @@ function aim(element, options) {
   requireUsable(element, options);
   if (isMoving(element)) throw new Refusal("conflict", "keeps moving", true);
   let found = freePoint(element);
-  for (const block of ["center", "end", "start"]) {
+  for (const [block, inline] of ALIGNMENTS) {
     if (found.point) break;
     if (found.cover && options.covered) return forMouse(pointsOf(element).next().value);
-    element.scrollIntoView({ block, inline: "center", behavior: "instant" });
+    element.scrollIntoView({ block, inline, behavior: "instant" });
     found = freePoint(element);
   }
   if (!found.point && !isInSight(element)) throw new Refusal("conflict", "is hidden", true);

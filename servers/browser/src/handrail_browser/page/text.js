@@ -93,13 +93,10 @@ class Numbering {
   }
 }
 
-// Whether there is text among these nodes, or a node that `counts` as some.
-function hasText(children, counts = () => false) {
+function hasWords(children) {
   return children.some((child) =>
     typeof child === "string"
       ? /[^\s\x1f\p{Co}]/u.test(child)
-      : counts(child) || hasText(child.children ?? [], counts),
+      : child.name || hasWords(child.children ?? []),
   );
 }
-
-const hasWords = (children) => hasText(children, (node) => node.name);

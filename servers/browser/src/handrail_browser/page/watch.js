@@ -29,7 +29,11 @@ const MOUSE_EVENTS = new Set([
   "drop",
 ]);
 const SCROLLING_KEY = /^(Page|Arrow|Home|End| )/;
-const REVEALING = /^(opacity|visibility|display|height|maxHeight|width|transform|translate)$/;
+const REVEALING = new Set([
+  ...["opacity", "visibility", "display", "transform", "translate", "scale"],
+  ...["width", "height", "maxWidth", "maxHeight", "gridTemplateRows"],
+  ...["left", "right", "top", "bottom", "marginLeft", "marginRight"],
+]);
 
 const listening = new WeakMap(); // to the types of mouse event
 const shadowRoots = new WeakMap();
@@ -148,13 +152,16 @@ globalThis.navigation?.addEventListener("navigate", (event) => {
 
 const shadowOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
 
+function changesSight({ playState, effect }) {
+  if (playState !== "running" || !effect?.target) return false;
+  return effect.getKeyframes().some((frame) => Object.keys(frame).some((it) => REVEALING.has(it)));
+}
+
 // A short animation that is on its way to show, hide or move some text.
 function isRevealing(animation) {
   const left = animation.effect?.getComputedTiming().endTime - animation.currentTime;
-  if (animation.playState !== "running" || !(left <= LONGEST_TIMER_MS)) return false;
-  if (!animation.effect.target?.textContent.trim()) return false;
-  const properties = animation.effect.getKeyframes().flatMap(Object.keys);
-  return properties.some((name) => REVEALING.test(name));
+  if (!(left <= LONGEST_TIMER_MS) || !changesSight(animation)) return false;
+  return Boolean(animation.effect.target.textContent.trim());
 }
 
 // Resolves once the DOM is quiet and nothing of the input is awaited, or after `limit` ms, with

@@ -6,8 +6,8 @@ No account? [e1 Register].
 [e3 checkbox checked: Remember me] [e4 button: Sign in]
 """
 
-import math
 import re
+from dataclasses import replace
 
 from handrail_browser.outline import GAP, Node
 from handrail_browser.render.layout import Layout
@@ -33,28 +33,27 @@ _NEXT_HIDDEN = re.compile(rf"{UNHIDE}[\s{INDENT}]*{HIDE}")
 _LIKE_A_ROLE = re.compile(rf"[a-z -]+:|{OPEN}")
 
 
-class Snapshot(Layout):
-    """`depth` limits how many lists, tables and regions are entered."""
+def to_depth(node: Node, depth: int) -> Node:
+    """The outline, with only so many lists, tables and regions entered."""
 
-    def __init__(self, depth: float = math.inf) -> None:
+    def cut(child: str | Node) -> str | Node:
+        if isinstance(child, str):
+            return child
+        left = depth - (child.kind in _NESTING)
+        return "…" if left < 0 else to_depth(child, left)
+
+    return replace(node, children=list(map(cut, node.children)))
+
+
+class Snapshot(Layout):
+    """Writes one outline."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self._depth_left = depth
         self._in_list = self._in_hidden = False
 
     def render(self, root: Node) -> str:
         return finish(_NEXT_HIDDEN.sub("", self.write(root)))
-
-    def write(self, node: str | Node) -> str:
-        if isinstance(node, str):
-            return clean(node)
-        if node.kind not in _NESTING:
-            return super().write(node)
-        if self._depth_left < 1:
-            return "…"
-        self._depth_left -= 1
-        text = super().write(node)
-        self._depth_left += 1
-        return text
 
     def on_control(self, node: Node) -> str:
         lines = lines_of(self.inside(node))

@@ -1,7 +1,6 @@
 """Tools that read a page."""
 
 import base64
-import math
 from pathlib import PurePath
 from typing import Annotated, Literal
 
@@ -38,7 +37,7 @@ def _register_text(server: Server, in_session: InSession) -> None:
     ) -> str:
         """Read the page's text and controls, or one element's."""
         tab = await session.tab()
-        view = await replies.look(session, tab, target, depth or math.inf, boxes=boxes)
+        view = await replies.look(session, tab, target, depth, boxes=boxes)
         if filename:
             return await replies.deliver(session, "\n".join(view.lines), filename, offset)
         head = [*replies.events(session), *([] if offset or target else [view.heading])]
