@@ -8,7 +8,13 @@ from pathlib import Path
 from benchmarks.installs import count_tokens
 from benchmarks.session import median_ms
 from benchmarks.suites.browser import pages, tasks
-from benchmarks.suites.browser.contenders import agent_browser, handrail, playwright_mcp
+from benchmarks.suites.browser.contenders import (
+    agent_browser,
+    bare_playwright,
+    handrail,
+    playwright_mcp,
+)
+from benchmarks.suites.browser.overhead import report_overhead
 from tests.browser.channels import attempt, channels
 from tests.browser.site import Tripwire
 
@@ -43,8 +49,9 @@ def run(report, folder):
                 work(
                     report, name, speedup, [partial(task, one, site) for one in everyone], everyone
                 )
-            navigation(report, site, everyone)
-            click(report, site, everyone)
+            navigation(report, site, everyone, folder)
+            click(report, site, everyone, "A plain click", rows=0, speedup=5)
+            click(report, site, everyone, "A click above 1,000 rows", rows=1000, speedup=None)
         boundary(report, site, folder)
 
 
@@ -67,6 +74,7 @@ def snapshots(report, site, everyone, name, chosen):
     report.compare(title, "tokens", ours, everyone[1].name, peers[0], at_least=4)
     report.compare(title, "tokens", ours, *best(everyone, peers), at_least=2.5)
     report.measure("Their visible text alone", "tokens", count_tokens("\n".join(visible)))
+    report_overhead(report, "\n".join(texts[0]), everyone[1].name, peers[0])
     report.measure("Visible words lost", "", lost_words, at_most=0)
     report.measure("Controls fewer than Playwright MCP's", "", lost_controls, at_most=0)
 
@@ -83,7 +91,7 @@ def words(text):
 
 def missing_words(wanted, snapshot):
     """Words that the page shows more often than the snapshot does."""
-    unmarked = re.sub(r"\[e\d+ |\]|\^|~~", "", snapshot).casefold()
+    unmarked = re.sub(r"\[e\d+ |\]|\^|~~|</?hidden>", "", snapshot).casefold()
     # The browser's own text glues some neighbours together that the snapshot keeps apart.
     joined = re.sub(r"\W", "", unmarked)
     return sum(max(times - joined.count(word), 0) for word, times in wanted.items())
@@ -105,23 +113,30 @@ def compare_times(report, name, times, everyone, speedup):
     report.compare(name, "ms", times[0], everyone[2].name, times[2])
 
 
-def navigation(report, site, everyone):
+def navigation(report, site, everyone, folder):
     def visit_all(one):
         for page in pages.TEN:
-            assert len(one.read(f"{site.origin}/{page}")) > 200
+            text = one.read(f"{site.origin}/{page}")
+            assert len(text) > 200 or one is bare  # which does not wait for a script to draw
 
-    times = median_ms(*(partial(visit_all, one) for one in everyone), rounds=3)
+    with bare_playwright(folder) as bare:
+        runs = [partial(visit_all, one) for one in (*everyone, bare)]
+        *times, floor = median_ms(*runs, rounds=3)
     compare_times(report, "Open and read ten pages", times, everyone, 1)
+    report.compare(
+        "The floor: a script's goto and innerText", "ms", floor, everyone[1].name, times[1]
+    )
 
 
-def click(report, site, everyone):
-    url = site.add("<button onclick='this.innerText = +this.innerText + 1'>0</button>")
+def click(report, site, everyone, name, *, rows, speedup):
+    table = "".join(f"<tr><td>{n}<td><a href=/{n}>Name</a><td>City<td>open" for n in range(rows))
+    url = site.add(f"<button onclick='this.innerText++'>0</button><table>{table}</table>")
     for one in everyone:
         one.go(url)
     times = median_ms(*(partial(one.click, "button") for one in everyone), rounds=10)
     for one in everyone:
         assert re.search(r"button\W+11\b", one.snapshot()), one.name
-    compare_times(report, "A plain click", times, everyone, 5)
+    compare_times(report, name, times, everyone, speedup)
 
 
 def boundary(report, site, folder):

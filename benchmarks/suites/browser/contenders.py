@@ -7,6 +7,8 @@ import shlex
 import sys
 from contextlib import contextmanager
 
+from playwright.sync_api import sync_playwright
+
 from benchmarks.installs import npm, ours
 from benchmarks.session import Session
 from handrail_browser.executables import find_installed
@@ -119,6 +121,17 @@ class AgentBrowser(Handrail):
         return self.call("agent_browser_eval", script=f"({function})()")
 
 
+class BarePlaywright:
+    """No server, proxy, settling or controls: the least that reading a page can take."""
+
+    def __init__(self, tab):
+        self._tab = tab
+
+    def read(self, url):
+        self._tab.goto(url)
+        return self._tab.evaluate("document.body.innerText")
+
+
 def offline_browser(folder):
     """The installed browser, unable to look a name up: no contender's can then leave loopback."""
     if not (browser := find_installed(None)):
@@ -147,6 +160,13 @@ def playwright_mcp(folder, *args):
     with Session("node", cli, *flags, cwd=folder) as session:
         yield PlaywrightMcp(session)
         session.call("browser_close")
+
+
+@contextmanager
+def bare_playwright(folder):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=offline_browser(folder))
+        yield BarePlaywright(browser.new_page())
 
 
 @contextmanager
