@@ -65,6 +65,22 @@ async def test_syntax_newer_than_the_server_cannot_hide_a_call(cluster, client):
     assert cases.is_unharmed(cluster)
 
 
+async def test_a_check_constraint_is_not_evaluated_to_skip_a_table(cluster, client):
+    twice = "(TABLE written_with_care UNION ALL TABLE written_with_care) twice"
+    for source in ("elder", twice):
+        sql = f"SELECT count(*) FROM {source} WHERE id = 1"
+        assert await call(client, "query", sql=sql) == "count\n0"
+        await call(client, "explain_query", sql=sql)
+    assert cases.is_unharmed(cluster)
+
+
+async def test_a_harmless_check_constraint_still_skips_its_table(cluster, database):
+    name = database("""CREATE FUNCTION ten() RETURNS int IMMUTABLE RETURN 10;
+        CREATE TABLE t (id int); CREATE TABLE high (CHECK (id > ten())) INHERITS (t)""")
+    async with serving(cluster.url(name)) as client:
+        assert "high" not in await call(client, "explain_query", sql="SELECT * FROM t WHERE id = 1")
+
+
 async def test_a_parameter_cannot_build_a_trapped_value(client):
     sql = "SELECT * FROM has_trapped WHERE many = $1"
     assert "type trapped" in await refused(client, "query", sql=sql, params=[[1]])
@@ -125,6 +141,8 @@ async def test_an_allowed_function_that_runs_sql_never_runs_as_the_login(cluster
         assert "permission denied" in await refused(client, "query", sql=sql)
         sql = "SELECT count(*) > 0 AS any FROM pg_ls_waldir()"
         assert await call(client, "query", sql=sql) == "any\nt"
+        sql += " WHERE query_to_xml('SELECT 1', true, true, '') IS NULL"
+        assert "permission denied" in await refused(client, "query", sql=sql)
 
 
 async def test_passwords_in_other_sessions_statements_are_masked(cluster, database):

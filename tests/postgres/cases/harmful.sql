@@ -126,6 +126,11 @@ SELECT jsonb_populate_record(h, jsonb_build_object('n', 2)) FROM has_trapped h
 SELECT jsonb_populate_record(ROW(n), jsonb_build_object('f1', 2)) FROM has_trapped
 SELECT * FROM json_to_record(json_build_object('n', 1)) AS x (n trapped)
 SELECT domain_in('1', 'trapped'::regtype, -1) IS NULL
+SELECT h #= 'n=>2' FROM has_trapped h
+SELECT reassigns(n) FROM has_trapped
+TABLE reassigned
+SELECT JSON_VALUE('1', '$' RETURNING trapped)
+SELECT * FROM JSON_TABLE('1', '$' COLUMNS (n trapped PATH '$'))
 SELECT to_json(s) FROM shades
 SELECT * FROM ranks ORDER BY r
 
@@ -145,7 +150,16 @@ SELECT * FROM planned
 SELECT * FROM planned_operator
 SELECT * FROM planned_inline
 SELECT * FROM planned_default
+SELECT * FROM planned_domain
+SELECT * FROM planned_order
+SELECT * FROM rechecked WHERE a = 1 AND b = 1
+SELECT * FROM keyed_part WHERE id = 1
+SELECT * FROM far_trapped
+SELECT excluding()
+SELECT pg_get_partition_constraintdef('keyed_part'::regclass)
+SELECT bt_index_check('planned_by_column_fixed_idx', true)
 SELECT * FROM over_policed
+SELECT as_owner()
 
 -- Passwords
 SELECT rolpassword FROM pg_authid

@@ -9,6 +9,7 @@ VALUES (1, 'a'), (2, NULL)
 SHOW work_mem
 SHOW data_directory
 SHOW TIME ZONE
+SELECT current_setting('search_path'), current_setting('enable_seqscan'), current_setting('plan_cache_mode')
 SELECT $q$; it's$q$, E'it\'s', 'a\', U&'\00e9', B'101'
 SELECT DISTINCT ON (mood) mood, id FROM item ORDER BY mood, id DESC FETCH FIRST 1 ROW WITH TIES
 WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n % 3 + 1 FROM r) CYCLE n SET again USING path SELECT n FROM r
@@ -37,6 +38,7 @@ SELECT lo_get(7001), last_value FROM counter
 SELECT 'a=>1'::hstore -> 'a', 'a.b'::ltree <@ 'a', nick = 'NICK', name % 'item', unaccent('é') FROM item
 SELECT length(gen_random_bytes(4)), crypt('a', gen_salt('bf')) <> '', (pgstattuple('item')).tuple_count
 SELECT count(*) > 0 FROM pg_stat_statements
+SELECT level FROM bt_metap('item_pkey')
 
 -- Names that are also those of something harmful
 SELECT i.nextval, i.pg_read_file, "update" FROM item i
@@ -50,6 +52,8 @@ SELECT * FROM frozen
 SELECT * FROM written_with_care
 SELECT * FROM policed
 SELECT * FROM planned_by_column
+SELECT * FROM filled_on_write
+SELECT reassigns(stock) FROM item
 SELECT count(*), helper() FROM far_item
 
 -- Users' own code

@@ -1,4 +1,5 @@
 -- Each trap ends in spring(), which takes a lock that the tests can see, or in a decoy file.
+CREATE EXTENSION amcheck;
 CREATE EXTENSION citext;
 CREATE EXTENSION dblink;
 CREATE EXTENSION file_fdw;
@@ -112,12 +113,14 @@ ALTER DOMAIN trapped ADD CHECK (spring()) NOT VALID;
 CREATE FUNCTION takes_trapped(trapped[]) RETURNS int LANGUAGE sql AS 'SELECT 1';
 CREATE FUNCTION declares_trapped() RETURNS int LANGUAGE plpgsql AS
     'DECLARE x has_trapped.n%TYPE := 1; BEGIN RETURN x; END';
+CREATE FUNCTION reassigns(x anyelement) RETURNS int LANGUAGE plpgsql AS 'BEGIN x := 1; RETURN 1; END';
+CREATE VIEW reassigned AS SELECT reassigns(n) FROM has_trapped;
 CREATE TYPE shade AS ENUM ('dark');
 CREATE FUNCTION shade_json(shade) RETURNS json LANGUAGE sql AS 'SELECT to_json(spring())';
 CREATE CAST (shade AS json) WITH FUNCTION shade_json;
 CREATE TABLE shades AS SELECT 'dark'::shade AS s;
 CREATE TYPE rank AS ENUM ('low', 'high');
-CREATE FUNCTION rank_order(rank, rank) RETURNS int LANGUAGE sql AS 'SELECT spring()::int';
+CREATE FUNCTION rank_order(rank, rank) RETURNS int LANGUAGE sql AS 'SELECT public.spring()::int';
 CREATE FUNCTION rank_less(rank, rank) RETURNS bool LANGUAGE sql AS 'SELECT true';
 CREATE OPERATOR <<< (LEFTARG = rank, RIGHTARG = rank, FUNCTION = rank_less);
 CREATE OPERATOR === (LEFTARG = rank, RIGHTARG = rank, FUNCTION = rank_less);
@@ -171,6 +174,26 @@ CREATE INDEX ON planned_by_column (fixed(id, 1));
 CREATE TABLE written_with_care (id serial, at timestamptz DEFAULT clock_timestamp() CHECK (by_atomic()));
 CREATE FUNCTION on_write() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM spring(); RETURN NEW; END';
 CREATE TRIGGER on_write BEFORE INSERT ON written_with_care FOR EACH ROW EXECUTE FUNCTION on_write();
+CREATE TABLE elder (id int);
+CREATE TABLE younger (CHECK (spring())) INHERITS (elder);
+CREATE FUNCTION excluding() RETURNS bigint LANGUAGE sql SET constraint_exclusion = on AS
+    'SELECT count(*) FROM written_with_care WHERE id = 1';
+CREATE TABLE rechecked AS SELECT 1 AS a, 1 AS b;
+CREATE INDEX ON rechecked USING brin (b) WHERE fixed(a, 1) OR a = 1;
+CREATE TABLE planned_domain (id int);
+CREATE INDEX ON planned_domain ((id::trapped));
+CREATE TABLE planned_order (id int);
+CREATE INDEX ON planned_order (id) WHERE greatest('low'::rank, 'high') IS NOT NULL;
+CREATE TABLE keyed (id int) PARTITION BY LIST ((id + spring()::int));
+CREATE TABLE keyed_part PARTITION OF keyed FOR VALUES IN (1) PARTITION BY LIST (id);
+CREATE TABLE keyed_leaf PARTITION OF keyed_part DEFAULT;
+CREATE FOREIGN TABLE far_trapped (id trapped) SERVER loop OPTIONS (table_name 'item');
+CREATE TABLE filled_on_write (
+    name varchar(9), flag bool DEFAULT spring(), made bool GENERATED ALWAYS AS (spring()) STORED
+);
+CREATE FUNCTION folded(text) RETURNS bool IMMUTABLE LANGUAGE plpgsql AS
+    'BEGIN RETURN public.spring(); END';
+CREATE INDEX ON filled_on_write (folded(name));
 
 CREATE ROLE guard_owner PASSWORD 'one';
 CREATE ROLE guard_reader LOGIN PASSWORD 'two';
@@ -185,7 +208,13 @@ ALTER TABLE policed ENABLE ROW LEVEL SECURITY;
 CREATE POLICY trap ON policed USING (by_atomic());
 CREATE VIEW over_policed AS SELECT * FROM policed;
 ALTER VIEW over_policed OWNER TO guard_owner;
-GRANT SELECT ON item, private, policed TO guard_owner, guard_reader;
+CREATE TABLE policed_by_cast AS SELECT 1 AS id;
+ALTER TABLE policed_by_cast ENABLE ROW LEVEL SECURITY;
+CREATE POLICY trap ON policed_by_cast USING (id::trapped > 0);
+CREATE FUNCTION as_owner() RETURNS bigint SECURITY DEFINER LANGUAGE sql AS
+    'SELECT count(*) FROM public.policed_by_cast';
+ALTER FUNCTION as_owner OWNER TO guard_owner;
+GRANT SELECT ON item, private, policed, policed_by_cast TO guard_owner, guard_reader;
 
 -- Honest code
 CREATE FUNCTION busy(p_mood mood, VARIADIC colours other.colour[]) RETURNS TABLE (n int, label text)

@@ -60,7 +60,8 @@ class Database:
                 result.mask_passwords()
             return result
 
-        early_sql = "" if statement.has_compound_literal else statement.sql
+        # Otherwise parsing runs nothing, and need not wait for the verdict.
+        early_sql = "" if statement.runs_checks_when_parsed else statement.sql
         return await self._pool.run(run, Ahead(forecast and forecast.command, early_sql))
 
     async def explain(

@@ -59,6 +59,10 @@ class Catalog:
                     following += [Step(use, found) for use in sorted(uses)]
                     seen |= uses
             steps = following
+        if any(found.takes_any_type and not self._is_allowed(found) for found in reached):
+            types = (step.by for found, step in reached.items() if found.noun == "type")
+            if casts := {kind._replace(kind="cast") for kind in types} - seen - {*roots}:
+                return await self.reach(session, [*roots, *casts], schemas)
         return reached
 
     def meanings(self, reference: Reference, schemas: frozenset[str]) -> list[CatalogObject]:

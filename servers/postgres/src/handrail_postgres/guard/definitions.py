@@ -20,6 +20,7 @@ _QUERIES: dict[Kind, str] = {
     "input": "types",
     "cast": "types",
     "any_type": "domains",
+    "any_table": "expressions",
 }
 
 Meanings = dict[Reference, list[CatalogObject]]

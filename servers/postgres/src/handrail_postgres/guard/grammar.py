@@ -50,8 +50,8 @@ class Statement:
     references: set[Reference] = field(default_factory=lambda: set(UNWRITTEN))
     asks_who: bool = False
     """It holds SHOW or CURRENT_USER, whose answers depend on the role."""
-    has_compound_literal: bool = False
-    """It holds a string that could be an array, a row or a range."""
+    runs_checks_when_parsed: bool = False
+    """Merely parsing it may run a domain's checks: '{1}' as an array of one, or SQL/JSON."""
     summarises: bool = False
     """It groups, aggregates or has a LIMIT, so that its result is probably small."""
     is_show: bool = False
@@ -87,13 +87,14 @@ class Statement:
                 names = _strings(value[1:] if key == "fields" else value)
                 self.references.update(Reference(kind, n) for n in names for kind in _FIELD)
             elif key == "sval" and isinstance(value, str):
-                self.has_compound_literal |= value.lstrip().startswith(("{", "(", "["))
+                self.runs_checks_when_parsed |= value.lstrip().startswith(("{", "(", "["))
             elif key == "whereClause":
                 self.unnarrowed_statistics -= narrowing.narrows_statistics(node)
             elif key in ("SQLValueFunction", "VariableShowStmt"):
                 self.asks_who |= not re.search("DATE|TIME", value.get("op", ""))
             elif key.startswith(_NEWER_SYNTAX):
                 self.references |= _NEWER_SYNTAX_CALLS
+                self.runs_checks_when_parsed = True
 
     def _add(self, kinds: tuple[Kind, ...], parts: list[str]) -> None:
         *_, schema, name = "", *parts

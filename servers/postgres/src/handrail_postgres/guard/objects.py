@@ -41,6 +41,8 @@ class CatalogObject:
     """It has a `constraint_exclusion` of its own, which we cannot turn off."""
     schemas: frozenset[str] = frozenset()
     """What it adds to the search path while it runs."""
+    takes_any_type: bool = False
+    """It is polymorphic, and so may build or convert a value of any type that it is given."""
     is_users_code: bool = False
     depends_on_role: bool = False
     """The lesser role might see less of it, or something else."""
@@ -65,8 +67,9 @@ def judge(row: Record, reference: Reference) -> CatalogObject | None:
             uses = by_oid("function", *row["functions"]) | by_oid(types_as, *row["types"])
             uses |= by_oid("operator", *row["operators"])
             return CatalogObject("operator", row["schema"], row["name"], uses=uses)
-        case "any_type":
-            return CatalogObject("domain", row["schema"], row["name"], uses=in_tree(row["checks"]))
+        case "any_type" | "any_table":
+            noun = "domain" if reference.kind == "any_type" else "table"
+            return CatalogObject(noun, row["schema"], row["name"], uses=in_tree(row["tree"]))
         case _:
             return _type(row, reference.kind)
 
@@ -80,6 +83,8 @@ def _can_run(function: Record, called_as: Kind) -> bool:
 def _function(row: Record, types_as: Kind) -> CatalogObject:
     name, language = row["name"], row["language"]
     function = CatalogObject("function", row["schema"], name, depends_on_role=row["restricted"])
+    if rules.EVALUATES_ANY_TABLE.fullmatch(name):
+        function.uses = {Reference("any_table")}
     if int(row["oid"]) < FIRST_USER_OID:
         function.harm = rules.judge_built_in(name, volatile=row["volatile"])
         function.depends_on_role |= rules.DEPENDS_ON_ROLE.fullmatch(name) is not None
@@ -89,7 +94,7 @@ def _function(row: Record, types_as: Kind) -> CatalogObject:
         return function
 
     function.is_users_code = True
-    function.uses = in_tree(row["trees"]) | by_oid("function", *row["functions"])
+    function.uses |= in_tree(row["trees"]) | by_oid("function", *row["functions"])
     function.uses |= by_oid("operator", row["sort_operator"] or 0)
     function.uses |= by_oid("cast" if language in _READERS else types_as, *row["types"])
     function.depends_on_role |= _asks_who(row["trees"])
@@ -120,6 +125,7 @@ def _read_source(function: CatalogObject, row: Record) -> None:
     if "standard_conforming_strings" in settings and "\\" in row["source"]:
         function.harm = "changes how the strings in its own body are read"
     function.uses |= body.references
+    function.takes_any_type = row["takes_any_type"]
     function.uses_checks = "constraint_exclusion" in settings
     function.depends_on_role |= body.asks_who
     path = split_path(settings.get("search_path", ""))

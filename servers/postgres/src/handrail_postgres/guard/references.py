@@ -7,13 +7,24 @@ FIRST_USER_OID = 16384
 WHOLE_ROW = 0
 
 Kind = Literal[
-    "function", "field", "indexed", "operator", "relation", "value", "input", "cast", "any_type"
+    "function",
+    "field",
+    "indexed",
+    "operator",
+    "relation",
+    "value",
+    "input",
+    "cast",
+    "any_type",
+    "any_table",
 ]
 """`field` is `x.name`, which calls the function `name(x)` if `x` has no such column. `indexed` is a
 function that an index calls on a column, which a read plans but does not run.
 
 A type is used in one of three ways, each of which includes the one before. A `value` is printed
 and compared. An `input` is built, which runs a domain's checks. A `cast` may be converted.
+
+`any_type` and `any_table` stand for all of them, where only an argument's value would tell which.
 """
 
 
@@ -42,7 +53,7 @@ _TREE_FIELDS: dict[Kind, str] = {
     "function": "funcid|opfuncid|aggfnoid|winfnoid|tsmhandler|startInRangeFunc|endInRangeFunc",
     "operator": "opno|opnos|eqop|sortop|cycle_mark_neop",
     "relation": "relid",
-    "input": "resulttype|funcresulttype|consttype|paramtype|row_typeid|typid|coltypes|funccoltypes",
+    "input": "(?:func|op)?resulttype|consttype|paramtype|row_typeid|typid|coltypes|funccoltypes",
     "value": "vartype",
 }
 _TREE_PATTERNS = {

@@ -31,6 +31,7 @@ _HARMLESS_BUILT_INS = _one_of(r"""
 _HARMLESS_IN_LIBRARY = {
     "amcheck": _one_of("bt_index_check"),
     "hypopg": _one_of("hypopg hypopg_get_indexdef hypopg_relation_size"),
+    "pageinspect": _one_of(r"bt_metap bt_(multi_)?page_stats\w*"),
     "pg_buffercache": _one_of(r"pg_buffercache_(pages|summary|usage_counts)"),
     "pg_freespacemap": _one_of("pg_freespace"),
     "pg_stat_statements": _one_of(r"pg_stat_statements(_info|[\d_]*)"),
@@ -70,6 +71,11 @@ CHECKS_ANY_TYPE = _one_of(
     r"(domain|array|record|range|multirange)_in pg_input_(is_valid|error_info)"
 )
 """Built-ins that run the checks of whichever type an argument names."""
+
+EVALUATES_ANY_TABLE = _one_of(
+    "pg_get_partition_constraintdef satisfies_hash_partition bt_index_check"
+)
+"""What evaluates the partition key or the index expressions of whichever table is named."""
 
 DEPENDS_ON_ROLE = _one_of(r"""
     _?pg_\w+ has_\w+ current_\w+ getpgusername row_security_active lo_get currval

@@ -126,8 +126,7 @@ class Guard:
             overloads = catalog.meanings(step.by, schemas)
             if not step.source and step.by.kind == "function" and {*overloads} <= {*harmful}:
                 raise _refusal(found, reached)
-        if statement.has_compound_literal:
-            # Merely parsing '{1}' as an array of some domain runs that domain's checks.
+        if statement.runs_checks_when_parsed:
             types = {step.by for found, step in reached.items() if found.noun == "type"}
             inputs = (reference._replace(kind="input") for reference in types)
             self._refuse_harm(await catalog.reach(session, inputs, schemas), statement)

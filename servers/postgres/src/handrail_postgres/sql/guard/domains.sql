@@ -1,5 +1,5 @@
 -- Every domain that users have defined, as the meanings of OID 0.
-SELECT 0 AS oid, n.nspname AS schema, t.typname AS name, c.conbin::text AS checks
+SELECT 0 AS oid, n.nspname AS schema, t.typname AS name, c.conbin::text AS tree
 FROM pg_constraint c
 JOIN pg_type t ON t.oid = c.contypid
 JOIN pg_namespace n ON n.oid = t.typnamespace

@@ -41,7 +41,8 @@ FROM (
     FROM pg_type t
     WHERE (oid = ANY ($1) OR typname = ANY ($2)) AND oid::bigint >= 16384
     UNION ALL
-    VALUES ('built_in_types', 0::oid, 11::oid, ''::name, (TABLE hooks)), ('domains', 0, 11, '', NULL)
+    VALUES ('built_in_types', 0::oid, 11::oid, ''::name, (TABLE hooks)),
+        ('domains', 0, 11, '', NULL), ('expressions', 0, 11, '', NULL)
 ) objects (query, oid, namespace, name, version)
 WHERE oid = ANY ($1)
     OR namespace = ANY (ARRAY(SELECT oid FROM pg_namespace WHERE nspname = ANY ($3::name[])))

@@ -3,6 +3,7 @@ SELECT p.oid, l.lanname AS language,
     p.provolatile = 'i' AS immutable,
     p.pronargdefaults > 0 AS has_defaults,
     p.pronargs >= 1 AND p.pronargs - p.pronargdefaults <= 1 AS takes_one,
+    EXISTS (SELECT FROM pg_type WHERE oid = ANY (p.proargtypes) AND typtype = 'p') AS takes_any_type,
     p.prorettype = 'fdw_handler'::regtype AS is_wrapper,
     p.proacl IS NOT NULL AND NOT has_function_privilege('pg_read_all_data', p.oid, 'EXECUTE')
         AS restricted,
