@@ -204,6 +204,12 @@ def test_the_forms_of_a_password(text, masked):
         ("SELECT * FROM item WHERE id = :id", "$1"),
         ("SELECT `id` FROM `item`", "backticks"),
         ("SELECT TOP 5 id FROM item", "LIMIT"),
+        ('SELECT * FROM item WHERE name = "tea"', "double quotes make a name"),
+        ("SELECT IFNULL(id, 0) FROM item", "coalesce"),
+        ("SELECT year(at) FROM item", "extract(year"),
+        ("SELECT datediff(at, at) FROM item", "a - b"),
+        ("SELECT strftime('%Y', at) FROM item", "to_char"),
+        ("SELECT round(random(), 2)", "x::numeric"),
         ("```sql\nSELECT 1\n```", "fence"),
     ],
 )

@@ -73,6 +73,27 @@ async def test_an_error_has_its_hint_and_position(client):
     assert "FORM ▶x" in await refused(client, "query", sql="SELECT 'é' FORM x")
 
 
+async def test_an_unknown_name_gets_the_names_that_were_probably_meant(cluster, database):
+    name = database("""
+        CREATE TABLE customer (id int, "signedUp" date); CREATE TABLE "Orders" (n int);
+        CREATE SCHEMA sales; CREATE TABLE sales.invoice (total int); CREATE TABLE sales.customer ()
+    """)
+    hints = {
+        "TABLE customers": "Did you mean 'customer'?",
+        "TABLE orders": 'Did you mean "Orders"?',
+        "TABLE invoice": "Did you mean sales.invoice?",
+        "TABLE public.invoice": "Did you mean sales.invoice?",
+        "TABLE zebra": "describe_schema shows what there is.",
+        "WITH w AS (TABLE sales.invoice) SELECT birthday FROM w, customer": (
+            'In customer: id, "signedUp". In sales.invoice: total.'
+        ),
+    }
+    async with serving(cluster.url(name)) as client:
+        for sql, hint in hints.items():
+            for tool in ("query", "explain_query"):
+                assert (await refused(client, tool, sql=sql)).splitlines()[-1] == hint
+
+
 @pytest.mark.parametrize(
     ("sql", "expected"),
     [

@@ -1,16 +1,17 @@
 """A database as the tools see it. The driver and the parser are imported at first use."""
 
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from handrail_core.arguments import suggest
 from handrail_core.errors import HandrailError, InvalidInputError, NotFoundError
+from handrail_core.output import inert
 from handrail_postgres import health, plans, schema
 from handrail_postgres.connection.session import Ahead, Record, Session
 from handrail_postgres.connection.targets import Target
-from handrail_postgres.guard.grammar import read_statement
+from handrail_postgres.guard.grammar import Statement, read_statement
 from handrail_postgres.guard.verdict import Guard
 from handrail_postgres.reading import Result, Window, read
 from handrail_postgres.sqltext import load
@@ -62,13 +63,30 @@ class Database:
 
         # Otherwise parsing runs nothing, and need not wait for the verdict.
         early_sql = "" if statement.runs_checks_when_parsed else statement.sql
-        return await self._pool.run(run, Ahead(forecast and forecast.command, early_sql))
+        async with self._suggesting_names(statement):
+            return await self._pool.run(run, Ahead(forecast and forecast.command, early_sql))
 
     async def explain(
         self, sql: str, params: Sequence[Any], indexes: Sequence[str], *, analyze: bool
     ) -> plans.Explanation:
         question = plans.read_question(sql, params, indexes, analyze=analyze)
-        return await self._pool.run(lambda session: plans.explain(session, self._guard, question))
+        async with self._suggesting_names(question.statement):
+            return await self._pool.run(
+                partial(plans.explain, guard=self._guard, question=question)
+            )
+
+    @asynccontextmanager
+    async def _suggesting_names(self, statement: Statement) -> AsyncIterator[None]:
+        """Where PostgreSQL has no hint for an unknown name, ours saves the model a call."""
+        try:
+            yield
+        except NotFoundError as error:
+            if not error.hint:
+                near = partial(schema.names_near, problem=error.problem, named=statement.references)
+                with suppress(HandrailError):  # the error is whole without it
+                    error.hint = inert(await self._pool.run(near))
+                error.hint = error.hint or "describe_schema shows what there is."
+            raise
 
     async def describe(self, pattern: str, max_bytes: int) -> schema.Description:
         found = await self._pool.run(lambda session: schema.describe(session, pattern, max_bytes))

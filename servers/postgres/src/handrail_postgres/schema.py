@@ -9,11 +9,14 @@ from dataclasses import dataclass, field
 from handrail_core.arguments import suggest
 from handrail_core.errors import NotFoundError
 from handrail_postgres.connection.session import Record, Session
+from handrail_postgres.guard.references import Reference
 from handrail_postgres.reading import Result
-from handrail_postgres.sqltext import array_literal, load
+from handrail_postgres.sqltext import clip, identifier, load
 
 _MOST_IN_DETAIL = 25
 _LEAST_BYTES_A_COLUMN = 7
+_MOST_HINTED = 5
+_LONGEST_HINT = 500
 
 
 @dataclass
@@ -73,6 +76,39 @@ async def describe(session: Session, pattern: str, max_bytes: int) -> Descriptio
     return described
 
 
+async def names_near(session: Session, problem: str, named: Iterable[Reference]) -> str:
+    """For an unknown name in a statement: the table that was meant, or else its tables' columns."""
+    relations, read = await list_relations(session), []
+    for table in sorted(one for one in named if one.kind == "relation"):
+        same = [one for one in relations if one["name"] == table.name and _is_in(table.schema, one)]
+        if not same and f'{table.name}"' in problem.partition("\n")[0]:
+            return _guess(table.name, relations)
+        read += same
+    del read[_MOST_HINTED:]
+    await _add(session, "tables", read)
+    columns = (", ".join(column["name"] for column in one["columns"]) for one in read)
+    return " ".join(
+        clip(f"In {one['sql_name']}: {names}.", _LONGEST_HINT)
+        for one, names in zip(read, columns, strict=True)
+    )
+
+
+def _is_in(schema: str, relation: Record) -> bool:
+    """No schema means the search path, where a name prints without one."""
+    if schema:
+        return bool(relation["schema"] == schema)
+    return relation["sql_name"] in (relation["name"], identifier(relation["name"]))
+
+
+def _guess(wrong: str, relations: list[Record]) -> str:
+    listed = list(filter(_is_listed, relations))
+    elsewhere = [one["sql_name"] for one in listed if one["name"].casefold() == wrong.casefold()]
+    if elsewhere:
+        return f"Did you mean {' or '.join(elsewhere[:_MOST_HINTED])}?"
+    guess = suggest(wrong, [one["sql_name"] for one in listed])
+    return guess if guess.startswith("Did") else ""
+
+
 def _is_listed(relation: Record) -> bool:
     return not (relation.get("is_system") or relation.get("root"))
 
@@ -85,11 +121,7 @@ def _choose(
     whole = _matching(pattern, objects)  # a name may itself hold a comma
     for part in [pattern] if whole else filter(None, map(str.strip, pattern.split(","))):
         if not (matches := whole or _matching(part, objects)):
-            names = [relation["sql_name"] for relation in relations if _is_listed(relation)]
-            guess = suggest(part, names)
-            hint = (
-                guess if guess.startswith("Did") else "Leave out table to list all, or try *word*."
-            )
+            hint = _guess(part, relations) or "Leave out table to list all, or try *word*."
             raise NotFoundError(f"no table, view, type or function matches {part[:100]!r}.", hint)
         chosen.update(map(id, matches))
 
@@ -141,5 +173,5 @@ async def _add_keys(session: Session, relations: list[Record]) -> None:
         }.values()
 
 
-def _oids(objects: Iterable[Record]) -> str:
-    return array_literal(one["oid"] for one in objects)
+def _oids(objects: Iterable[Record]) -> list[int]:
+    return [one["oid"] for one in objects]

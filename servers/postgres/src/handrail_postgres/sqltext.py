@@ -17,6 +17,14 @@ _OTHER_DIALECTS = {
     r"[=<>(,]\s*(\?|%s|:[a-z]\w*)(?=[\s,);]|$)": "Write parameters as $1, $2...",
     r"\bselect\s+top\s+\d|\blimit\s+\d+\s*,": "Write LIMIT n OFFSET m.",
 }
+_SLIPS = {
+    r'(=|<>|like|in \() *▶"[^"]*"(?!\.)': "Write text as 'text': double quotes make a name.",
+    r"▶(ifnull|isnull|nvl)\(": "Write coalesce(a, b).",
+    r"▶(year|month|day|hour|datepart)\(": "Write extract(year FROM t).",
+    r"▶date_?(diff|add|sub)\(": "Write a - b, or t + interval '1 day'.",
+    r"▶(date_format|strftime)\(": "Write to_char(t, 'YYYY-MM').",
+    r"function round\((double precision|real), ": "Write round(x::numeric, n).",
+}
 
 
 @functools.cache
@@ -46,8 +54,16 @@ def point_at(sql: str, position: int) -> str:
 
 def dialect_hint(sql: str) -> str:
     """For a statement that failed, what it seems to have brought from another database or tool."""
-    habits = _OTHER_DIALECTS.items()
-    return next((hint for habit, hint in habits if re.search(habit, sql, re.IGNORECASE)), "")
+    return _first_hint(_OTHER_DIALECTS, sql)
+
+
+def slip_hint(problem: str) -> str:
+    """Likewise, by the error and the place that it points at."""
+    return _first_hint(_SLIPS, problem)
+
+
+def _first_hint(hints: dict[str, str], text: str) -> str:
+    return next((hint for sign, hint in hints.items() if re.search(sign, text, re.IGNORECASE)), "")
 
 
 def array_literal(items: Iterable[Any]) -> str:

@@ -15,7 +15,7 @@ from handrail_core.errors import (
     UnavailableError,
 )
 from handrail_postgres.connection.targets import Target
-from handrail_postgres.sqltext import clip, dialect_hint, point_at
+from handrail_postgres.sqltext import clip, dialect_hint, point_at, slip_hint
 
 DRIVER_ERRORS = (
     asyncpg.PostgresError,
@@ -25,15 +25,14 @@ DRIVER_ERRORS = (
 )
 
 _LONGEST_PART = 1_000
-_DESCRIBE = "describe_schema shows what there is."
 # By SQLSTATE, or by its class: the first two characters.
 _STATES: dict[str, tuple[type[HandrailError], str]] = {
     "08": (UnavailableError, "Try again."),
     "25006": (DeniedError, "This server only reads."),
     "40": (ConflictError, "Try again."),
     "42501": (DeniedError, ""),
-    "42703": (NotFoundError, _DESCRIBE),
-    "42P01": (NotFoundError, _DESCRIBE),
+    "42703": (NotFoundError, ""),
+    "42P01": (NotFoundError, ""),
     "53": (UnavailableError, "Ask for less, or try again later."),
     "54": (TooLargeError, "Ask for less."),
     "55P03": (TimedOutError, "Another session holds a lock: check_health names it."),
@@ -71,9 +70,10 @@ def from_statement(error: Exception) -> HandrailError:
         error.context and f"Context: {error.context}",
     ]
     problem = "\n".join(clip(part, _LONGEST_PART) for part in parts if part)
+    hint = error.hint or advice
     if state.startswith("42") and kind is not DeniedError and not error.context:
-        advice = dialect_hint(error.query or "") or advice
-    return kind(problem, clip(error.hint or advice, _LONGEST_PART))
+        hint = slip_hint(problem) or hint or dialect_hint(error.query or "")
+    return kind(problem, clip(hint, _LONGEST_PART))
 
 
 def from_connecting(error: Exception, target: Target) -> HandrailError:

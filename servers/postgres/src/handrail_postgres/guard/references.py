@@ -7,17 +7,10 @@ FIRST_USER_OID = 16384
 WHOLE_ROW = 0
 
 Kind = Literal[
-    "function",
-    "field",
-    "indexed",
-    "operator",
-    "relation",
-    "value",
-    "input",
-    "cast",
-    "any_type",
-    "any_table",
-]
+    "function", "field", "indexed", "operator", "relation",
+    "value", "input", "cast",
+    "any_type", "any_table",
+]  # fmt: skip
 """`field` is `x.name`, which calls the function `name(x)` if `x` has no such column. `indexed` is a
 function that an index calls on a column, which a read plans but does not run.
 

@@ -18,7 +18,7 @@ LESSER_ROLE = "pg_read_all_data"
 
 Reached = dict[CatalogObject, Step]
 
-_MOST_REMEMBERED = 50_000
+_MOST_REMEMBERED = 20_000
 _INSTEAD = {
     "pg_stats": "Name its other columns, or add WHERE tablename = '...' with a constant.",
     "pg_statistic": "Read pg_stats, with WHERE tablename = '...'.",
@@ -140,7 +140,7 @@ class Guard:
         facts, last = session.facts, self._last_facts
         # A version means nothing to another server, and some of what is read depends on the role.
         is_same = all(facts[key] == last.get(key) for key in ("server_started", "user"))
-        if not is_same or len(self._definitions) + len(self._catalog) > _MOST_REMEMBERED:
+        if not is_same or max(len(self._definitions), len(self._catalog)) > _MOST_REMEMBERED:
             self._definitions, last = Definitions(), {}
         self._is_busy = facts["commits"] != last.get("commits")
         if self._is_busy:

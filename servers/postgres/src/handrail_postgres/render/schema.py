@@ -1,5 +1,6 @@
 """A schema in the most depth that fits: in detail, a line for each table, or as a map."""
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -183,6 +184,7 @@ def _function(function: Record, *, with_body: bool = False) -> str:
     return "\n".join([line, *(f" | {one_line(row)}" for row in body if row.strip())])
 
 
+@functools.lru_cache
 def _short(types: str) -> str:
     for long, short in _SHORT_TYPES.items():
         types = re.sub(long, short, types)

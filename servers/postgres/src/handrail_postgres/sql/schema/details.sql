@@ -50,4 +50,4 @@ SELECT c.oid::bigint,
     ) AS children
 FROM pg_class c
 JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE c.oid = ANY (($1 ->> 'oids')::oid[])
+WHERE c.oid IN (SELECT jsonb_array_elements($1 -> 'oids')::bigint::oid)

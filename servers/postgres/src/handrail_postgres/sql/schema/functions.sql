@@ -4,7 +4,7 @@ SELECT p.oid::bigint, n.nspname AS schema, p.proname AS name,
         || quote_ident(p.proname) AS sql_name,
     pg_get_function_arguments(p.oid) AS arguments, pg_get_function_result(p.oid) AS result,
     p.prokind = 'a' AS is_aggregate, obj_description(p.oid, 'pg_proc') AS comment,
-    CASE WHEN p.oid = ANY (($1 ->> 'with_body')::oid[]) AND p.prokind <> 'a'
+    CASE WHEN $1 -> 'with_body' @> to_jsonb(p.oid::bigint) AND p.prokind <> 'a'
         THEN coalesce(pg_get_function_sqlbody(p.oid), p.prosrc)
     END AS body
 FROM pg_proc p

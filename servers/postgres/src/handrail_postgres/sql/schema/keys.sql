@@ -8,5 +8,5 @@ SELECT conrelid::bigint AS table, contype AS kind, nullif(confrelid, 0)::regclas
         WHERE attrelid = confrelid AND attnum = ANY (confkey) ORDER BY array_position(confkey, attnum)
     ) AS target_columns
 FROM pg_constraint
-WHERE conrelid = ANY (($1 ->> 'oids')::oid[]) AND contype IN ('p', 'u', 'f') AND conparentid = 0
+WHERE conrelid IN (SELECT jsonb_array_elements($1 -> 'oids')::bigint::oid) AND contype IN ('p', 'u', 'f') AND conparentid = 0
 ORDER BY contype DESC, conname

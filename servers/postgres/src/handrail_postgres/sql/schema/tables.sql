@@ -21,4 +21,4 @@ SELECT c.oid::bigint, obj_description(c.oid, 'pg_class') AS comment,
         ORDER BY attnum
     ) AS columns
 FROM pg_class c
-WHERE c.oid = ANY (($1 ->> 'oids')::oid[])
+WHERE c.oid IN (SELECT jsonb_array_elements($1 -> 'oids')::bigint::oid)
