@@ -1,5 +1,6 @@
 """Both HTTP transports, on a real process."""
 
+import asyncio
 import signal
 import socket
 import subprocess
@@ -9,10 +10,14 @@ from contextlib import asynccontextmanager
 import anyio
 import httpx
 import pytest
+import uvicorn
 from mcp import Client
 from mcp.client.sse import sse_client
+from starlette.responses import PlainTextResponse
+from uvicorn.server import ServerState
 
 from handrail_core.transports.framing import MAX_MESSAGE
+from handrail_core.transports.http.connection import MAX_HEAD, Connection
 from tests.support.clients import call, over_http
 from tests.support.processes import SAMPLE, listening, post_call, wait_until
 from tests.support.web import Response, web_server
@@ -44,7 +49,7 @@ async def until(path):
 @pytest.fixture(scope="module")
 def server():
     options = ["--public-url", "https://mcp.example.com/mcp", "--http-hosts", "*.internal"]
-    options += ["--http-origins", "https://app.example.com"]
+    options += ["--http-origins", "https://App.example.com:443/"]
     with listening([*SAMPLE, *options], {"MCP_AUTH_TOKEN": ", ".join(TOKENS)}) as server:
         yield server
 
@@ -209,3 +214,75 @@ def test_a_client_that_takes_only_json_gets_json_whatever_it_sends(server):
     ping = {"jsonrpc": "2.0", "id": 1, "method": "ping", "params": {"_meta": {"progressToken": 1}}}
     headers = {"accept": "application/json", "authorization": f"Bearer {TOKENS[0]}"}
     assert httpx.post(server.url, json=ping, headers=headers).json()["result"] == {}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--http-origins", "app.example.com"], "is not an origin"),
+        (["--oauth-issuer", "https://id.example.com"], "needs --public-url"),
+        (["--oauth-issuer", "http://id.example.com", "--public-url", "https://a.example"], "https"),
+    ],
+)
+def test_options_that_cannot_work_stop_the_start_with_no_traceback(options, message):
+    command = [*SAMPLE, "--transport", "http", "--port", "0", *options]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False, timeout=60)
+    assert (finished.returncode, message in finished.stderr) == (2, True)
+
+
+def post_batch(server, members, **headers):
+    body = [member and {"jsonrpc": "2.0", **member} for member in members]
+    headers |= {"authorization": f"Bearer {TOKENS[0]}"}
+    return httpx.post(server.url, json=body, headers=headers, timeout=60)
+
+
+def test_a_batch_is_served_in_its_one_revision(server):
+    params = {"name": "whoami", "_meta": {"progressToken": 1}}
+    notice = {"method": "notifications/initialized"}
+    members = [{"id": "a", "method": "tools/call", "params": params}, notice, []]
+    refused, answered = post_batch(server, members).json()
+    assert (refused["id"], refused["error"]["code"], answered["id"]) == (None, -32600, "a")
+    assert answered["result"]["content"][0]["text"].startswith("caller=token:")
+
+    assert post_batch(server, [notice]).status_code == 202
+    assert [post_batch(server, [notice] * n).status_code for n in (0, 101)] == [400, 400]
+    assert post_batch(server, members, **{"mcp-protocol-version": "2025-06-18"}).status_code == 400
+
+
+def test_each_member_of_a_batch_counts_against_the_rate():
+    with listening([*SAMPLE, "--rate-limit", "3"]) as server:
+        replies = post_batch(server, [{"id": n, "method": "ping"} for n in range(50)]).json()
+    assert [reply["id"] for reply in replies] == list(range(50))
+    assert replies[0]["result"] == {}
+    assert "Too Many Requests" in [reply.get("error", {}).get("message") for reply in replies]
+
+
+GET = b"GET / HTTP/1.1\r\nhost: a\r\n"
+
+
+@pytest.mark.parametrize(
+    ("sent", "keep_alive", "statuses"),
+    [
+        (b"", 0.1, []),
+        (GET, 0.1, []),
+        (GET + b"\r\n" + GET, 2, [b"200"]),
+        (GET + b"x: ".ljust(MAX_HEAD + 1 - len(GET), b"y"), 600, [b"400"]),
+    ],
+    ids=["silent", "stalled", "stalled later", "too long"],
+)
+async def test_a_head_that_does_not_end_closes_its_connection(sent, keep_alive, statuses):
+    config = uvicorn.Config(PlainTextResponse(), timeout_keep_alive=keep_alive, log_config=None)
+    ours, theirs = socket.socketpair()
+    await asyncio.get_running_loop().connect_accepted_socket(
+        lambda: Connection(config, ServerState(), {}), theirs
+    )
+    reader, writer = await asyncio.open_connection(sock=ours)
+    writer.write(sent)
+    lines = (await reader.read()).splitlines()
+    writer.close()
+    assert [line.split()[1] for line in lines if line.startswith(b"HTTP")] == statuses
+
+
+def test_a_large_body_is_not_taken_for_a_head(server):
+    reply = post_call(server.url, "echo", {"text": "x" * 20 * MAX_HEAD}, TOKENS[0])
+    assert reply.status_code == 200

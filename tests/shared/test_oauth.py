@@ -2,6 +2,7 @@
 
 import time
 
+import anyio
 import httpx
 import jwt
 import pytest
@@ -133,6 +134,24 @@ async def test_keys_are_followed_as_they_rotate_and_never_flooded(issuer, monkey
     monkeypatch.setattr(oauth, "KEYS_GRACE", 0)
     with pytest.raises(UnavailableError):
         await checker.verify(issuer.token("ec"))
+
+
+@pytest.mark.anyio
+async def test_an_issuer_that_hangs_holds_up_one_request_alone(issuer, monkeypatch):
+    checker, asked = oauth.Issuer(issuer.url, RESOURCE), anyio.Event()
+    assert await checker.verify(issuer.token())
+
+    async def hang(_):
+        asked.set()
+        await anyio.sleep_forever()
+
+    for name, value in {"_get": hang, "KEYS_LIFETIME": 0, "FETCH_PAUSE": 0}.items():
+        monkeypatch.setattr(oauth, name, value)
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(checker.verify, issuer.token())
+        await asked.wait()
+        assert await checker.verify(issuer.token())
+        tasks.cancel_scope.cancel()
 
 
 def test_keys_are_never_fetched_in_the_clear():

@@ -204,3 +204,35 @@ def test_the_server_leaves_when_nobody_reads(tmp_path):
         wire.send("tools/list")
         assert wire.process.wait(20) == 0
     assert (tmp_path / "cleaned").exists()
+
+
+def batch_line(*members):
+    return json.dumps([m and {"jsonrpc": "2.0", **m} for m in members]).encode() + b"\n"
+
+
+def test_a_batch_is_served_in_its_one_revision(wire):
+    echo = {"method": "tools/call", "params": {"name": "echo", "arguments": {"text": "hi"}}}
+    notice = {"method": "notifications/roots/list_changed"}
+    wire.write(batch_line({"id": "a", **echo}, notice, 0, {"id": "b", "method": "ping"}))
+    reply = json.loads(wire.process.stdout.readline())
+    if wire.revision != "2025-03-26":
+        assert reply["error"]["code"] == -32600
+        return
+    replies = {one["id"]: one for one in reply}
+    assert (len(reply), text(replies["a"]["result"]), replies["b"]["result"]) == (3, "hi", {})
+    assert replies[None]["error"]["code"] == -32600
+
+    wire.write(batch_line(notice) + batch_line(*[notice] * 101))  # the first has no answer
+    assert "1 to 100" in wire.read()["error"]["message"]
+
+
+def test_a_batch_leaves_without_a_cancelled_member_and_after_the_input_ends():
+    def wait(request_id, seconds):
+        params = {"name": "wait", "arguments": {"seconds": seconds}}
+        return {"id": request_id, "method": "tools/call", "params": params}
+
+    with on_pipes(SAMPLE, "2025-03-26") as wire:
+        wire.write(batch_line(wait("long", 600), wait("short", 0.2)))
+        wire.notify("notifications/cancelled", requestId="long")
+        wire.process.stdin.close()
+        assert [reply["id"] for reply in json.loads(wire.process.stdout.read())] == ["short"]

@@ -54,20 +54,19 @@ async def read_line(reader: asyncio.StreamReader) -> bytes:
         if not start:
             return line
         found = _ID_FIRST.match(start) or _ID_LAST.search(end + line[-_EDGE:])
-        raise RefusedError(
-            INVALID_REQUEST,
-            TOO_LARGE,
-            found and json.loads(found[1]),
-        )
+        raise RefusedError(INVALID_REQUEST, TOO_LARGE, found and json.loads(found[1]))
 
 
-def decode(line: bytes) -> JSONRPCMessage:
+def parse(line: bytes) -> Any:
     try:
-        data = json.loads(line, parse_constant=_refuse_constant)
+        return json.loads(line, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         raise RefusedError(PARSE_ERROR, f"Parse error: {error}") from None
+
+
+def as_message(data: Any) -> JSONRPCMessage:
     if not isinstance(data, dict):
-        raise RefusedError(INVALID_REQUEST, "Invalid request: send one JSON object on each line.")
+        raise RefusedError(INVALID_REQUEST, "Invalid request: a message is one JSON object.")
 
     model: type[JSONRPCMessage]
     if "result" in data or "error" in data:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections import deque
 from contextlib import AbstractAsyncContextManager
 from typing import Self
 
@@ -19,6 +20,7 @@ from mcp.types import (
 from handrail_core.sdk import lowlevel_server
 from handrail_core.server import Server
 from handrail_core.transports import framing, pipes
+from handrail_core.transports.batch import Batch, is_batch
 from handrail_core.transports.signals import stop_on_signals
 
 _GRACE = 2.0
@@ -37,59 +39,75 @@ class _Wire(AbstractAsyncContextManager["_Wire"]):
         self._reader = reader
         self._writer = writer
         self._patience = patience
+        self._received: deque[JSONRPCMessage] = deque()
         self._unanswered: set[str] = set()
+        self._batches: dict[str, Batch] = {}
         self._all_answered = asyncio.Event()
-        self._before_handshake = True
-        self._handshake: JSONRPCRequest | None = None
+        self._revision: str | None = None  # which the handshake asked for
         self._has_ended = False
 
     def reopen(self) -> bool:
         """Go on from the handshake, if that is why the input ended."""
-        self._has_ended = self._handshake is None
+        self._has_ended = not self._received
         return not self._has_ended
 
     async def receive(self) -> SessionMessage:
-        if self._has_ended:
-            raise anyio.EndOfStream
-        if message := self._handshake:
-            self._handshake = None
-            return self._admit(message)
-        while True:
+        while not self._has_ended:
+            if self._received:
+                return self._admit(self._received.popleft())
             try:
-                if not (line := await framing.read_line(self._reader)):
-                    break
-                if line.isspace():
-                    continue
-                received = framing.decode(line)
+                await self._read()
             except framing.RefusedError as refused:
                 self._writer.write(framing.encode(refused.reply))
-                continue
-            match received:
-                case JSONRPCRequest(method="initialize") if self._before_handshake:
-                    self._handshake, self._before_handshake = received, False
-                    break
-            return self._admit(received)
-        self._has_ended = True
         if self._unanswered:
             self._all_answered.clear()
             with anyio.move_on_after(self._patience):
                 await self._all_answered.wait()
         raise anyio.EndOfStream
 
+    async def _read(self) -> None:
+        if not (line := await framing.read_line(self._reader)):
+            self._has_ended = True
+        elif is_batch(line, self._revision):
+            batch = Batch(line)
+            self._received += batch.messages
+            self._batches |= dict.fromkeys(batch.unanswered, batch)
+            self._write_if_whole(batch)
+        elif not line.isspace():
+            self._received.append(message := framing.as_message(framing.parse(line)))
+            match message:
+                case JSONRPCRequest(method="initialize") if self._revision is None:
+                    self._revision = str((message.params or {}).get("protocolVersion"))
+                    self._has_ended = True
+
     def _admit(self, message: JSONRPCMessage) -> SessionMessage:
         match message:
             case JSONRPCRequest() if message.method != "subscriptions/listen":  # it never ends
                 self._unanswered.add(str(message.id))
             case JSONRPCNotification(method="notifications/cancelled", params={"requestId": id_}):
-                self._unanswered.discard(str(id_))
+                self._settle(str(id_), reply=b"")
         return SessionMessage(message)
 
     async def send(self, item: SessionMessage, /) -> None:
-        self._writer.write(framing.encode(item.message))
         if isinstance(item.message, JSONRPCResponse | JSONRPCError):
-            self._unanswered.discard(str(item.message.id))
-            if not self._unanswered:
-                self._all_answered.set()
+            self._settle(str(item.message.id), framing.encode(item.message))
+        else:
+            self._writer.write(framing.encode(item.message))
+
+    def _settle(self, request_id: str, reply: bytes) -> None:
+        if batch := self._batches.pop(request_id, None):
+            batch.replies.append(reply)
+            batch.unanswered.remove(request_id)
+            self._write_if_whole(batch)
+        else:
+            self._writer.write(reply)
+        self._unanswered.discard(request_id)
+        if not self._unanswered:
+            self._all_answered.set()
+
+    def _write_if_whole(self, batch: Batch) -> None:
+        if not batch.unanswered:
+            self._writer.write(batch.answer())
 
     def __aiter__(self) -> Self:
         return self

@@ -11,19 +11,20 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from handrail_core.sdk import lowlevel_server
 from handrail_core.server import Server
 from handrail_core.transports.framing import MAX_MESSAGE
 from handrail_core.transports.http.auth import Authentication
+from handrail_core.transports.http.batches import answer_batch, holds_batch
 from handrail_core.transports.http.cancellation import (
     Cancellation,
     cancel_on_disconnect,
     label_clients,
 )
 from handrail_core.transports.http.limits import Limits
-from handrail_core.transports.http.origins import OriginCheck
+from handrail_core.transports.http.origins import OriginCheck, origin_of
 from handrail_core.transports.http.refusal import refusal
 
 PATHS = {"http": "/mcp", "sse": "/sse"}
@@ -41,19 +42,14 @@ class App:
         self.in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_and_let_go(message: Message) -> None:
-            if self.draining and message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), (b"connection", b"close")]
-            await send(message)
-
         if scope["path"] == HEALTH:
             status, code = ("draining", 503) if self.draining else ("ok", 200)
-            await JSONResponse({"status": status}, code)(scope, receive, send_and_let_go)
+            await JSONResponse({"status": status}, code)(scope, receive, send)
             return
         is_call = scope["method"] == "POST"
         self.in_flight += is_call
         try:
-            await self._guarded(scope, receive, send_and_let_go)
+            await self._guarded(scope, receive, send)
         finally:
             self.in_flight -= is_call
 
@@ -61,22 +57,28 @@ class App:
 async def build_app(server: Server, stack: AsyncExitStack) -> App:
     """The ASGI application. `stack` holds the server's lifespan, which spans every connection."""
     options = server.options
-    routes = await (_sse if options.transport == "sse" else _streamable)(server, stack)
-
     missing = refusal(404, f"Not found. MCP is served at {PATHS[options.transport]}.")
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
-
-        await routes.get(scope["path"].rstrip("/"), missing)(scope, receive, send)
+        path = scope["path"].rstrip("/")
+        if path == PATHS["http"] and path in routes and holds_batch(scope):
+            await answer_batch(limited, scope, receive, send)
+        else:
+            await routes.get(path, missing)(scope, receive, send)
 
     # Built from the inside out: a request meets these from the last to the first.
-    app: ASGIApp = Limits(AuthContextMiddleware(route), options)
+    limited = Limits(AuthContextMiddleware(route), options)
+    app: ASGIApp = limited
     if options.authenticates:
         app = Authentication(app, options)
     if options.http_origins:
         exposed = ["mcp-session-id", "www-authenticate"]
-        app = CORSMiddleware(app, options.http_origins, ["*"], ["*"], expose_headers=exposed)
-    return App(OriginCheck(app, options))
+        origins = [origin_of(url) for url in options.http_origins]
+        app = CORSMiddleware(app, origins, ["*"], ["*"], expose_headers=exposed)
+    app = OriginCheck(app, options)
+    # Last, or a guard's complaint about its options would be wrapped by the SDK's task groups.
+    routes = await (_sse if options.transport == "sse" else _streamable)(server, stack)
+    return App(app)
 
 
 async def _streamable(server: Server, stack: AsyncExitStack) -> dict[str, ASGIApp]:

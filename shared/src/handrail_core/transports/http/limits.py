@@ -56,28 +56,29 @@ class Limits:
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             async with asyncio.timeout(BODY_TIMEOUT):
-                body = await _read_body(scope, receive)
+                scope["body"] = await _read_body(scope, receive)
         except TimeoutError:
-            await refusal(408, "Timed out: the request's body did not arrive.")(
-                scope, receive, send
-            )
-            return
-        if body is None:
-            await refusal(413, TOO_LARGE)(scope, receive, send)
-            return
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        scope["body"] = body
-        await self._app(scope, replay, send)
+            app: ASGIApp = refusal(408, "Timed out: the request's body did not arrive.")
+        else:
+            app = refusal(413, TOO_LARGE) if scope["body"] is None else self._app
+            receive = replaying(scope["body"], receive)
+        await app(scope, receive, send)
 
     def _count_request(self, caller: str) -> int:
         if (second := int(time.monotonic())) != self._second:
             self._second, self._made = second, Counter()
         self._made[caller] += 1
         return self._made[caller]
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """Gives a body that has been read already, and then what `receive` gives."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
 
 
 async def _read_body(scope: Scope, receive: Receive) -> bytes | None:

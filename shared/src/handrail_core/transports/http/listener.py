@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from ipaddress import ip_address
 
@@ -14,7 +14,8 @@ from sse_starlette.sse import AppStatus
 from handrail_core.errors import DeniedError
 from handrail_core.options import Options
 from handrail_core.server import Server
-from handrail_core.transports.http.app import PATHS, build_app
+from handrail_core.transports.http.app import PATHS, App, build_app
+from handrail_core.transports.http.connection import Connection
 from handrail_core.transports.signals import stop_on_signals
 
 _BACKLOG = 2048
@@ -35,6 +36,10 @@ class _Uvicorn(uvicorn.Server):
 
         A balancer tries another replica after a refused connection, but not after a reset one.
         """
+        # From now on each answer tells its client to close the connection.
+        self.server_state.lame_duck = True
+        for connection in self.server_state.connections:
+            connection.retire(within=0)
         for server in self.servers:
             server.close()
         waiting = []
@@ -42,12 +47,10 @@ class _Uvicorn(uvicorn.Server):
             while True:
                 waiting.append(listener.accept()[0])
 
-        def protocol() -> asyncio.Protocol:
-            settings = {"config": self.config, "server_state": self.server_state, "app_state": {}}
-            return self.config.http_protocol_class(**settings)
-
-        for connection in waiting:
-            await asyncio.get_running_loop().connect_accepted_socket(protocol, connection)
+        for accepted in waiting:
+            await asyncio.get_running_loop().connect_accepted_socket(
+                lambda: Connection(self.config, self.server_state, app_state={}), accepted
+            )
 
 
 async def serve_http(server: Server) -> None:
@@ -62,6 +65,7 @@ async def serve_http(server: Server) -> None:
         app = await build_app(server, stack)
         config = uvicorn.Config(
             app,
+            http=Connection,
             lifespan="off",
             ws="none",
             log_config=None,
@@ -84,7 +88,7 @@ async def serve_http(server: Server) -> None:
             await asyncio.shield(serving)
         app.draining = True
         await web.stop_listening(listener)
-        await _drain(server, web, lambda: app.in_flight)
+        await _drain(server, web, app)
         AppStatus.should_exit = web.should_exit = True
         await serving
 
@@ -103,13 +107,13 @@ def _bind(options: Options) -> socket.socket:
     return listener
 
 
-async def _drain(server: Server, web: _Uvicorn, in_flight: Callable[[], int]) -> None:
+async def _drain(server: Server, web: _Uvicorn, app: App) -> None:
     """Wait for the calls, which have deadlines, and not for the streams, which never end."""
     quiet_from = anyio.current_time() + _LAST_REQUESTS
     with anyio.move_on_after(server.options.timeout + 2 * _LAST_REQUESTS):
         while web.server_state.connections:
             await anyio.sleep(0.02)
-            if in_flight() or server.calls_in_flight:
+            if app.in_flight or server.calls_in_flight:
                 quiet_from = max(quiet_from, anyio.current_time() + 0.1)
             elif anyio.current_time() > quiet_from:
                 break

@@ -17,18 +17,8 @@ from handrail_core.sandbox.network import Zone, zone_of_host
 logger = logging.getLogger(__name__)
 
 # Never HMAC, with which a public key could sign; never `none`.
-_ALGORITHMS = [
-    "RS256",
-    "RS384",
-    "RS512",
-    "PS256",
-    "PS384",
-    "PS512",
-    "ES256",
-    "ES384",
-    "ES512",
-    "EdDSA",
-]
+_ALGORITHMS = [kind + bits for kind in ("RS", "PS", "ES") for bits in ("256", "384", "512")]
+_ALGORITHMS += ["EdDSA"]
 CLOCK_SKEW = 5
 KEYS_LIFETIME = 600
 """Seconds after which the keys are fetched again, and so the longest that a withdrawn one works."""
@@ -63,10 +53,7 @@ class Issuer:
                 issuer=self._url,
                 leeway=CLOCK_SKEW,
             )
-        except (
-            jwt.PyJWTError,
-            TypeError,
-        ) as error:  # TypeError: an algorithm that is not the key's
+        except (jwt.PyJWTError, TypeError) as error:  # the latter for another key's algorithm
             logger.info("A token was refused: %s", error)
             return None
 
@@ -74,7 +61,9 @@ class Issuer:
         def known() -> jwt.PyJWK | None:
             return next((key for key in self._keys if key_id in (key.key_id, None)), None)
 
-        if not known() or time.monotonic() - self._fetched_at > KEYS_LIFETIME:
+        # While one request waits for an issuer that may be down, the others use the keys at hand.
+        lifetime = KEYS_GRACE if self._fetching.locked() else KEYS_LIFETIME
+        if not known() or time.monotonic() - self._fetched_at > lifetime:
             async with self._fetching:
                 await self._refresh()
         if time.monotonic() - self._fetched_at > KEYS_GRACE:

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from handrail_core.errors import InvalidInputError
 from handrail_core.options import Options
 from handrail_core.sandbox.network import (
     OriginRule,
@@ -18,6 +19,17 @@ from handrail_core.sandbox.network import (
 from handrail_core.transports.http.refusal import refusal
 
 _AUTHORITY = re.compile(r"(\[[0-9a-f:.]+\]|[\w.-]{1,253})(?::(\d{1,5}))?", re.IGNORECASE)
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+
+
+def origin_of(url: str) -> str:
+    """As a browser sends it: in lower case, with no path and no default port."""
+    scheme, _, rest = url.lower().partition("://")
+    if not _AUTHORITY.fullmatch(authority := rest.partition("/")[0]):
+        raise InvalidInputError(
+            f"{url!r} is not an origin.", "Write it as https://app.example.com."
+        )
+    return f"{scheme}://{authority.removesuffix(_DEFAULT_PORTS.get(scheme, ''))}"
 
 
 class OriginCheck:
@@ -26,11 +38,10 @@ class OriginCheck:
     def __init__(self, app: ASGIApp, options: Options) -> None:
         self._app = app
         self._hosts = [OriginRule.parse(host) for host in options.http_hosts]
-        self._origins = {origin.lower() for origin in options.http_origins}
+        self._origins = {origin_of(url) for url in options.http_origins}
         if options.public_url:
-            public = urlsplit(options.public_url.lower())
-            self._hosts.append(OriginRule(normal_host(public.hostname or "")))
-            self._origins.add(f"{public.scheme}://{public.netloc}")
+            self._hosts.append(OriginRule(normal_host(urlsplit(options.public_url).hostname or "")))
+            self._origins.add(origin_of(options.public_url))
         self._is_our_host = functools.lru_cache(256)(self._names_this_server)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
