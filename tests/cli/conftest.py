@@ -17,7 +17,8 @@ def home(tmp_path):
 def handrail(tmp_path, home):
     """Runs the installed command in an empty folder and home, and checks its exit code."""
     private = {"HOME": str(home), "USERPROFILE": str(home), "APPDATA": str(home / ".config")}
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "CODEX_", "OPENAI_"))}
+    hosts_own = "XDG_", "CLAUDE_", "CLINE_", "CODEX_", "GEMINI_", "OPENAI_"
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(hosts_own)}
 
     def run(*args, code=0, env=None, typed=""):
         finished = subprocess.run(

@@ -1,10 +1,12 @@
 import json
 import sys
+from pathlib import Path
 
 import pytest
 from mcp.types import Tool
 
 from handrail_cli import diagnosis
+from handrail_cli.hosts.entries import open_host_file, servers_in
 from tests.cli.test_calling import ODD
 from tests.support.clients import executable
 from tests.support.processes import SAMPLE
@@ -101,3 +103,51 @@ def test_a_desktop_host_does_not_start_in_the_shells_folder(handrail, host_file,
     files = [executable("mcp-server-filesystem"), "notes"]
     report = handrail("doctor", host_file("claude_desktop_config.json", files=files), code=1)
     assert "write absolute paths" in report
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "finding"),
+    [
+        ("claude_desktop_config.json", '{"mcpServers": {"a": ENTRY},}', "trailing comma"),
+        (".mcp.json", '// Ours\n{"mcpServers": {"a": ENTRY}}', "no comment"),
+        (".vscode/mcp.json", '{"mcpServers": {"a": ENTRY}}', "Write servers."),
+        (".cursor/mcp.json", '{"servers": {"a": ENTRY}}', "Write mcpServers."),
+        (".codex/config.toml", 'mcp_servers.a.command = "${HOME}/x"', "not fill in ${HOME}"),
+    ],
+    ids=range(5),
+)
+def test_what_a_host_cannot_read_is_a_problem(handrail, tmp_path, name, text, finding):
+    (path := tmp_path / name).parent.mkdir(exist_ok=True)
+    path.write_text(text.replace("ENTRY", '{"command": "x", "disabled": true}'))
+    assert finding in handrail("doctor", path, code=1)
+
+
+def read_entry(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text)
+    (listed,) = servers_in(open_host_file(str(path))).values()
+    assert not listed.problems
+    return listed.entry
+
+
+def test_codex_passes_on_the_variables_that_it_names_and_fills_in_none(tmp_path, monkeypatch):
+    monkeypatch.setenv("MINE", "value")
+    text = """[mcp_servers.a]
+        url = "${MINE}"
+        env_vars = ["MINE", "NOT_SET_ANYWHERE"]
+        bearer_token_env_var = "MINE"
+        http_headers = { A = "1" }
+        env_http_headers = { B = "MINE" }"""
+    entry = read_entry(tmp_path / ".codex/config.toml", text)
+    assert (entry.url, entry.env) == ("${MINE}", {"MINE": "value"})
+    assert entry.headers == {"A": "1", "B": "value", "Authorization": "Bearer value"}
+
+
+def test_vs_code_takes_a_tilde_and_a_null(tmp_path):
+    text = '{"servers": {"a": {"command": "~/x", "env": {"A": null, "B": 1}}}}'
+    entry = read_entry(tmp_path / ".vscode/mcp.json", text)
+    assert (Path(entry.command), entry.env) == (Path.home() / "x", {"B": "1"})
+
+
+def test_a_misspelt_host(handrail):
+    assert "Did you mean 'cursor'?" in handrail("doctor", "cursr", code=4)

@@ -1,3 +1,4 @@
+import difflib
 import json
 import stat
 import sys
@@ -9,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_cli.hosts import jsonc
+from handrail_cli.hosts.diff import masked_diff
 from handrail_cli.hosts.files import HostFile
 from handrail_cli.terminal import Failure
+from tests.support.clients import executable
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="checks Linux's paths and modes")
 SETTINGS = """// Café's servers
@@ -86,7 +89,7 @@ def test_a_file_keeps_all_else_however_it_was_saved(tmp_path, mark, encoding, li
     [TOML, 'mcp_servers = { old = { command = "x" } }\n', 'mcp_servers.old.command = "x"\na = 1'],
 )
 def test_toml_keeps_all_else(tmp_path, text, line_end):
-    (path := tmp_path / "config.toml").write_bytes(text.replace("\n", line_end).encode())
+    (path := tmp_path / "config.TOML").write_bytes(text.replace("\n", line_end).encode())
     entry = {"command": "C:\\uvx.exe", "args": ['a "b"'], "env": {"A": "1"}}
     changed = HostFile.load(path).with_server("mcp_servers", "my.new", entry)
     expected = tomllib.loads(text)
@@ -121,9 +124,10 @@ def test_the_diff_is_shown_without_secrets_and_a_second_run_changes_nothing(hand
         "[]",
         '{"mcpServers": [1]}',
         '{"mcpServers": {"weather": {"url": "u"}}}',
+        '{"mcpServers": {"weather": {"transport": {"url": "u"}}}}',
         "[" * 9999,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_is_not_understood_is_left_alone(handrail, tmp_path, text):
     (path := tmp_path / "mcp.json").write_text(text)
@@ -200,3 +204,63 @@ def test_the_diff_masks_flags_and_variables(handrail, tmp_path):
     (tmp_path / "a.json").write_text(json.dumps({"mcpServers": {"old": old}}))
     new = ["--env", "MAPS_KEY=third-value"]
     assert "-value" not in handrail("install", "cursor", "weather", "--file", "a.json", *new)
+
+
+@pytest.mark.parametrize(
+    ("host", "variable", "path"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", "moved/.claude.json"),
+        ("codex", "CODEX_HOME", "moved/config.toml"),
+        ("gemini", "GEMINI_CLI_HOME", "moved/.gemini/settings.json"),
+        ("cline", "CLINE_DIR", "moved/data/settings/cline_mcp_settings.json"),
+        ("cline", "CLINE_DATA_DIR", "moved/settings/cline_mcp_settings.json"),
+        ("cline", "CLINE_MCP_SETTINGS_PATH", "moved"),
+    ],
+)
+def test_a_hosts_own_variable_moves_its_file(handrail, tmp_path, home, host, variable, path):
+    (home / ".cline").mkdir()
+    (home / ".cline/cline_mcp_settings.json").write_text("{}")
+    handrail("install", host, "weather", env={variable: str(tmp_path / "moved")})
+    assert "mcp-server-weather" in (tmp_path / path).read_text()
+
+
+def test_an_entry_as_cline_writes_it_is_changed_where_cline_reads_it(handrail, host_file):
+    path = host_file(sums={"transport": {"type": "stdio", "command": "old"}, "disabled": False})
+    handrail(
+        "install", "cline", executable("mcp-server-template"), "--name", "sums", "--file", path
+    )
+    assert json.loads(path.read_text())["mcpServers"]["sums"].keys() == {"transport", "disabled"}
+    assert handrail("call", "add", "a=1", "b=2", "--config", path) == "3\n"
+
+
+@linux_only
+def test_a_script_finds_its_interpreter_on_the_desktop(handrail, tmp_path):
+    (tmp_path / "my_node").touch(0o755)
+    (tmp_path / "my_npx").write_text("#!/usr/bin/env my_node\n")
+    (tmp_path / "my_npx").chmod(0o755)
+
+    def path_after(*options):
+        handrail("install", "claude-desktop", "my_npx", *options, env={"PATH": str(tmp_path)})
+        file = tmp_path / "home/.config/Claude/claude_desktop_config.json"
+        return json.loads(file.read_text())["mcpServers"]["my_npx"]["env"]["PATH"]
+
+    assert path_after().startswith(f"{tmp_path}:/usr/local/bin:")
+    assert [path_after("--env", "PATH=/mine"), path_after()] == ["/mine", "/mine"]
+
+
+def test_a_runners_option_is_no_name(handrail):
+    printed = handrail("install", "cursor", "--print", "uvx", "--from", "a", "--with", "b", "tides")
+    assert list(json.loads(printed)["mcpServers"]) == ["tides"]
+
+
+@given(st.integers(0, 20), st.integers(0, 3), st.integers(0, 3))
+def test_the_diff_is_difflibs(at, removed, added):
+    before = [f"line {number}" for number in range(20)]
+    after = before[:at] + ["new"] * added + before[at + removed :]
+    shown = masked_diff(HostFile(Path("f"), None, "\n".join(before), {}), "\n".join(after), {})
+    assert list(shown) == list(difflib.unified_diff(before, after, "f", "f", lineterm=""))
+
+
+def test_a_file_on_one_line_is_not_printed_whole(handrail, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"history": ["a prompt"] * 100_000}))
+    assert len(handrail("install", "claude-code", "weather", "--file", "a.json")) < 5_000

@@ -14,7 +14,10 @@ from mcp.types import Tool
 from pydantic import ValidationError
 
 from handrail_cli.connection import connect, every
-from handrail_cli.hosts.entries import Entry
+from handrail_cli.hosts import jsonc
+from handrail_cli.hosts.catalog import DESKTOP_PATH, Host
+from handrail_cli.hosts.entries import KEYS, Entry
+from handrail_cli.hosts.files import HostFile
 from handrail_cli.terminal import Failure, one_line
 from handrail_core.output import count
 
@@ -23,8 +26,6 @@ SLOW_START, FAILED_START = 5, 10
 LONGEST_NAME = 60
 LARGE_TOOL_LIST = 10_000
 _BYTES_A_TOKEN = 4.3
-# What a program that was started from the desktop has, in place of the shell's PATH.
-DESKTOP_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 _PLACEHOLDER = re.compile(
     r"<.*>|(your|my|insert|replace)[-_ ].*|changeme|x{3,}|\.\.\.", re.IGNORECASE
 )
@@ -38,10 +39,24 @@ class Finding:
     text: str
 
 
-async def diagnose(name: str, entry: Entry, timeout: float, *, desktop: bool) -> list[Finding]:
-    if desktop and sys.platform != "win32":
+def check_file(file: HostFile, host: Host | None) -> Iterator[Finding]:
+    """What we can read, but its host cannot."""
+    if not file.is_plain_utf8:
+        fix = "Some hosts cannot read that. Save it as UTF-8 with no byte order mark."
+        yield Finding("warning", f"The file is not plain UTF-8. {fix}")
+    if host and host.strict_json and not jsonc.is_strict(file.text):
+        yield Finding("problem", "This host reads no comment or trailing comma. Remove them.")
+    for key in KEYS:
+        if host and key != host.key and file.data.get(key):
+            yield Finding("problem", f"This host does not look under {key}. Write {host.key}.")
+
+
+async def diagnose(name: str, entry: Entry, timeout: float, host: Host | None) -> list[Finding]:
+    if host and host.desktop and sys.platform != "win32":
         entry = entry.model_copy(update={"env": {"PATH": DESKTOP_PATH} | entry.env})
     findings = list(_check_command(entry)) if entry.command else []
+    if host and not host.expands and (found := re.search(r"\$\{.*?\}", entry.model_dump_json())):
+        findings.append(Finding("warning", f"This host does not fill in {found[0]}. Write it out."))
     if any(finding.level == "problem" for finding in findings):
         return findings
 
@@ -60,7 +75,7 @@ async def diagnose(name: str, entry: Entry, timeout: float, *, desktop: bool) ->
             findings += _check_tools(name, tools)
     except Failure as failure:
         fix = (
-            "Mend that. Hosts pass on neither the shell's variables nor its folder:"
+            "Mend that. A host may pass on neither the shell's variables nor its folder:"
             " put what it needs under env, and write absolute paths."
         )
         findings.append(

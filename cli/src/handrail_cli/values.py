@@ -21,7 +21,7 @@ _WORDS = {"yes": "true", "no": "false", "on": "true", "off": "false", "1": "true
 
 def split_pairs(pairs: Iterable[str]) -> list[tuple[str, str]]:
     for pair in pairs:
-        if "=" not in pair:
+        if pair.find("=") < 1:
             raise Failure(Exit.USAGE, f"{pair!r} is not key=value. A server's command follows --.")
     return [(key, value) for key, _, value in (pair.partition("=") for pair in pairs)]
 

@@ -5,7 +5,8 @@ import textwrap
 import anyio
 import click
 
-from handrail_cli.diagnosis import Finding, diagnose
+from handrail_cli.diagnosis import Finding, check_file, diagnose
+from handrail_cli.hosts.catalog import Host, host_of
 from handrail_cli.hosts.entries import Listed, open_host_file, servers_in
 from handrail_cli.targets import entry_for, timeout_option
 from handrail_cli.terminal import Exit, WithServerCommand, one_line, say
@@ -24,20 +25,18 @@ def doctor(config: str | None, server_command: list[str], timeout: float) -> Non
     """
     if bool(config) == bool(server_command):
         raise click.UsageError("Give a host, a host's file, or -- and a server's command.")
-    findings, desktop = [], False
+    findings, host = [], None
     if config:
         file = open_host_file(config)
-        servers, desktop = list(servers_in(file).values()), "claude_desktop" in file.path.name
+        servers, host = list(servers_in(file).values()), host_of(file.path)
         say(str(file.path), bold=True)
-        if not file.is_plain_utf8:
-            fix = "Some hosts cannot read that. Save it as UTF-8 with no byte order mark."
-            _report([Finding("warning", f"The file is not plain UTF-8. {fix}")], Secrets())
+        _report(findings := list(check_file(file, host)), Secrets())
     else:
         servers = [Listed("", entry_for(server_command))]
 
     for server in servers:
         say(one_line(server.name or server_command[0], 100), bold=True)
-        found = _examine(server, timeout, desktop=desktop)
+        found = _examine(server, timeout, host)
         server.entry.register_secrets(secrets := Secrets())
         _report(found, secrets)
         findings += found
@@ -45,7 +44,7 @@ def doctor(config: str | None, server_command: list[str], timeout: float) -> Non
         raise click.exceptions.Exit(Exit.FAILED)
 
 
-def _examine(server: Listed, timeout: float, *, desktop: bool) -> list[Finding]:
+def _examine(server: Listed, timeout: float, host: Host | None) -> list[Finding]:
     if server.disabled:
         return [Finding("ok", "It is turned off, and was not started.")]
     if server.problems:
@@ -53,7 +52,7 @@ def _examine(server: Listed, timeout: float, *, desktop: bool) -> list[Finding]:
             Finding("warning" if "${input:" in problem else "problem", problem)
             for problem in dict.fromkeys(server.problems)
         ]
-    return anyio.run(lambda: diagnose(server.name, server.entry, timeout, desktop=desktop))
+    return anyio.run(diagnose, server.name, server.entry, timeout, host)
 
 
 def _report(findings: list[Finding], secrets: Secrets) -> None:

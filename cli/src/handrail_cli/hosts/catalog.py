@@ -7,15 +7,21 @@ from pathlib import Path
 
 import click
 
+DESKTOP_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
+"""What a program that was started from the desktop has, in place of the shell's PATH."""
+
 
 @dataclass(frozen=True)
 class Host:
-    """`key` is the object that holds its servers, and `typed` says that entries name their type."""
+    """Where a host lists its servers, and how it reads them."""
 
     user_files: tuple[Path, ...]
     project_file: str | None = None
     key: str = "mcpServers"
-    typed: bool = False
+    typed: bool = False  # entries name their type
+    strict_json: bool = False  # no comments, and no trailing commas
+    expands: tuple[str, ...] = ("${VAR}",)
+    desktop: bool = False  # it has neither the shell's PATH nor its folder
 
     def file(self, scope: str | None) -> Path | None:
         if scope == "project" or (scope is None and self.key == "servers"):
@@ -27,26 +33,51 @@ def known_hosts() -> dict[str, Host]:
     home = Path.home()
     # Where desktop programs keep settings: Application Support, %APPDATA% or ~/.config.
     settings = Path(click.get_app_dir("x", roaming=True)).parent
-    desktop = [settings / "Claude"]
-    if sys.platform == "win32":  # the Store's build sees its own copy of %APPDATA%
-        packages = Path(os.environ.get("LOCALAPPDATA", home), "Packages")
-        desktop[:0] = packages.glob("Claude_*/LocalCache/Roaming/Claude")
-    code = settings / "Code" / "User"
-    cline = (
-        home / ".cline/data/settings",
-        home / ".cline",
-        code / "globalStorage/saoudrizwan.claude-dev/settings",
-    )
-    codex = Path(os.environ.get("CODEX_HOME") or home / ".codex")
+    code = settings / "Code/User"
+    claude = _moved_by("CLAUDE_CONFIG_DIR", home) / ".claude.json"
+    codex = _moved_by("CODEX_HOME", home / ".codex") / "config.toml"
+    gemini = _moved_by("GEMINI_CLI_HOME", home) / ".gemini/settings.json"
     return {
-        "claude-desktop": Host(tuple(folder / "claude_desktop_config.json" for folder in desktop)),
-        "claude-code": Host((home / ".claude.json",), ".mcp.json"),
+        "claude-desktop": Host(
+            _claude_desktop_files(settings), strict_json=True, expands=(), desktop=True
+        ),
+        "claude-code": Host((claude,), ".mcp.json", strict_json=True),
         "cursor": Host((home / ".cursor/mcp.json",), ".cursor/mcp.json"),
-        "vscode": Host((code / "mcp.json",), ".vscode/mcp.json", "servers", typed=True),
-        "cline": Host(tuple(folder / "cline_mcp_settings.json" for folder in cline)),
-        "codex": Host((codex / "config.toml",), ".codex/config.toml", "mcp_servers"),
-        "gemini": Host((home / ".gemini/settings.json",), ".gemini/settings.json"),
+        "vscode": Host(
+            (code / "mcp.json",), ".vscode/mcp.json", "servers", typed=True, expands=("${VAR}", "~")
+        ),
+        "cline": Host(_cline_files(code), strict_json=True),
+        "codex": Host((codex,), ".codex/config.toml", "mcp_servers", expands=()),
+        "gemini": Host((gemini,), ".gemini/settings.json", expands=("${VAR}", "$VAR")),
     }
+
+
+def _moved_by(variable: str, usual: Path) -> Path:
+    return Path(os.environ.get(variable) or usual).expanduser().absolute()
+
+
+def _claude_desktop_files(settings: Path) -> tuple[Path, ...]:
+    folders = [settings / "Claude"]
+    if sys.platform == "win32":  # the Store's build sees its own copy of %APPDATA%
+        packages = _moved_by("LOCALAPPDATA", Path.home()) / "Packages"
+        folders[:0] = packages.glob("Claude_*/LocalCache/Roaming/Claude")
+    return tuple(folder / "claude_desktop_config.json" for folder in folders)
+
+
+def _cline_files(code: Path) -> tuple[Path, ...]:
+    name, home = "cline_mcp_settings.json", Path.home() / ".cline"
+    data = _moved_by("CLINE_DATA_DIR", _moved_by("CLINE_DIR", home) / "data")
+    file = _moved_by("CLINE_MCP_SETTINGS_PATH", data / "settings" / name)
+    older = home / name, code / "globalStorage/saoudrizwan.claude-dev/settings" / name
+    return (file, *older) if file.is_relative_to(home) else (file,)
+
+
+def host_of(path: Path) -> Host | None:
+    """Whose file this is, by its place or its name."""
+    for host in known_hosts().values():
+        if path in host.user_files or path.match(host.project_file or host.user_files[0].name):
+            return host
+    return None
 
 
 def host_named(text: str) -> Host | None:

@@ -10,15 +10,15 @@ from typing import Annotated, Any
 from dotenv import dotenv_values
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from handrail_cli.hosts.catalog import host_named
+from handrail_cli.hosts.catalog import Host, host_named, host_of, known_hosts
 from handrail_cli.hosts.files import HostFile
 from handrail_cli.terminal import Exit, Failure
-from handrail_core.arguments import from_validation_error
+from handrail_core.arguments import from_validation_error, suggest
 from handrail_core.redaction import Secrets, names_a_secret
 
-_KEYS = ("mcpServers", "servers", "mcp_servers")
+KEYS = ("mcpServers", "servers", "mcp_servers")
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}")
-_GEMINI_VARIABLE = re.compile(r"\$(\w+)")
+_BARE_VARIABLE = re.compile(r"\$(\w+)")
 
 
 class Entry(BaseModel):
@@ -36,6 +36,9 @@ class Entry(BaseModel):
     ] = {}
     type: str = ""
     env_file: Annotated[str, Field(validation_alias="envFile")] = ""
+    env_vars: list[str | dict[str, str]] = []
+    env_http_headers: dict[str, str] = {}
+    bearer_token_env_var: str = ""
 
     def register_secrets(self, secrets: Secrets) -> None:
         secrets.add_from_command(self.args)
@@ -61,7 +64,8 @@ def open_host_file(host_or_path: str) -> HostFile:
         files = [file for scope in ("project", "user") if (file := host.file(scope))]
         path = next((file for file in files if file.exists()), files[-1])
     if not path.exists():
-        raise Failure(Exit.FILE, f"{path} does not exist.")
+        hint = f" Nor is it a host. {suggest(host_or_path, known_hosts())}"
+        raise Failure(Exit.FILE, f"{path} does not exist.{'' if path.suffix else hint}")
     return HostFile.load(path)
 
 
@@ -69,42 +73,57 @@ def servers_in(file: HostFile) -> dict[str, Listed]:
     projects = file.data.get("projects")  # where Claude Code keeps this folder's own servers
     here = projects.get(str(Path.cwd())) if isinstance(projects, dict) else None
     scopes = file.data, file.data.get("mcp"), here  # VS Code's settings.json has them under mcp
-    groups = [scope.get(key) for scope in scopes if isinstance(scope, dict) for key in _KEYS]
+    groups = [scope.get(key) for scope in scopes if isinstance(scope, dict) for key in KEYS]
     found = {
         name: raw for group in groups if isinstance(group, dict) for name, raw in group.items()
     }
     if not found:
-        raise Failure(Exit.FILE, f"{file.path} lists no servers under {' or '.join(_KEYS)}.")
-    return {name: _read(name, raw, file.path) for name, raw in found.items()}
+        raise Failure(Exit.FILE, f"{file.path} lists no servers under {' or '.join(KEYS)}.")
+    host = host_of(file.path) or Host((file.path,))
+    project = _project_of(file.path, host)
+    return {name: _read(name, raw, host, project) for name, raw in found.items()}
 
 
-def _read(name: str, raw: Any, path: Path) -> Listed:
+def _project_of(path: Path, host: Host) -> Path:
+    if host.desktop:
+        return Path(path.anchor)
+    if path.parent.name in (".vscode", ".cursor") and path.parent.parent != Path.home():
+        return path.parent.parent
+    return path.parent if path.name == ".mcp.json" else Path.cwd()
+
+
+def _read(name: str, raw: Any, host: Host, project: Path) -> Listed:
     listed = Listed(name)
     if not isinstance(raw, dict):
         listed.problems.append("Its entry is not an object. Give it a command and args.")
         return listed
     listed.disabled = raw.get("disabled") is True or raw.get("enabled") is False
-    raw = dict(raw)
-    # Codex names variables instead of expanding them.
-    if token := raw.get("bearer_token_env_var"):
-        raw["headers"] = {"Authorization": f"Bearer ${{{token}}}"}
+    if isinstance(nested := raw.get("transport"), dict):  # as Cline writes it
+        raw = nested
     try:
-        listed.entry = Entry.model_validate(_expand(raw, path, listed.problems))
+        listed.entry = Entry.model_validate(_expand(raw, host, project, listed.problems))
     except ValidationError as error:
         listed.problems.append(f"Mend its entry. {from_validation_error(error).problem}")
     else:
         if not (listed.entry.command or listed.entry.url):
             listed.problems.append("Its entry has neither a command nor a url. Add one.")
-        _settle_in_project(listed, _project_of(path))
+        _settle_in_project(listed, project)
+        _add_named_variables(listed)
     return listed
 
 
-def _project_of(path: Path) -> Path:
-    if path.name == "claude_desktop_config.json":  # it has no project, nor the shell's folder
-        return Path(path.anchor)
-    if path.parent.name in (".vscode", ".cursor") and path.parent.parent != Path.home():
-        return path.parent.parent
-    return path.parent if path.name == ".mcp.json" else Path.cwd()
+def _add_named_variables(listed: Listed) -> None:
+    """Codex names variables instead of expanding them, and passes over those that are not set."""
+    entry = listed.entry
+    names = [name if isinstance(name, str) else name.get("name", "") for name in entry.env_vars]
+    entry.env = {name: os.environ[name] for name in names if name in os.environ} | entry.env
+    for header, name in entry.env_http_headers.items():
+        if name in os.environ:
+            entry.headers[header] = os.environ[name]
+    if name := entry.bearer_token_env_var:
+        entry.headers["Authorization"] = f"Bearer {os.environ.get(name, '')}"
+        if name not in os.environ:
+            listed.problems.append(f"The variable {name} is not set. Set it.")
 
 
 def _settle_in_project(listed: Listed, project: Path) -> None:
@@ -121,10 +140,9 @@ def _settle_in_project(listed: Listed, project: Path) -> None:
             entry.env = {name: value or "" for name, value in written.items()} | entry.env
 
 
-def _expand(value: Any, path: Path, problems: list[str]) -> Any:
+def _expand(value: Any, host: Host, project: Path, problems: list[str]) -> Any:
     def fill(found: re.Match[str]) -> str:
         name, default = found[1], found[2]
-        project = _project_of(path)
         known = {
             "workspaceFolder": str(project),
             "workspaceFolderBasename": project.name,
@@ -141,10 +159,12 @@ def _expand(value: Any, path: Path, problems: list[str]) -> Any:
 
     match value:
         case str():
-            braced = _GEMINI_VARIABLE.sub(r"${\1}", value) if ".gemini" in path.parts else value
-            return _VARIABLE.sub(fill, braced)
+            text = _BARE_VARIABLE.sub(r"${\1}", value) if "$VAR" in host.expands else value
+            text = _VARIABLE.sub(fill, text) if "${VAR}" in host.expands else text
+            return os.path.expanduser(text) if "~" in host.expands else text  # noqa: PTH111
         case list():
-            return [_expand(item, path, problems) for item in value]
+            return [_expand(item, host, project, problems) for item in value]
         case dict():
-            return {key: _expand(item, path, problems) for key, item in value.items()}
+            given = {key: item for key, item in value.items() if item is not None}
+            return {key: _expand(item, host, project, problems) for key, item in given.items()}
     return value

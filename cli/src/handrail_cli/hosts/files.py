@@ -21,7 +21,8 @@ from handrail_core.sandbox.atomic import copy_metadata
 Leaves = dict[tuple[str, ...], Any]
 """A document's values by their paths."""
 
-_LARGEST = 64 * 1024 * 1024
+_LARGEST = 256 * 1024 * 1024
+_REMOTE = {("url",), ("httpUrl",), ("serverUrl",), ("transport", "url")}
 _BOM = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 
@@ -55,16 +56,20 @@ class HostFile:
     def is_plain_utf8(self) -> bool:
         return (self.saved or b"") == self.text.encode(errors="replace")
 
-    def has(self, key: str, name: str) -> bool:
-        return name in (self.data.get(key) or {})
+    def server(self, key: str, name: str) -> dict[str, Any]:
+        """A server's entry, which is empty if there is none. It must be one with a command."""
+        servers = self.data.get(key) or {}
+        old = (servers.get(name) or {}) if isinstance(servers, dict) else None
+        if not isinstance(old, dict) or _REMOTE & leaves_of(old).keys():
+            problem = f"{key}.{name} in {self.path} is not a server that a command starts"
+            raise Failure(Exit.FILE, f"{problem}, so it was left alone. Try another --name.")
+        return old
 
     def with_server(self, key: str, name: str, entry: Mapping[str, Any]) -> str:
         """The text with these fields set. What else the server had, such as variables, stays."""
-        servers = self.data.get(key) or {}
-        old = (servers.get(name) or {}) if isinstance(servers, dict) else None
-        if not isinstance(old, dict) or {"url", "httpUrl", "serverUrl"} & old.keys():
-            problem = f"{key}.{name} in {self.path} is not a server that a command starts"
-            raise Failure(Exit.FILE, f"{problem}, so it was left alone. Try another --name.")
+        old = self.server(key, name)
+        if isinstance(old.get("transport"), dict):  # as Cline writes it
+            entry = {"transport": entry}
         changes = {
             (key, name, *where): value
             for where, value in leaves_of(entry).items()
@@ -80,7 +85,7 @@ class HostFile:
         raise Failure(Exit.FILE, f"{problem}, so it was left alone. Paste what --print gives.")
 
     def _edits(self, changes: Leaves) -> Iterator[str]:
-        if self.path.suffix == ".toml":
+        if _is_toml(self.path):
             yield _set_in_toml(self.text, changes, dict)
             # Among dotted keys, a table with a header would take in the keys that follow it.
             yield _set_in_toml(self.text, changes, tomlkit.inline_table)
@@ -110,8 +115,12 @@ class HostFile:
         return backup
 
 
+def _is_toml(path: Path) -> bool:
+    return path.suffix.lower() == ".toml"
+
+
 def _parse(path: Path, text: str) -> Any:
-    return tomllib.loads(text) if path.suffix == ".toml" else jsonc.loads(text)
+    return tomllib.loads(text) if _is_toml(path) else jsonc.loads(text)
 
 
 def _encoding(saved: bytes | None) -> str:

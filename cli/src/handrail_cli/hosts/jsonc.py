@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING}|[{{\[,]\s*,)|,(?=\s*[}}\]])", re.DOTALL)
 _SEPARATORS = re.compile(r"[\s,:]*")
@@ -20,8 +21,18 @@ class _Member(NamedTuple):
 
 
 def loads(text: str) -> Any:
+    with suppress(ValueError):
+        return json.loads(text)
     plain = _plain(text)
     return json.loads(plain) if plain.strip() else {}
+
+
+def is_strict(text: str) -> bool:
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
@@ -30,7 +41,7 @@ def _blank(pattern: re.Pattern[str], text: str) -> str:
 
 def _plain(text: str) -> str:
     """Strict JSON with everything at the same offset, and so on the same line and column."""
-    return _blank(_TRAILING_COMMA, _blank(_COMMENT, text))
+    return text if is_strict(text) else _blank(_TRAILING_COMMA, _blank(_COMMENT, text))
 
 
 def _members(plain: str, brace: int) -> Iterator[_Member]:
@@ -47,9 +58,9 @@ def _members(plain: str, brace: int) -> Iterator[_Member]:
 
 def set_value(text: str, path: Sequence[str], value: Any) -> str:
     """Set what stands at `path` in a valid document, making the objects on the way."""
-    if not _plain(text).strip():
-        text += ("\n" if text.strip() and not text.endswith("\n") else "") + "{}\n"
-    plain = _plain(text)
+    if "{" not in (plain := _plain(text)):
+        empty = ("\n" if text.strip() and not text.endswith("\n") else "") + "{}\n"
+        text, plain = text + empty, plain + empty
     brace, depth = plain.index("{"), 0
     while True:
         members = list(_members(plain, brace))
