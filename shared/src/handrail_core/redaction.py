@@ -16,15 +16,16 @@ _NAME = (
     r"|(?:api|access|private|secret|subscription)[_-]?key)|_(?:KEY|PAT|PASS|PWD))"
 )
 _SECRET_NAME = re.compile(rf"(?:{_NAME}|(?i:authorization|cookie|credentials?))$")
-# Credentials that can be told by their shape. Group 1 is context, and stays.
+# Credentials that can be told by their shape. What the groups match is context, and stays.
 _CREDENTIAL = re.compile(
     r"""
     ( ://[^\s/:@]{0,256}: ) [^\s/]{1,512} (?=@)
     | ( \b(?i:bearer|authorization:\ (?:basic|token))\ ) (?=[\w.~+/=-]{0,512}[\d=_]) [\w.~+/=-]{8,}
-    | ( NAME= ) (?: '[^']{0,512}' | [^\s&"']+ )
-    | ( NAME ["']? \s{0,2} [:=] \s{0,2} " )
-      (?: [^"\\] | \\. ){1,2048} (?=")
-    | ( NAME (?: :\ | \ =\ ) '? ) (?=[\w.~+/=-]{0,512}\d) [\w.~+/=-]{8,}
+    | ( NAME ) (?:
+        ( = ) (?: '[^']{0,512}' | [^\s&"']+ )
+        | ( ["']? \s{0,2} [:=] \s{0,2} " ) (?: [^"\\] | \\. ){1,2048} (?=")
+        | ( (?: :\ | \ =\ ) '? ) (?=[\w.~+/=-]{0,512}\d) [\w.~+/=-]{8,}
+    )
     | \b (?: gh[pousr]_ | github_pat_ | sk- | xox[abprs]- | AKIA | AIza ) [\w-]{16,}
     | (?<![\w-]) eyJ[\w-]{8,} \. [\w-]{8,} \. [\w-]+
     """.replace("NAME", _NAME),
