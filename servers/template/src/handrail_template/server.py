@@ -1,11 +1,17 @@
 """All that the model sees."""
 
 import decimal
+from typing import Annotated
+
+from pydantic import WithJsonSchema
 
 from handrail_core.annotations import READS_LOCAL
 from handrail_core.errors import HandrailError, TooLargeError
 from handrail_core.options import Options
 from handrail_core.server import Server
+
+# Asked for as text: a JSON number would arrive rounded to 17 digits.
+Number = Annotated[decimal.Decimal, WithJsonSchema({"type": "string"})]
 
 
 def translate(error: Exception) -> HandrailError | None:
@@ -19,7 +25,7 @@ def create_server(options: Options | None = None) -> Server:
     server = Server("template", options, translate=translate)
 
     @server.tool(annotations=READS_LOCAL)
-    async def add(a: decimal.Decimal, b: decimal.Decimal) -> str:
+    async def add(a: Number, b: Number) -> str:
         """Add two numbers exactly."""
         return str(decimal.Context(traps=[decimal.Inexact]).add(a, b))
 
