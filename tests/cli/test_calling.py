@@ -6,12 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
 from handrail_cli.main import main
 from handrail_cli.terminal import Failure
 from handrail_cli.values import typed_arguments
-from tests.support.clients import REPOSITORY
+from tests.support.clients import REPOSITORY, executable
 from tests.support.processes import SAMPLE, free_port, listening
 
 ODD = [sys.executable, Path(__file__).with_name("odd_server.py")]
@@ -21,7 +22,10 @@ def test_every_subcommand_has_help_with_an_example():
     names = main.list_commands(None)
     assert len(names) == 13
     for name in names:
-        assert f"Example: handrail {name} " in main.get_command(None, name).help
+        assert (
+            f"Example: handrail {name} "
+            in main.resolve_command(click.Context(main), [name])[1].help
+        )
 
 
 def test_lists(handrail):
@@ -76,7 +80,7 @@ def test_the_first_command_of_the_readme():
             3,
             "did not answer",
         ),
-        (["tools", "--url", "nonsense"], 3, "nonsense"),
+        (["tools", "--url", "nonsense"], 2, "no http or https URL"),
         (["tools", "--config", "missing.json"], 4, "does not exist"),
     ],
 )
@@ -89,6 +93,8 @@ def test_a_url(handrail, transport):
     with listening(SAMPLE, {"MCP_AUTH_TOKEN": "a-token-for-the-command"}, transport) as server:
         header = "--header", "Authorization: Bearer a-token-for-the-command"
         assert "echo(" in handrail("tools", server.url, *header)
+        refused = handrail("tools", server.url, *header, "--header", "Origin: null", code=3)
+        assert ("403" in refused, "token" in refused) == (True, False)
         assert "401" in handrail("call", "whoami", "--", server.url, code=3)
     handrail("tools", "--url", f"http://127.0.0.1:{free_port()}/mcp", code=3)
 
@@ -137,3 +143,19 @@ def test_values_are_typed_by_the_schema(field, texts, value):
 def test_a_value_of_another_type_is_refused(kind, text):
     with pytest.raises(Failure, match=f"must be a JSON {kind}"):
         typed_arguments([f"key={text}"], {"properties": {"key": {"type": kind}}})
+
+
+def test_help_does_not_import_the_sdk():
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    shown = subprocess.run([executable("handrail"), "-h"], capture_output=True, env=env, check=True)
+    assert (b"Call a tool" in shown.stdout, b"pydantic" in shown.stderr) == (True, False)
+
+
+def test_a_pipe_gets_utf8_whatever_the_code_page(handrail):
+    code_page = {"PYTHONIOENCODING": "cp1252"}
+    assert handrail("call", "echo", "text=é→", "--", *SAMPLE, env=code_page) == "é→\n"
+
+
+def test_the_template_adds_more_digits_than_a_float_holds(handrail):
+    command = "call", "add", "a=12345678901234567890.5", "b=0.1"
+    assert handrail(*command, "--", executable("mcp-server-template")) == "12345678901234567890.6\n"

@@ -91,10 +91,12 @@ def test_requests_and_failures_pass_as_they_are(log):
     assert [(r.target, r.headers["x-api-key"]) for r in seen] == [("/v1/models?a=%2F", KEY)]
 
 
-def test_an_upstream_that_is_down(log):
+def test_an_upstream_that_is_down(handrail, log):
     with proxy(f"http://127.0.0.1:{free_port()}", log) as url:
         assert httpx.post(f"{url}/x").status_code == 502
         assert records(log, 2)[1]["status"] == 502
+    shown = handrail("show", "--full", log)  # the request had no body
+    assert re.search(r"→ POST /x\n\n.* ERROR 127.0.0.1 could not be reached", shown)
 
 
 def test_tool_calls_are_put_together():
@@ -135,3 +137,10 @@ def test_a_model_may_think_for_longer_than_httpx_waits_by_default(log):
 
     with web_server(think) as upstream, proxy(upstream, log) as url:
         assert httpx.post(f"{url}/x", timeout=60).json() == {"ok": True}
+
+
+def test_a_port_that_is_taken(handrail):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        upstream = f"http://127.0.0.1:{port}"
+        assert "--port" in handrail("proxy", "--upstream", upstream, "--port", port, code=2)

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import IO, Any
 from urllib.parse import urlsplit
 
@@ -72,6 +72,7 @@ async def _transport(entry: Entry, stderr: IO[str], stack: AsyncExitStack) -> Tr
     async def refuse_on_auth(response: httpx2.Response) -> None:
         """The SDK reports these as any other error."""
         if response.status_code in (401, 403):
+            await response.aread()
             response.raise_for_status()
 
     http = httpx2.AsyncClient(
@@ -98,9 +99,7 @@ def _explain(
     elif isinstance(error, OSError) and entry.command:
         reason = f"{error.strerror}. Check the command, and its directory if it has one."
     elif isinstance(error, httpx2.HTTPStatusError):
-        reason = (
-            f"it answered {error.response.status_code}. A token goes in an Authorization header."
-        )
+        reason = _refusal(error.response)
     elif code == CONNECTION_CLOSED and entry.command:
         reason = "it exited before it answered."
     else:
@@ -109,6 +108,14 @@ def _explain(
     entry.register_secrets(secrets)
     said = f"\nIts last words:\n{stderr}" if stderr else ""
     return Failure(Exit.UNREACHABLE, secrets.mask(f"{entry.command or entry.url}: {reason}{said}"))
+
+
+def _refusal(response: httpx2.Response) -> str:
+    reason = f"it answered {response.status_code} {response.reason_phrase}."
+    with suppress(ValueError, LookupError, TypeError, httpx2.ResponseNotRead):
+        reason += f" {response.json()['error']['message']}"
+    needs_token = response.status_code == httpx2.codes.UNAUTHORIZED
+    return f"{reason} A token goes in an Authorization header." if needs_token else reason
 
 
 async def every(list_page: Callable[..., Awaitable[Any]], field: str) -> list[Any]:

@@ -1,24 +1,31 @@
 """The entry point."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
 
 from handrail_cli.terminal import Exit, Failure
 
-# By module. Each is imported when it is used, so that `trace` starts without the SDK.
+# By module. Each is imported when it is used, so that `--help` and `trace` start without the SDK.
 _COMMANDS = {
-    "browse": ("tools", "resources", "prompts"),
-    "use": ("call", "read", "prompt"),
-    "install": ("install",),
-    "doctor": ("doctor",),
-    "trace": ("trace",),
-    "show": ("show",),
-    "proxy": ("proxy",),
-    "chat": ("chat",),
-    "new": ("new",),
+    "browse": {
+        "tools": "List a server's tools",
+        "resources": "List its resources",
+        "prompts": "List its prompts",
+    },
+    "use": {"call": "Call a tool", "read": "Read a resource", "prompt": "Get a prompt"},
+    "install": {"install": "Add a server to a host's file"},
+    "doctor": {"doctor": "Find why a server does not work"},
+    "trace": {"trace": "Log what passes between a host and a server"},
+    "proxy": {"proxy": "Log what passes between a host and a model's API"},
+    "show": {"show": "Print either log, with timings and sizes"},
+    "chat": {"chat": "Talk to a model that can use your servers"},
+    "new": {"new": "Start your own server"},
 }
+_USE_THE_SDK = ("browse", "use", "doctor", "proxy", "chat")
 _EXIT_CODES = (
     "Exit codes: 1 the call failed, or doctor found a problem; 2 bad usage; 3 the server could not"
     " be reached; 4 a file could not be used; 5 the model's API failed; 6 chat ran out of steps."
@@ -26,16 +33,22 @@ _EXIT_CODES = (
 
 
 class _Handrail(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:  # noqa: ARG002
-        return [name for names in _COMMANDS.values() for name in names]
+    """Holds a stand-in for each command, and loads the one that is chosen."""
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:  # noqa: ARG002
+    def list_commands(self, ctx: click.Context) -> list[str]:  # noqa: ARG002
+        return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
         for module, names in _COMMANDS.items():
-            if cmd_name in names:
+            if name in names:
+                if module in _USE_THE_SDK:
+                    importlib.import_module("handrail_core.sdk")  # the quick way
                 commands = importlib.import_module(f"handrail_cli.commands.{module}")
-                command: click.Command = getattr(commands, cmd_name)
-                return command
-        return None
+                return name, getattr(commands, name), rest
+        return None, None, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -51,6 +64,11 @@ class _Handrail(click.Group):
 
 @click.group(
     cls=_Handrail,
+    commands=[
+        click.Command(name, short_help=summary)
+        for summaries in _COMMANDS.values()
+        for name, summary in summaries.items()
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=_EXIT_CODES,
 )
@@ -60,3 +78,7 @@ def main() -> None:
 
     Example: handrail call find_place place=Portland -- mcp-server-weather
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows would write to a pipe or a file in a code page that lacks most characters.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")

@@ -24,11 +24,13 @@ class Recorder(threading.Thread):
         super().__init__(daemon=True)
         self._log = log
         self._link = link
-        self._chunks: queue.Queue[tuple[str, bytes, float] | None] = queue.Queue(_BACKLOG)
+        self._chunks: queue.SimpleQueue[tuple[str, bytes, float] | None] = queue.SimpleQueue()
         self._unfinished: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._warned = False
 
     def add(self, sender: str, chunk: bytes) -> None:
+        while self._chunks.qsize() > _BACKLOG:  # a bounded Queue would cost each call its locks
+            time.sleep(_PAUSE)
         self._chunks.put((sender, chunk, time.time()))
 
     def finish(self) -> None:

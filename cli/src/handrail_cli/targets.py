@@ -21,6 +21,7 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="How long to wait for the start, and for each answer.",
 )
+_SCHEMES = ("http://", "https://")
 _OPTIONS = (
     click.option("--url", help="A server that listens over HTTP, instead of a command."),
     click.option("--header", "headers", multiple=True, metavar="'NAME: VALUE'", help="For --url."),
@@ -34,7 +35,7 @@ _OPTIONS = (
 
 def entry_for(command: list[str]) -> Entry:
     """What follows `--`: a URL, or a command that gets this terminal's environment."""
-    if command[0].startswith(("http://", "https://")):
+    if command[0].lower().startswith(_SCHEMES):
         return Entry(url=command[0])
     return Entry(command=command[0], args=command[1:], env=dict(os.environ))
 
@@ -42,8 +43,10 @@ def entry_for(command: list[str]) -> Entry:
 def _choose(command: list[str], url: str | None, config: str | None, name: str | None) -> Entry:
     if [bool(command), bool(url), bool(config)].count(True) != 1:
         raise click.UsageError("Name the server in one way: -- CMD..., --url or --config.")
+    if url and not url.lower().startswith(_SCHEMES):
+        raise click.UsageError(f"{url!r} is no http or https URL. A server's command follows --.")
     if not config:
-        return Entry(url=url) if url else entry_for(command)
+        return entry_for([url] if url else command)
     servers = servers_in(open_host_file(config))
     name = name or (next(iter(servers)) if len(servers) == 1 else "")
     if name not in servers:
@@ -66,10 +69,10 @@ def client_command(work: Callable[..., Awaitable[None]]) -> click.Command:
         server: str | None,
         timeout: float,
         verbose: bool,
+        address: str | None = None,
         **own: Any,
     ) -> None:
-        entry = _choose(server_command, url or own.pop("address", None), config, server)
-        own.pop("address", None)
+        entry = _choose(server_command, url or address, config, server)
         for header in headers:
             name, colon, value = header.partition(":")
             if not colon:

@@ -136,7 +136,11 @@ def proxy(upstream: httpx.URL, path: Path, port: int) -> None:
             )
             await uvicorn.Server(config).serve([listener])
 
-    with socket.create_server(("127.0.0.1", port)) as listener:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise click.BadParameter(f"{error.strerror}. Try 0.", param_hint="--port") from None
+    with listener:
         base = f"http://127.0.0.1:{listener.getsockname()[1]}{upstream.path.rstrip('/')}"
         say(f"Listening on {base}\nLogging to {path}", err=True)
         anyio.run(serve, listener)

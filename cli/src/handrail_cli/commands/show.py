@@ -10,14 +10,22 @@ from typing import Any
 
 import click
 
-from handrail_cli.terminal import Exit, Failure, one_line, say
+from handrail_cli.summaries import Asked, summarise
+from handrail_cli.terminal import Exit, Failure, harmless, one_line
 
 _WIDTH = 160
 _POLL = 0.1
+_BATCH = 256 * 1024  # bytes of the log for each write, since a write for each line is slow
 _ARROWS = {"host": "→", "server": "←", "model": "←"}
-
-Asked = dict[tuple[str, str, str], tuple[float, str]]
-"""When each open request was sent and its title, by its link, sender and id."""
+_NO_RECORD = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    OSError,
+    RecursionError,
+)
 
 
 @click.command()
@@ -29,101 +37,53 @@ def show(path: Path, follow: bool, full: bool) -> None:
 
     Example: handrail show --follow ~/weather.jsonl
     """
-    asked: Asked = {}
-    link, understood, lines = None, 0, 0
-    for lines, line in enumerate(_lines(path, follow=follow), 1):
-        try:
-            record = json.loads(line)
-            summary, failed = _summary_of_any(record, asked)
-            at = datetime.fromtimestamp(record["time"]).astimezone()
-            head = f"{at:%H:%M:%S}.{at.microsecond // 1000:03} {record['bytes']:>9,} B"
-            if link != (link := record["link"]):
-                say(one_line(str(link), _WIDTH), bold=True)
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-            say(f"[line {lines} is not a record]", err=True, dim=True)
-            continue
-        understood += 1
-        arrow = _ARROWS.get(record["from"], "·")
-        say(f"{head} {arrow} {one_line(summary, _WIDTH)}", fg="red" if failed else None)
-        if full:
-            whole = record.get("text") or json.dumps(
-                record["message"], indent=2, ensure_ascii=False
-            )
-            say(textwrap.indent(whole, "    "), dim=True)
-    if lines and not understood:
+    transcript = _Transcript(full=full)
+    for lines in _batches(path, follow=follow):
+        click.echo("\n".join(map(transcript.render, lines)))
+    if transcript.lines and transcript.link is None:
         raise Failure(Exit.FILE, f"{path} is not a log of trace, proxy or chat.")
 
 
-def _lines(path: Path, *, follow: bool) -> Iterator[bytes]:
+def _batches(path: Path, *, follow: bool) -> Iterator[list[bytes]]:
     with path.open("rb") as file:
-        while True:
-            line = file.readline()
-            if line.endswith(b"\n") or (line and not follow):
-                yield line
-            elif not follow:
-                return
-            else:  # wait for the rest of the line, or start again if the log was emptied
-                start = file.tell() - len(line)
-                file.seek(start if path.stat().st_size >= start else 0)
-                time.sleep(_POLL)
+        while (lines := file.readlines(_BATCH)) or follow:
+            if follow and lines and not lines[-1].endswith(b"\n"):  # the rest is still to come
+                file.seek(file.tell() - len(lines.pop()))
+            if lines:
+                yield lines
+                continue
+            time.sleep(_POLL)
+            if path.stat().st_size < file.tell():  # the log was emptied
+                file.seek(0)
 
 
-def _summary_of_any(record: dict[str, Any], asked: Asked) -> tuple[str, bool]:
-    """A message of an odd shape is just what a log is read for, so it is shown as it is."""
-    try:
-        return _summary(record, asked)
-    except (LookupError, TypeError, AttributeError):
-        return _compact(record["message"]), False
+class _Transcript:
+    """Turns a log's lines into text for the terminal, with a heading where the link changes."""
 
+    def __init__(self, *, full: bool) -> None:
+        self._full = full
+        self._asked: Asked = {}
+        self.link: str | None = None
+        self.lines = 0
 
-def _summary(record: dict[str, Any], asked: Asked) -> tuple[str, bool]:
-    """A record in a line, and whether it is a failure. `asked` pairs answers with requests."""
-    sender, message = record["from"], record.get("message")
-    fields = message if isinstance(message, dict) else {}
-    request_id = str(record.get("id", fields.get("id")))
-    if "request" in record or "method" in fields:
-        title, detail = _request(record, fields)
-        if request_id != "None":
-            asked[record["link"], sender, request_id] = record["time"], title
-        return f"{title} {detail}", False
-    if not ("status" in record or "result" in fields or "error" in fields):
-        text = record.get("text") or _compact(message)
-        stray = sender in _ARROWS
-        return f"{'NOT PROTOCOL' if stray else sender}: {text}", stray
+    def render(self, line: bytes) -> str:
+        self.lines += 1
+        try:
+            return "\n".join(self._parts(json.loads(line)))
+        except _NO_RECORD:
+            return click.style(f"[line {self.lines} is not a record]", dim=True)
 
-    asker = "server" if sender == "host" else "host"
-    began, title = asked.pop((record["link"], asker, request_id), (None, "answer"))
-    took = "" if began is None else f" in {(record['time'] - began) * 1000:,.1f} ms"
-    detail, failed = _answer(fields) if fields else (record.get("text", ""), False)
-    failed = failed or record.get("status", 200) >= 400  # noqa: PLR2004
-    return f"{title}{took}: {'ERROR ' if failed else ''}{detail}", failed
-
-
-def _request(record: dict[str, Any], message: dict[str, Any]) -> tuple[str, str]:
-    if "request" in record:
-        last = (message.get("messages") or [message])[-1]
-        return record["request"], _compact(last.get("content", last))
-    params = {key: value for key, value in (message.get("params") or {}).items() if key != "_meta"}
-    if "name" in params:
-        return f"{message['method']} {params['name']}", _compact(params.get("arguments", {}))
-    return message["method"], _compact(params) if params else ""
-
-
-def _answer(message: dict[str, Any]) -> tuple[str, bool]:
-    match message:
-        case {"error": {"message": text}}:
-            return str(text), True
-        case {"result": {"content": list(parts)} as result}:
-            texts = (part.get("text", f"[{part.get('type')}]") for part in parts)
-            return " ".join(texts), bool(result.get("isError"))
-        case {"result": {"tools": list(tools)}}:
-            return f"{len(tools)} tools: {', '.join(tool['name'] for tool in tools)}", False
-        case {"choices": [{"message": dict(said)}, *_]}:
-            calls = [call["function"] for call in said.get("tool_calls") or ()]
-            wanted = (f"{call['name']}({call.get('arguments', '')})" for call in calls)
-            return " ".join([said.get("content") or "", *wanted]), False
-    return _compact(message.get("result", message)), bool(message.get("error"))
-
-
-def _compact(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    def _parts(self, record: dict[str, Any]) -> Iterator[str]:
+        summary, failed = summarise(record, self._asked)
+        at = datetime.fromtimestamp(record["time"]).time().isoformat("milliseconds")  # noqa: DTZ006
+        arrow = _ARROWS.get(record["from"], "·")
+        text = harmless(f"{at} {record['bytes']:>9,} B {arrow} {one_line(summary, _WIDTH)}")
+        if self.link != (link := str(record["link"])):
+            self.link = link
+            yield click.style(harmless(one_line(link, _WIDTH)), bold=True)
+        yield click.style(text, fg="red") if failed else text
+        if self._full:
+            whole = record.get("text")
+            if whole is None:
+                whole = json.dumps(record["message"], indent=2, ensure_ascii=False)
+            yield click.style(harmless(textwrap.indent(whole, "    ")), dim=True)

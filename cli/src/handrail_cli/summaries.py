@@ -1,0 +1,71 @@
+"""A log's record in a line: what was asked, or what was answered and how quickly."""
+
+import json
+from typing import Any
+
+_SPEAKERS = ("host", "server", "model")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
+
+Asked = dict[tuple[str, str, str], tuple[float, str]]
+"""When each open request was sent and its title, by its link, sender and id."""
+
+
+def summarise(record: dict[str, Any], asked: Asked) -> tuple[str, bool]:
+    """The line, and whether it is a failure. `asked` pairs answers with requests."""
+    try:
+        return _summary(record, asked)
+    except (LookupError, TypeError, AttributeError):
+        # A message of an odd shape is just what a log is read for, so it is shown as it is.
+        return _compact(record["message"]), False
+
+
+def _summary(record: dict[str, Any], asked: Asked) -> tuple[str, bool]:
+    sender, message = record["from"], record.get("message")
+    fields = message if isinstance(message, dict) else {}
+    request_id = str(record.get("id", fields.get("id")))
+    if "request" in record or "method" in fields:
+        title, detail = _request(record, fields)
+        if request_id != "None":
+            asked[record["link"], sender, request_id] = record["time"], title
+        return f"{title} {detail}", False
+    if not ("status" in record or "result" in fields or "error" in fields):
+        text = record.get("text") or _compact(message)
+        stray = sender in _SPEAKERS
+        return f"{'NOT PROTOCOL' if stray else sender}: {text}", stray
+
+    asker = "server" if sender == "host" else "host"
+    began, title = asked.pop((record["link"], asker, request_id), (None, "answer"))
+    took = "" if began is None else f" in {(record['time'] - began) * 1000:,.1f} ms"
+    detail, failed = _answer(fields) if fields else (record.get("text", ""), False)
+    failed = failed or record.get("status", 200) >= 400  # noqa: PLR2004
+    return f"{title}{took}: {'ERROR ' if failed else ''}{detail}", failed
+
+
+def _request(record: dict[str, Any], message: dict[str, Any]) -> tuple[str, str]:
+    if "request" in record:
+        last = (message.get("messages") or [message])[-1]
+        return record["request"], _compact(last.get("content", last)) if last else ""
+    params = {key: value for key, value in (message.get("params") or {}).items() if key != "_meta"}
+    if "name" in params:
+        return f"{message['method']} {params['name']}", _compact(params.get("arguments", {}))
+    return message["method"], _compact(params) if params else ""
+
+
+def _answer(message: dict[str, Any]) -> tuple[str, bool]:
+    match message:
+        case {"error": {"message": text}}:
+            return str(text), True
+        case {"result": {"content": list(parts)} as result}:
+            texts = (part.get("text", f"[{part.get('type')}]") for part in parts)
+            return " ".join(texts), bool(result.get("isError"))
+        case {"result": {"tools": list(tools)}}:
+            return f"{len(tools)} tools: {', '.join(tool['name'] for tool in tools)}", False
+        case {"choices": [{"message": dict(said)}, *_]}:
+            calls = [call["function"] for call in said.get("tool_calls") or ()]
+            wanted = (f"{call['name']}({call.get('arguments', '')})" for call in calls)
+            return " ".join([said.get("content") or "", *wanted]), False
+    return _compact(message.get("result", message)), bool(message.get("error"))
+
+
+def _compact(value: Any) -> str:
+    return value if isinstance(value, str) else _ENCODER.encode(value)
