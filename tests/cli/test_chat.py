@@ -151,3 +151,11 @@ def test_a_mistyped_address_or_key(chat, handrail, host_file):
     assert "port" in handrail("chat", *options, "--base-url", "http://127.0.0.1:x", code=2)
     printed, _ = chat(["One"], "Hi", servers={"sums": TEMPLATE}, env={"OPENAI_API_KEY": "k3y\r\n"})
     assert printed == "One\n"
+
+
+def test_what_json_cannot_carry_does_not_end_the_chat(chat):
+    calls = wants(("add", '{"a": NaN, "b": 1}'), ("add", '{"a": "\\ud800", "b": 1}'))
+    script = [calls | {"content": "half \ud83d"}, "Done"]
+    printed, sent = chat(script, "--yes", "Add", servers={"sums": TEMPLATE})
+    assert printed == "Done\n"
+    assert ["not JSON" in result for result in results(sent[1])] == [True, True]

@@ -4,9 +4,12 @@ import time
 
 import anyio
 import httpx
+import httpx2
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from mcp import Client
+from mcp.client.sse import sse_client
 
 from handrail_core.errors import InvalidInputError, UnavailableError
 from handrail_core.http import client as http_client
@@ -157,3 +160,19 @@ async def test_an_issuer_that_hangs_holds_up_one_request_alone(issuer, monkeypat
 def test_keys_are_never_fetched_in_the_clear():
     with pytest.raises(InvalidInputError, match="https"):
         oauth.Issuer("http://issuer.example.com", RESOURCE)
+
+
+@pytest.mark.anyio
+async def test_over_sse_each_call_has_the_scopes_of_its_own_token(issuer):
+    options = ["--oauth-issuer", issuer.url, "--public-url", RESOURCE]
+    tokens = [issuer.token(scope="mcp:write"), issuer.token()]
+
+    def sign(request):
+        request.headers["authorization"] = f"Bearer {tokens[0]}"
+        return request
+
+    with listening([*SAMPLE, *options], transport="sse") as server:
+        async with Client(sse_client(server.url, auth=httpx2.FunctionAuth(sign))) as client:
+            assert not (await client.call_tool("edit", {"edits": []})).is_error
+            tokens.pop(0)
+            assert (await client.call_tool("edit", {"edits": []})).is_error

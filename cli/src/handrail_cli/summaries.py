@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from handrail_core.output import count
+
 _SPEAKERS = ("host", "server", "model")
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
@@ -59,7 +61,8 @@ def _answer(message: dict[str, Any]) -> tuple[str, bool]:
             texts = (part.get("text", f"[{part.get('type')}]") for part in parts)
             return " ".join(texts), bool(result.get("isError"))
         case {"result": {"tools": list(tools)}}:
-            return f"{len(tools)} tools: {', '.join(tool['name'] for tool in tools)}", False
+            names = ", ".join(tool["name"] for tool in tools)
+            return f"{count(len(tools), 'tool')}: {names}", False
         case {"choices": [{"message": dict(said)}, *_]}:
             calls = [call["function"] for call in said.get("tool_calls") or ()]
             wanted = (f"{call['name']}({call.get('arguments', '')})" for call in calls)

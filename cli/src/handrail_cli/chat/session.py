@@ -1,6 +1,7 @@
 """The loop: the user asks, the model calls tools until it can answer, and the user asks again."""
 
 import itertools
+import json
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -63,6 +64,8 @@ class Session:
 
     async def _complete(self, messages: list[Message], **parameters: Any) -> Message:
         request: dict[str, Any] = {"model": self.model, "messages": messages, **parameters}
+        # Half a character, from a model or a terminal, would stop this and every later request.
+        request = json.loads(json.dumps(request, ensure_ascii=False).encode(errors="replace"))
         self._record(self.model, "host", request, id=(number := next(self._ids)), request="chat")
         try:
             completion = await self.api.chat.completions.create(**request)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from mcp import Client, MCPError
 from mcp.types import Tool
+from pydantic_core import from_json
 
 from handrail_cli.connection import every
 from handrail_cli.content import result_text
@@ -57,8 +58,9 @@ class Toolbox:
         if name not in self._tools:
             return f"Error: there is no tool {name!r}. {suggest(name, self._tools)}"
         try:
-            arguments = json.loads(written_arguments or "{}")
-        except (ValueError, RecursionError) as error:
+            # Unlike `json`, this refuses what could not be sent on: NaN, and half a character.
+            arguments = from_json(written_arguments.encode() or b"{}", allow_inf_nan=False)
+        except ValueError as error:
             return f"Error: the arguments are not JSON: {error}"
         if not isinstance(arguments, dict):
             return "Error: the arguments must be a JSON object."
