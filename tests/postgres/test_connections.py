@@ -178,6 +178,8 @@ async def test_pgbouncer_in_transaction_mode(database, pgbouncer):
         async with anyio.create_task_group() as tasks:
             for number in range(30):
                 tasks.start_soon(ask, client, number)
+        prepared = "SELECT count(*) FROM pg_prepared_statements"
+        assert await call(client, "query", sql=prepared) == "count\n0"
         assert ": id int?" in await call(client, "describe_schema")
         assert "Seq Scan" in await call(client, "explain_query", sql="TABLE t")
         assert "not checked" not in await call(client, "check_health", check="indexes")
@@ -216,6 +218,36 @@ async def test_a_query_that_an_administrator_ends_is_not_run_again(cluster):
     async with serving(cluster.url()) as client, anyio.create_task_group() as tasks:
         tasks.start_soon(end_it)
         assert "administrator" in await refused(client, "query", sql="SELECT pg_sleep(100)")
+
+
+async def test_a_statement_that_is_ended_while_it_waits_for_a_lock_is_not_run_again(
+    cluster, database
+):
+    name = database("CREATE TABLE t (id int)")
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+
+    async def end_it():
+        await until(cluster, waiting, "1")
+        cluster.psql(waiting.replace("count(*)", "pg_terminate_backend(pid)"))
+
+    logged = len(cluster.log())
+    with cluster.other_session("BEGIN; LOCK t", name):
+        async with (
+            serving(cluster.url(name), lock_timeout=30) as client,
+            anyio.create_task_group() as tasks,
+        ):
+            tasks.start_soon(end_it)
+            assert "administrator" in await refused(client, "query", sql="TABLE t")
+    assert "lock timeout" not in cluster.log()[logged:]
+
+
+async def test_each_call_has_a_transaction_of_its_own_and_leaves_none_open(cluster, database):
+    name = database("CREATE VIEW v AS SELECT now()")
+    async with serving(cluster.url(name)) as client:
+        assert len({await call(client, "query", sql="TABLE v") for _ in range(5)}) == 5
+        assert await call(client, "query", sql="SELECT user") == "user\npostgres"
+        states = f"SELECT state FROM pg_stat_activity WHERE datname = '{name}'"
+        await until(cluster, states, "idle")
 
 
 def test_cancelling_or_leaving_stops_the_backend(cluster):

@@ -268,6 +268,11 @@ async def test_strings_are_read_as_the_guard_reads_them(cluster, database):
         assert await call(client, "query", sql=sql) == "a|b\na\\|, pg_try_advisory_lock(1) --"
 
 
+async def test_a_client_encoding_in_the_options_changes_no_text(cluster):
+    async with serving(f"{cluster.url()}?options=-c%20client_encoding%3DSJIS") as client:
+        assert await call(client, "query", sql="SELECT length('é'), 'é' AS e") == "length|e\n1|é"
+
+
 async def test_a_name_that_another_encoding_cuts_elsewhere(cluster):
     name = "é" * 40
     cluster.psql("CREATE DATABASE latin ENCODING 'LATIN1' TEMPLATE template0")

@@ -1,7 +1,9 @@
 """Values, parameters and the cap."""
 
+import gc
 import json
 import re
+import tracemalloc
 
 import psutil
 import pytest
@@ -189,3 +191,16 @@ def test_memory_stays_flat_on_a_huge_result(url, sql):
         assert "there are more" in block["text"]
         assert psutil.Process(wire.process.pid).memory_info().rss < 150e6
         assert not wire.call("query", sql="SELECT 1").get("isError")
+
+
+async def test_an_error_keeps_no_later_reply_in_memory(client):
+    gc.disable()  # the collector may be a long time coming
+    tracemalloc.start()
+    try:
+        for _ in range(10):
+            await refused(client, "query", sql="SELECT missing FROM numbers")
+            await call(client, "query", sql="SELECT repeat('x', 2000000) FROM numbers")
+        assert tracemalloc.get_traced_memory()[0] < 15e6
+    finally:
+        tracemalloc.stop()
+        gc.enable()

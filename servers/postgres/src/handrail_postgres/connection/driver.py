@@ -116,7 +116,7 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
             with meter:
                 parsed = await self._parse(sql, timeout)
         except DRIVER_ERRORS as error:
-            parsed = error
+            parsed = error.with_traceback(None)  # in a cycle, it would pin the driver's buffers
         values = list(messages.results(meter.data))
         if isinstance(parsed, Exception) and len(values) < len(commands):
             raise parsed

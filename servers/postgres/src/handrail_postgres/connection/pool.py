@@ -51,7 +51,7 @@ class Pool:
             except failures.DRIVER_ERRORS as error:
                 if not failures.is_disconnection(error):
                     raise failures.from_statement(error) from None
-                interrupted = started, error
+                interrupted, ahead = (started, error), ahead._replace(parse="")
             else:
                 return result
             finally:
@@ -128,6 +128,7 @@ class Pool:
         except failures.DRIVER_ERRORS:
             session.connection.terminate()
         await self._pool.release(self._leases.pop(session.connection))
+        session.let_go()
 
     async def close(self) -> None:
         self._end_lingering()

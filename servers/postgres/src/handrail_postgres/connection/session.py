@@ -154,6 +154,10 @@ class Session:
         found = await self.catalog(load("extension"), name=name)
         return found[0]["schema"] if found else None
 
+    def let_go(self) -> None:
+        """A traceback may keep the session alive, and must not keep the driver's buffers too."""
+        del self.connection, self._parsed
+
     async def roll_back(self, timeout: float) -> None:
         if self.clean_up:  # code that we cannot read has run, and PREPARE outlives a rollback too
             self.connection.prepared.clear()
