@@ -1,13 +1,17 @@
 """Keeps secrets out of replies and logs."""
 
+import functools
 import itertools
 import json
 import re
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 MASK = "***"
+
+_T = TypeVar("_T")
+_LONGEST_REMEMBERED = 64
 
 # `max_tokens` and `progressToken` are not secrets; `access_token` and `apiKey` are. So is a
 # variable such as `OPENAI_KEY`, though a field such as `sort_key` is not.
@@ -33,9 +37,21 @@ _CREDENTIAL = re.compile(
 )
 
 
+def _remembering_words(judge: Callable[[str], _T]) -> Callable[[str], _T]:
+    """The same few keys and words make up most of each message that is logged."""
+    remembered = functools.lru_cache(1024)(judge)
+    return lambda text: remembered(text) if len(text) <= _LONGEST_REMEMBERED else judge(text)
+
+
+@_remembering_words
 def names_a_secret(name: str) -> bool:
     """Whether a key, header or variable of this name would hold one."""
     return _SECRET_NAME.search(name) is not None
+
+
+@_remembering_words
+def _mask_shapes(text: str) -> str:
+    return _CREDENTIAL.sub(lambda found: "".join(found.groups("")) + MASK, text)
 
 
 class Secrets:
@@ -78,7 +94,7 @@ class Secrets:
         text = self.mask_data(text)
         for word in self._ordinary:
             text = word.sub(MASK, text)
-        return _CREDENTIAL.sub(lambda found: "".join(found.groups("")) + MASK, text)
+        return _mask_shapes(text)
 
     def mask_json(self, value: Any) -> Any:
         """Mask every string of a JSON value, and all that stands under a secret's name."""
