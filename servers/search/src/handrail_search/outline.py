@@ -81,8 +81,9 @@ _BY_CREATE = r"""(?i:
     create \s+ (?: (?:or|replace|unique|materialized|temp|temporary|unlogged|recursive) \s+ ){0,3}+
     (?:table|view|index|function|procedure|trigger|type|domain|sequence|aggregate) \s+
     (?: (?:concurrently|if|not|exists) \s+ ){0,4}+ (?P<created> [\w."`$]++ ) )"""
+_IN_PYTHON = r"(?:def|class|async\ def) \ ++ (?P<named> \w++ ) (?= \ *+ [(:\[] )"
 _OF_MOST = rf"{_MODIFIERS} (?: {_BY_KEYWORD} | {_BY_ASSIGNMENT} ) | {_BY_BODY}"
-_OF_LANGUAGE = {".sql": _BY_CREATE} | dict.fromkeys((".py", ".pyi"), _MODIFIERS + _BY_KEYWORD)
+_OF_LANGUAGE = {".sql": _BY_CREATE} | dict.fromkeys((".py", ".pyi"), _IN_PYTHON)
 _LEADS_IN = ("#", "//", "/*", "*", "@", "--")
 
 
