@@ -7,10 +7,14 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import re2
+
 from benchmarks import installs
 from benchmarks.installs import count_tokens
 from benchmarks.session import median_ms
 from benchmarks.suites.filesystem import floors
+
+EITHER = r"\b(umask|getpgid)\b"
 
 
 def race(report, work, sessions, tool, arguments, check, *, at_least, **timing):
@@ -159,12 +163,12 @@ def grep(report, root, our, ripgrep):
         start = chance.randrange(len(lines))
         return b"".join(lines[start : start + int(chance.expovariate(1 / 220))])
 
-    make_tree(top := root / "code", 20_000, content)
+    paths = make_tree(top := root / "code", 20_000, content)
     shutil.copytree(installs.ours("filesystem").parent / "lib", installed := root / "installed")
     for work, folder, pattern, target in (
         ("Grep 20,000 files for a word", top, "NotADirectoryError", 0.5),
         ("Grep 20,000 files for a regex", top, r"def \w+_cache\(", 0.5),
-        ("Grep 20,000 files for either of two words", top, r"\b(umask|getpgid)\b", 0.5),
+        ("Grep 20,000 files for either of two words", top, EITHER, 0.5),
         ("Grep installed packages, half of the files binary", installed, "PermissionError", None),
     ):
 
@@ -182,3 +186,5 @@ def grep(report, root, our, ripgrep):
         report.compare(work, "ms", our_ms, "ripgrep", peer, at_least=target)
         report.compare(work, "ms", our_ms, "ripgrep on one thread", alone)
     floor(report, "open and read 20,000 files", floors.read_all, top)
+    whole, regex = b"\n".join(map(Path.read_bytes, paths)), re2.compile(EITHER.encode())
+    floor(report, "RE2 on their text, for either word", regex.findall, whole)

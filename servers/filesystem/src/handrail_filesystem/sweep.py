@@ -1,7 +1,7 @@
 """Which files of a walk are worth a search line by line.
 
-Most are small, plain and hold no match, so they are checked and searched many at a time. RE2 runs
-without the interpreter's lock, which lets one thread search a batch while another reads the next.
+Most are small and hold no match, so they are searched many at a time. RE2 runs without the
+interpreter's lock, which lets one thread search a batch while another reads the next.
 """
 
 import bisect
@@ -13,17 +13,18 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from handrail_core.files.globs import Globs
-from handrail_core.files.text import SAMPLE, is_plain, to_utf8
+from handrail_core.files.text import SAMPLE, to_utf8
 from handrail_core.files.walk import Listing, Walker
 from handrail_core.sandbox.rules import Access
 from handrail_filesystem.grep import Haystack, Matcher
 from handrail_filesystem.textfile import TextFile
 
 FILES_AT_ONCE = 32
-"""Few enough to stay in the processor's cache, and to keep the deadline on a slow disk."""
+"""Between two looks at the clock: few enough to keep the deadline on a slow disk."""
 BATCH_FILES = 4_096
 BATCH_BYTES = 3 << 20
 _LONGEST_WAIT = 0.02
+_CR = ord("\r")
 
 _Candidate = tuple[Listing, str, bytes | None]
 """Where a file is, its name, and its text unless it is too large for one read."""
@@ -31,27 +32,25 @@ _Candidate = tuple[Listing, str, bytes | None]
 
 @dataclass
 class _Batch:
-    """Files in the order of the walk. Their texts are `pieces`, with a line feed between two."""
+    """Files in the order of the walk. One that is `large`, binary or unreadable has no text."""
 
     listings: list[Listing] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
-    lengths: list[int] = field(default_factory=list)
-    pieces: list[bytes] = field(default_factory=list)
+    texts: list[bytes] = field(default_factory=list)
     large: list[int] = field(default_factory=list)
     size: int = 0
 
     def candidates(self, matcher: Matcher) -> list[_Candidate]:
-        whole = b"\n".join(self.pieces)
+        whole = b"\n".join(self.texts)
         search = matcher.regex_for(whole).search
-        starts = [0, *itertools.accumulate(length + 1 for length in self.lengths)]
-        texts: dict[int, bytes | None] = {}
+        ends = list(itertools.accumulate([len(text) + 1 for text in self.texts]))
+        found: dict[int, bytes | None] = {}
         at = 0
         while at < len(whole) and (match := search(whole, at)):
-            index = bisect.bisect(starts, match.start()) - 1
-            at = starts[index + 1]
-            texts[index] = whole[starts[index] : at - 1]
-        texts |= dict.fromkeys(self.large)
-        return [(self.listings[index], self.names[index], texts[index]) for index in sorted(texts)]
+            index = bisect.bisect(ends, match.start())
+            found[index], at = self.texts[index], ends[index]
+        found |= dict.fromkeys(self.large)
+        return [(self.listings[index], self.names[index], found[index]) for index in sorted(found)]
 
 
 class Sweep:
@@ -97,33 +96,30 @@ class Sweep:
         yield batch
 
     def _read(self, listing: Listing, names: list[str], batch: _Batch) -> None:
-        texts: list[bytes] = []
-        open_name = self._walker.folder_of(listing).open
+        """This loop takes nearly all the time, so a plain file passes it without decoding."""
+        texts, open_name = batch.texts, self._walker.folder_of(listing).open
         for name in names:
             try:
                 fd = open_name(name)
                 try:
-                    head = os.read(fd, SAMPLE)
+                    text = os.read(fd, SAMPLE)
                 finally:
                     os.close(fd)
             except OSError as error:
-                head = b""
+                text = b""
                 self._note_unreadable(listing, name, error)
-            if len(head) == SAMPLE:
-                head = b""
-                batch.large.append(len(batch.names) + len(texts))
-            texts.append(head)
-        if not is_plain(piece := b"\n".join(texts)):
-            texts = list(map(self._as_text, texts))
-            piece = b"\n".join(texts)
+            if len(text) == SAMPLE:
+                text = b""
+                batch.large.append(len(texts))
+            elif not text.isascii() or 0 in text or _CR in text:
+                text = self._decoded(text)
+            texts.append(text)
         self.files += len(names)
         batch.listings += [listing] * len(names)
         batch.names += names
-        batch.lengths += map(len, texts)
-        batch.pieces.append(piece)
-        batch.size += len(piece)
+        batch.size += sum(map(len, texts[-len(names) :]))
 
-    def _as_text(self, data: bytes) -> bytes:
+    def _decoded(self, data: bytes) -> bytes:
         text = to_utf8(data)
         self.binary += text is None
         return text or b""

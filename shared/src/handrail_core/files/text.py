@@ -98,11 +98,6 @@ def line_end(text: str) -> str:
     return "\r\n" if text.count("\r\n") * 2 > lines else "\n"
 
 
-def is_plain(data: bytes) -> bool:
-    """Whether it is as a reader gets it already: ASCII text with LF."""
-    return data.isascii() and 0 not in data and ord("\r") not in data
-
-
 def to_utf8(data: bytes) -> bytes | None:
     """A whole file as a reader gets it, or None if it is not text."""
     if not data.isascii() or 0 in data:
