@@ -27,5 +27,8 @@ assert Own.__pydantic_complete__ and gc.isenabled()
 assert "defer_build" not in pydantic.BaseModel.model_config
 assert mcp.types.ListRootsResult.model_config["defer_build"]
 assert mcp.types.ListRootsResult(roots=[{"uri": "file:///a"}]).model_dump_json()
+assert pydantic.TypeAdapter(int | Own).pydantic_complete
+assert not mcp.types.server_result_adapter.pydantic_complete
+assert mcp.types.server_result_adapter.validate_python({"tools": []}).tools == []
 """
     subprocess.run([sys.executable, "-c", script], check=True)

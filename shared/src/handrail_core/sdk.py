@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 __all__ = [
     "InvalidPromptParamsError",
@@ -19,6 +19,8 @@ __all__ = [
     "lowlevel_server",
     "registered_tool",
 ]
+
+_IS_DEFERRED = "_defer_build"
 
 
 @contextmanager
@@ -31,10 +33,14 @@ def _quick_imports() -> Iterator[None]:
     collecting = gc.isenabled()
     gc.disable()
     BaseModel.model_config["defer_build"] = True
+    # Its adapters have no such setting. Should pydantic rename this, they are just built at once.
+    as_configured = getattr(TypeAdapter, _IS_DEFERRED, None)
+    setattr(TypeAdapter, _IS_DEFERRED, True)
     try:
         yield
     finally:
         del BaseModel.model_config["defer_build"]
+        setattr(TypeAdapter, _IS_DEFERRED, as_configured)
         gc.freeze()
         if collecting:
             gc.enable()
