@@ -100,6 +100,7 @@ async def test_waiting_for_text(browser):
     await browser("click", target="button")
     await browser("wait_for", text="all done")
     assert "All done" in await browser("snapshot")
+    assert await browser("wait_for", text="all done") == "[The text is there.]"
     assert "did not go in 5 s" in await browser.fails("wait_for", textGone="done")
 
 

@@ -56,7 +56,7 @@ async def test_a_menu_comes_and_goes(browser, way):
         </button><div id=menu class=shut><a href=/>Sign out</a></div>"""
     )
     assert (await browser("snapshot", target="a")).startswith("<hidden>")
-    assert await browser("wait_for", textGone="sign out") == "[No change.]"
+    assert await browser("wait_for", textGone="sign out") == "[The text is gone.]"
     assert unnumbered(await browser("click", target="button")) == "[Changed:]\n[e Sign out]"
     assert await browser("click", target="button") == "[Removed: (Sign out)]"
 

@@ -21,15 +21,17 @@ async def wait_for(session: Session, seconds: float | None, text: str, gone: str
     limit = (seconds or 0) + (TEXT_SECONDS if text or gone else 0)
     current_call().extend(limit)
     current_call().status = "Waiting"
+    # Or a text that came before the call would get "No change", as if it had not come.
+    met = "[The text is there.]" if text else "[The text is gone.]" if gone else ""
     if text or gone:
         view = await replies.look(session, tab)
         if not (_problem(view, text, gone) or tab.traffic.leaving):
-            return await replies.outcome(session, view=view)
+            return await replies.outcome(session, met, view=view)
         work = _until_text(session, tab, text, gone, limit)
     else:
         work = _until_loaded(tab) if seconds is None else asyncio.sleep(limit)
     await navigation.perform(session, tab, work)
-    return await replies.outcome(session)
+    return await replies.outcome(session, met)
 
 
 async def _until_loaded(tab: Tab) -> None:
