@@ -2,6 +2,7 @@ import json
 import os
 import random
 import re
+import shutil
 import threading
 import unicodedata
 
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 from handrail_core.files import pace
 from handrail_core.files.pace import Pace
 from handrail_core.files.walk import Walker
+from handrail_core.files.workspace import Workspace
+from handrail_core.sandbox.jail import Root
 from handrail_filesystem import sweep, textfile
 from handrail_filesystem.grep import Haystack, Matcher
 from tests.filesystem.support import PNG, fill
@@ -211,6 +214,20 @@ async def test_an_argument_of_another_tool_gets_the_list_and_no_far_guess(client
 async def test_an_accent_is_found_in_either_form(client, root, form, pattern):
     fill(root, {"f": unicodedata.normalize(form, "Koln cafe\nKöln, café ≠ 한\n")})
     assert await call(client, "grep", pattern=pattern, output="count") == "f:1"
+
+
+def test_a_folder_that_goes_in_mid_search_is_noted(root, monkeypatch):
+    """The walker goes back for a large file, and must then open the later folder again."""
+    monkeypatch.setattr(sweep, "FILES_AT_ONCE", 1)
+    monkeypatch.setattr(sweep, "BATCH_FILES", 1)
+    fill(root, {"a/large": "x" * textfile.SAMPLE, "b/1": "x", "b/2": "x", "c/3": "x"})
+    found = []
+    with Workspace([Root(str(root))]).walk(".") as walker:
+        for file in sweep.Sweep(walker, Matcher("x", literal=True, ignore_case=False), None):
+            found.append(file.path)
+            shutil.rmtree(root / "b", ignore_errors=True)
+    assert found == ["a/large", "b/1", "c/3"]
+    assert walker.unreadable.examples == ["b/ (No such file or directory)"]
 
 
 async def test_line_anchors_cannot_be_turned_off(client):

@@ -89,7 +89,11 @@ class Sweep:
             for at in range(0, len(names), FILES_AT_ONCE):
                 if not self._walker.pace.keep_going():
                     break
-                self._read(listing, names[at : at + FILES_AT_ONCE], batch)
+                try:
+                    self._read(listing, names[at : at + FILES_AT_ONCE], batch)
+                except OSError as error:  # it went while a large file elsewhere was searched
+                    self._note_unreadable(listing, "", error)
+                    break
                 if batch.size >= self._batch_bytes or len(batch.names) >= BATCH_FILES:
                     yield batch
                     batch = _Batch()
