@@ -71,7 +71,7 @@ class Walker(AbstractContextManager["Walker"]):
         self._always_judges = exclude or any(Access.SEE in rule.forbids for rule in top.jail.rules)
         self._open = [top.folder.enter(top.name, listing=True)]
         self._at: tuple[str, ...] = ()
-        self.before_listing: Callable[[Folder], None] | None = None
+        self.before_listing: Callable[[Folder], None] = lambda _: None
         """Where a watcher starts on each folder, so that no change can fall between the two."""
         self.pace = Pace()
         self.ignored, self.unreadable, self.hidden = Tally(), Tally(), 0
@@ -121,8 +121,7 @@ class Walker(AbstractContextManager["Walker"]):
 
     def _list(self, parts: tuple[str, ...], ignores: Ignores | None) -> Listing:
         folder = self._go_to(parts)
-        if self.before_listing:
-            self.before_listing(folder)
+        self.before_listing(folder)
         kinds = folders, files, _, _ = folder.names_by_kind()
         if ignores and (IGNORE_FILE in files or GIT in files or GIT in folders):
             ignores = ignores.inside(folder)

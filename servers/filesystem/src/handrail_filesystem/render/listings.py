@@ -15,6 +15,7 @@ from handrail_filesystem.finding import Details
 
 LINE_ENDS = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
 _LONGEST_EXAMPLES = 150
+# Visible ASCII, less what starts a quote or a note, and the backslash that spells a broken name.
 _ALWAYS_INERT = bytes(range(ord("!"), ord("~") + 1)).translate(None, b'"[\\')
 _BATCH = 256
 
