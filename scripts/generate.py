@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 
-from handrail_core.cli import server_command
+from handrail_core import server_command
 from tests.support.clients import REPOSITORY
 from tests.support.processes import on_pipes
 from tests.support.servers import SERVERS, command_of, launched
@@ -106,8 +106,7 @@ def generated_files(name, tools):
     """What each generated file should hold, given a server's tool list."""
     folder = REPOSITORY / "servers" / name
     project = tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))["project"]
-    module, _, command = project["scripts"][f"mcp-server-{name}"].partition(":")
-    parameters = getattr(importlib.import_module(module), command).params
+    parameters = importlib.import_module(f"handrail_{name}.cli").main.params
     own = [p for p in parameters if p.name not in {shared.name for shared in SHARED}]
 
     shared_note = "The [options that every server has](../../docs/options.md) apply too.\n"

@@ -3,9 +3,7 @@
 import asyncpg
 import click
 
-from handrail_core.annotations import READS_LOCAL
-from handrail_core.cli import server_command
-from handrail_core.server import Server
+from handrail_core import READS_LOCAL, Server, server_command
 
 
 @server_command("handrail-core")

@@ -1,8 +1,6 @@
 """The same trivial server on our core, with every guard on."""
 
-from handrail_core.annotations import READS_LOCAL
-from handrail_core.cli import server_command
-from handrail_core.server import Server
+from handrail_core import READS_LOCAL, Server, server_command
 
 
 @server_command("handrail-core")

@@ -38,7 +38,7 @@ def run(report, folder):
         return launch
 
     def import_sdk():
-        subprocess.run([python, "-c", "import os, handrail_core.sdk; os._exit(0)"], check=True)
+        subprocess.run([python, "-c", "import os, mcp.server; os._exit(0)"], check=True)
 
     railed_ms, stock_ms, filesystem_ms, node_ms, import_ms = median_ms(
         first_result(railed, add),

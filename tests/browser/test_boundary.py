@@ -19,8 +19,7 @@ from handrail_browser.network.upstream import Upstream
 from handrail_browser.server import create_server
 from handrail_browser.sessions import Sessions
 from handrail_browser.settings import Settings
-from handrail_core.errors import NotFoundError
-from handrail_core.options import Options
+from handrail_core import NotFoundError, Options
 from handrail_core.sandbox import network
 from tests.browser.channels import attempt, channels
 from tests.browser.driving import Driver, ref, started

@@ -12,7 +12,7 @@ import pytest
 
 from handrail_browser import executables
 from handrail_browser.chromium import WEBRTC_FLAG
-from handrail_core.errors import UnavailableError
+from handrail_core import UnavailableError
 from tests.browser.driving import ref, started
 from tests.support.clients import executable, installed, refused
 from tests.support.processes import has_ended, wait_until

@@ -13,7 +13,7 @@ from handrail_browser.passwords import Passwords
 from handrail_browser.render.changes import changes
 from handrail_browser.render.extracts import markdown
 from handrail_browser.render.snapshot import Snapshot
-from handrail_core.errors import HandrailError
+from handrail_core import HandrailError
 from handrail_core.sandbox.network import OriginRule
 
 tricky = st.lists(

@@ -9,9 +9,8 @@ from handrail_browser import navigation, replies
 from handrail_browser.network.boundary import Boundary
 from handrail_browser.sessions import MOST_FOR_A_CALLER, Sessions
 from handrail_browser.settings import Settings
+from handrail_core import DeniedError, NotFoundError, Options, RateLimitedError
 from handrail_core.calls import begin_call
-from handrail_core.errors import DeniedError, NotFoundError, RateLimitedError
-from handrail_core.options import Options
 from tests.browser.driving import Driver
 from tests.browser.test_lifecycle import COUNTER
 from tests.support.clients import executable, over_http

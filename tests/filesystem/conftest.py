@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 from mcp import Client
 
+from handrail_core import Options, Root
 from handrail_core.files.workspace import Policy, Workspace
-from handrail_core.options import Options
-from handrail_core.sandbox.jail import Root
 from handrail_filesystem.journal import Journal
 from handrail_filesystem.server import create_server
 

@@ -12,10 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from handrail_core import HandrailError, Jail, NotFoundError, Root
 from handrail_core.calls import begin_call
-from handrail_core.errors import HandrailError, NotFoundError
-from handrail_core.files.editing import Edit
-from handrail_core.sandbox.jail import Jail, Root
+from handrail_core.text.editing import Edit
 from handrail_filesystem import journal as journal_module
 from handrail_filesystem.changing import Writer
 from handrail_filesystem.journal import Journal
@@ -119,7 +118,7 @@ def test_any_changes_then_as_many_undos_give_the_same_bytes(content, steps):
             action, arguments, flags = [
                 (writer.write, (path, new), {}),
                 (writer.write, (path, new), {"append": True}),
-                (writer.edit, (path, [Edit(old[:1], new, everywhere=True)]), {}),
+                (writer.edit, (path, [Edit(old_text=old[:1], new_text=new, replace_all=True)]), {}),
                 (writer.move, (path, other), {}),
                 (writer.copy, (path, other), {}),
                 (writer.delete, (path,), {"recursive": True}),

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from handrail_core.errors import HandrailError
-from handrail_core.files.editing import Edit, apply_edits
-from handrail_core.files.text import Encoding
+from handrail_core import HandrailError
+from handrail_core.text.decoding import Encoding
+from handrail_core.text.editing import Edit, apply_edits
 from handrail_filesystem.diffs import unified_diff
 from tests.filesystem.support import PNG, edits, fill
 from tests.support.clients import call, refused
@@ -116,7 +116,9 @@ def patched(old, diff):
 @pytest.mark.parametrize("new", ["b", "b\nc"])
 def test_the_diff_of_very_many_replacements_is_true(new):
     text = "-\n-\n-\n" + "a\n-\n" * 3000 + "-\n-\n"
-    edited = apply_edits(text.encode(), Encoding(), [Edit("a", new, everywhere=True)])
+    edited = apply_edits(
+        text.encode(), Encoding(), [Edit(old_text="a", new_text=new, replace_all=True)]
+    )
     assert patched(text, unified_diff(edited)) == text.replace("a", new)
 
 
@@ -137,7 +139,7 @@ def test_edits_agree_with_str_replace_and_their_diff_is_true(text, pairs, codec,
     for old, new in pairs:
         if old in expected:
             expected = expected.replace(old, new)
-            wanted.append(Edit(old, new, everywhere=True))
+            wanted.append(Edit(old_text=old, new_text=new, replace_all=True))
     ending = ending if "\n" in text else "\n"
     edited = apply_edits(text.replace("\n", ending).encode(codec), Encoding(codec), wanted)
     assert edited.data == expected.replace("\n", ending).encode(codec)
@@ -148,7 +150,7 @@ def test_edits_agree_with_str_replace_and_their_diff_is_true(text, pairs, codec,
 def test_a_loose_match_replaces_only_what_it_was_given(text, old, new):
     assume(old not in text)
     try:
-        edited = apply_edits(text.encode(), Encoding(), [Edit(old, new)])
+        edited = apply_edits(text.encode(), Encoding(), [Edit(old_text=old, new_text=new)])
     except HandrailError:
         return
     assert edited.new.count("a") == text.count("a") - old.count("a")

@@ -11,11 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.files import pace
-from handrail_core.files.pace import Pace
+from handrail_core import Root
+from handrail_core.calls import TimeBudget
 from handrail_core.files.walk import Walker
 from handrail_core.files.workspace import Workspace
-from handrail_core.sandbox.jail import Root
 from handrail_filesystem import sweep, textfile
 from handrail_filesystem.grep import Haystack, Matcher
 from tests.filesystem.support import PNG, fill
@@ -144,7 +143,7 @@ def test_grep_agrees_with_a_line_by_line_search(content, pattern):
     blocks = [line.encode() for line in re.findall("(?:[^\n]*\n){1,3}|[^\n]+", content)]
     matcher = Matcher(pattern, literal=False, ignore_case=False)
     expected = [pair for pair in enumerate(content.splitlines(), 1) if re.search(pattern, pair[1])]
-    assert list(Haystack("f", blocks.__iter__, Pace()).matches(matcher)) == expected
+    assert list(Haystack("f", blocks.__iter__, TimeBudget()).matches(matcher)) == expected
 
 
 @pytest.mark.parametrize(
@@ -191,7 +190,7 @@ async def test_a_folder_gives_what_its_files_give_one_by_one(serve, root, monkey
     chance, files = random.Random(pattern), {}
     for number in range(80):
         content = "".join(chance.choices("aab. \n" + "é" * (number % 7 == 0), k=number % 9))
-        content = "z" * textfile.SAMPLE + f"\n{content}" if number % 19 == 5 else content
+        content = "z" * textfile.SAMPLE_BYTES + f"\n{content}" if number % 19 == 5 else content
         content = content.replace("\n", chance.choice(["\n", "\r\n"]))
         files[f"{number // 16}/{number:02}"] = content.encode(chance.choice(["utf-8", "utf-16"]))
     fill(root, files | {"2/40.png": PNG})
@@ -220,7 +219,7 @@ def test_a_folder_that_goes_in_mid_search_is_noted(root, monkeypatch):
     """The walker goes back for a large file, and must then open the later folder again."""
     monkeypatch.setattr(sweep, "FILES_AT_ONCE", 1)
     monkeypatch.setattr(sweep, "BATCH_FILES", 1)
-    fill(root, {"a/large": "x" * textfile.SAMPLE, "b/1": "x", "b/2": "x", "c/3": "x"})
+    fill(root, {"a/large": "x" * textfile.SAMPLE_BYTES, "b/1": "x", "b/2": "x", "c/3": "x"})
     found = []
     with Workspace([Root(str(root))]).walk(".") as walker:
         for file in sweep.Sweep(walker, Matcher("x", literal=True, ignore_case=False), None):
@@ -284,7 +283,7 @@ async def test_at_its_deadline_a_search_gives_what_it_has(client, root, monkeypa
     visit = Walker.visit
 
     def visit_late(walker, parent, name):
-        walker.pace._stop_at = walker.pace._next_look = 0
+        walker.budget._stop_at = walker.budget._next_check = 0
         return visit(walker, parent, name)
 
     monkeypatch.setattr(Walker, "visit", visit_late)
@@ -301,8 +300,8 @@ async def test_an_endless_search_blocks_nothing_and_stops_when_cancelled(client,
     def endless(walker, *_):
         started.set()
         try:
-            while walker.pace.keep_going():
-                stopped.wait(pace._INTERVAL)
+            while walker.budget.keep_going():
+                stopped.wait(0.01)
         finally:
             stopped.set()
 

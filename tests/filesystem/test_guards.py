@@ -7,8 +7,8 @@ from mcp import Client, MCPError
 from mcp.types import ListRootsResult
 from mcp.types import Root as ClientRoot
 
+from handrail_core import Root
 from handrail_core.files.workspace import Policy
-from handrail_core.sandbox.jail import Root
 from tests.filesystem.support import KEY, command, edits, fill, snapshot
 from tests.support.clients import call, installed, over_http, refused
 from tests.support.processes import listening

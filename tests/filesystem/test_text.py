@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.files.text import SAMPLE, detect, to_utf8
+from handrail_core.text.decoding import SAMPLE_BYTES, detect, to_utf8
 from handrail_filesystem.textfile import TextFile
 
 
@@ -35,8 +35,10 @@ def read(data):
         ("a +ADw- b ~{ c\n", "ascii"),
         ("naïve café\n" * 50 + "\0\0 after a crash\n", "utf-8"),
         ("BM is a word\n", "ascii"),
-        pytest.param("plain\n" * SAMPLE + "café\n", "cp1252", id="a late accent"),
-        pytest.param("x" * (SAMPLE - 1) + "é\n", "utf-8", id="a character across the sample's end"),
+        pytest.param("plain\n" * SAMPLE_BYTES + "café\n", "cp1252", id="a late accent"),
+        pytest.param(
+            "x" * (SAMPLE_BYTES - 1) + "é\n", "utf-8", id="a character across the sample's end"
+        ),
     ],
 )
 def test_texts_that_detectors_get_wrong(text, codec):

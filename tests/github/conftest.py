@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from mcp import Client
 
+from handrail_core import Options
 from handrail_core.http import client as http_client
-from handrail_core.options import Options
 from handrail_github.api import Api
 from handrail_github.credentials import FixedToken
 from handrail_github.exposure import Exposure

@@ -7,7 +7,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_github.hosts import locate
 from handrail_github.toolsets import TOOLSETS
 from tests.github.fake import TOKEN

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp.types import ElicitResult
 
-from handrail_core.errors import DeniedError
+from handrail_core import DeniedError
 from handrail_github.render.text import paged, said
 from handrail_github.scope import Scope
 from handrail_github.strangers import visible

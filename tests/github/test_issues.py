@@ -49,7 +49,7 @@ async def test_an_issue_comes_with_its_last_comments(client, repo):
     assert issue.endswith("Remark 229\n[225 earlier: see get_comments.]")
     second = await call(client, "issue_read", **ONE, method="get_comments", page=2, perPage=100)
     assert re.findall(r"Remark (\d+)", second) == [str(number) for number in range(100, 200)]
-    assert second.endswith("30 more comments. Repeat the call with page=3.]")
+    assert second.endswith("30 more comments. Continue with page=3.]")
 
 
 async def test_a_comment_after_a_full_page_is_not_missed(client, repo):

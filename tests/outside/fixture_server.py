@@ -11,9 +11,7 @@ from mcp.server.mcpserver import Audio, Context, Image
 from mcp.server.mcpserver.prompts.base import UserMessage
 from pydantic import Field
 
-from handrail_core.cli import server_command
-from handrail_core.errors import InvalidInputError
-from handrail_core.server import Server
+from handrail_core import InvalidInputError, Server, server_command
 
 PIXEL = bytes.fromhex(
     "89504e470d0a1a0a0000000d4948445200000001000000010802000000907753de"

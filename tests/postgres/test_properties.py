@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.errors import DeniedError, HandrailError
+from handrail_core import DeniedError, HandrailError
 from handrail_postgres.guard.grammar import read_statement
 from handrail_postgres.guard.plpgsql import read_plpgsql
 from handrail_postgres.guard.references import Reference

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_postgres.connection import urls
 from handrail_postgres.connection.targets import find_targets
 

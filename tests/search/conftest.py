@@ -3,9 +3,8 @@ import re
 import pytest
 from mcp import Client
 
+from handrail_core import Options, Root
 from handrail_core.files.workspace import Policy, Workspace
-from handrail_core.options import Options
-from handrail_core.sandbox.jail import Root
 from handrail_search.index import Index
 from handrail_search.library import Library
 from handrail_search.server import create_server

@@ -11,11 +11,15 @@ from mcp.server.mcpserver import Context
 from mcp.types import InputRequiredResult
 from pydantic import BaseModel, Field
 
-from handrail_core.annotations import CHANGES_LOCAL, READS_LOCAL
-from handrail_core.calls import current_call
-from handrail_core.cli import option, server_command
-from handrail_core.errors import NotFoundError
-from handrail_core.server import Server
+from handrail_core import (
+    CHANGES_LOCAL,
+    READS_LOCAL,
+    NotFoundError,
+    Server,
+    current_call,
+    option,
+    server_command,
+)
 
 
 class Edit(BaseModel):

@@ -13,9 +13,9 @@ import trustme
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from handrail_core import errors
+from handrail_core import HttpClient, errors, path_segment
 from handrail_core.calls import begin_call
-from handrail_core.http import HttpClient, cache, client, path_segment
+from handrail_core.http import cache, client
 from tests.support.web import Response, web_server
 
 pytestmark = pytest.mark.anyio

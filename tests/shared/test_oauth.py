@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from mcp import Client
 from mcp.client.sse import sse_client
 
-from handrail_core.errors import InvalidInputError, UnavailableError
+from handrail_core import InvalidInputError, UnavailableError
 from handrail_core.http import client as http_client
 from handrail_core.transports.http import oauth
 from tests.support.processes import SAMPLE, listening, post_call

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.errors import InvalidInputError
-from handrail_core.output import byte_size, inert, page, table, table_row, take_lines
+from handrail_core import InvalidInputError, inert, table
+from handrail_core.output import byte_size, page, table_row, take_lines
 
-NOTE = re.compile(r"\[([^\n]*)\. Repeat the call with offset=(\d+)\.\]\Z")
+NOTE = re.compile(r"\[([^\n]*)\. Continue with offset=(\d+)\.\]\Z")
 CELL = re.compile(r'("(?:[^"\\]|\\.)*"|[^|]*)\|')
 
 
@@ -29,7 +29,7 @@ def test_pages_fit_and_lose_nothing(runs, max_bytes):
 
 def test_a_page_ends_on_a_whole_line_and_counts_the_rest():
     assert page("0123456789\n" * 50, 300) == (
-        "0123456789\n" * 9 + "[41 more lines. Repeat the call with offset=99.]"
+        "0123456789\n" * 9 + "[41 more lines. Continue with offset=99.]"
     )
 
 

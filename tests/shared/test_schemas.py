@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from handrail_core.schemas import flatten
+from handrail_core.protocol.schemas import flatten
 
 
 class Colour(enum.StrEnum):

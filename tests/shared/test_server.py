@@ -10,9 +10,7 @@ from mcp import Client, MCPError
 from mcp.server.mcpserver import Image
 from mcp.server.mcpserver.exceptions import ToolError
 
-from handrail_core.errors import InvalidInputError, UnavailableError
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import InvalidInputError, Options, Server, UnavailableError
 from tests.shared.sample_server import create_server
 from tests.support.clients import call, refused
 
@@ -123,7 +121,7 @@ async def test_a_cut_reply_can_be_read_to_its_end(connect):
         while True:
             reply = await call(client, "echo", text=line, times=100, **more)
             assert len(reply.encode()) <= 1000
-            note = re.search(r"\[\d+ more lines\. Repeat the call with (\w+)=(\d+)\.\]$", reply)
+            note = re.search(r"\[\d+ more lines\. Continue with (\w+)=(\d+)\.\]$", reply)
             pages.append(reply[: note and note.start()])
             if not note:
                 break

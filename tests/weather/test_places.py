@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.errors import HandrailError
+from handrail_core import HandrailError
 from handrail_weather.places import Place, locate, within
 from tests.support.clients import call
 

@@ -45,7 +45,7 @@ class _Handrail(click.Group):
         for module, names in _COMMANDS.items():
             if name in names:
                 if module in _USE_THE_SDK:
-                    importlib.import_module("handrail_core.sdk")  # the quick way
+                    importlib.import_module("handrail_core.protocol.sdk")  # the quick way
                 commands = importlib.import_module(f"handrail_cli.commands.{module}")
                 return name, getattr(commands, name), rest
         return None, None, rest

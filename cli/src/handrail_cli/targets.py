@@ -11,7 +11,7 @@ import click
 from handrail_cli.connection import connect
 from handrail_cli.hosts.entries import Entry, open_host_file, servers_in
 from handrail_cli.terminal import Exit, Failure, WithServerCommand
-from handrail_core.arguments import suggest
+from handrail_core.errors import suggest
 
 timeout_option = click.option(
     "--timeout",

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from handrail_cli.terminal import Exit, Failure
-from handrail_core.arguments import suggest
-from handrail_core.schemas import Schema
+from handrail_core.errors import suggest
+from handrail_core.protocol.schemas import Schema
 
 _TYPES = {
     "boolean": (bool,),

@@ -12,13 +12,12 @@ from typing import Any
 import anyio
 import click
 
-from handrail_core import sdk  # first, so that the SDK is imported the quick way
 from handrail_core.cli_options import OVER_HTTP, READ_ONLY, SHARED, option, split_commas
 from handrail_core.errors import HandrailError, from_os_error
 from handrail_core.logs import log_to_stderr
 from handrail_core.options import Options
 from handrail_core.server import Server
-from handrail_core.telemetry import export_spans, spans_are_collected
+from handrail_core.telemetry import export_spans
 from handrail_core.transports.stdio import serve_stdio
 
 __all__ = ["option", "serve", "server_command", "split_commas"]
@@ -81,8 +80,6 @@ def _with_secrets(options: Options) -> Options:
 def serve(server: Server) -> None:
     """Serve over the transport that the options name, until the host leaves or a signal comes."""
     server.check_tool_filter()
-    if not spans_are_collected():
-        sdk.drop_tracing(server)
     # What is alive now stays alive, and most of a call's objects die with the call.
     gc.freeze()
     gc.set_threshold(_YOUNG_OBJECTS)

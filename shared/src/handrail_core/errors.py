@@ -4,7 +4,9 @@ A backend raises one of these kinds with the problem and what to try next, and t
 exactly that. Any other exception is a bug: it is logged with its traceback and reported without.
 """
 
+import difflib
 import errno
+from collections.abc import Collection
 from typing import ClassVar
 
 
@@ -100,3 +102,22 @@ def from_os_error(error: OSError, subject: str | None = None) -> HandrailError:
     reason = error.strerror or str(error) or type(error).__name__
     subject = subject or error.filename
     return kind(f"{subject!r}: {reason}." if subject else f"{reason}.", hint)
+
+
+_MAX_COMPARED_CHARS = 80
+# A far guess misleads: someone who sends `include` does not mean `includeIgnored`.
+_MIN_SIMILARITY = 0.7
+
+
+def suggest(wrong: str, known: Collection[str]) -> str:
+    """Write a hint that names what was probably meant, or else lists all the choices."""
+    by_letters = {_letters(name): name for name in known}
+    typed = _letters(wrong[:_MAX_COMPARED_CHARS])
+    if close := difflib.get_close_matches(typed, by_letters, n=1, cutoff=_MIN_SIMILARITY):
+        return f"Did you mean {by_letters[close[0]]!r}?"
+    return f"Choose from: {', '.join(known)}." if known else "There are none to choose from."
+
+
+def _letters(name: str) -> str:
+    """Drop case and separators, so that `dryRun` and `dry_run` compare equal."""
+    return name.lower().replace("_", "").replace("-", "")

@@ -1,84 +1,219 @@
-"""Text for a reader who pays for each token: pages, compact tables, and outside text made inert.
+"""The text of replies: pages, notes, compact tables, and outside text made safe to show.
 
-Our own notes stand on a line of their own, in square brackets.
+The reader is a model that pays for each token. A note from the server stands on a line of its
+own, in square brackets. A reply that is cut always ends with a note that says how to continue.
 """
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 
+from handrail_core.calls import current_call
 from handrail_core.errors import InvalidInputError
+from handrail_core.text.invisible import visible
 
 NOTE_ROOM = 200
-"""Bytes of a page that are kept free for the note that ends it."""
+"""The bytes of a page that are kept free for the note that ends it."""
+
+_NOTE_LINES = 3
+_MAX_BYTES_PER_CHARACTER = 6  # a lone surrogate, which is sent as `\udc80`
+_CONTINUATION = re.compile(r"\[.*\. Continue with (?:\w+ )?\w+=.+\.\]")
 
 
 def byte_size(text: str) -> int:
+    """Return how many bytes a text takes in a reply."""
     return len(text) if text.isascii() else len(text.encode(errors="backslashreplace"))
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Write a number with its noun: `1 row`, `1,200 rows`."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
+
+
+def one_line(text: str) -> str:
+    """Put prose on one line, with single spaces and no invisible characters."""
+    return " ".join(visible(text).split())
+
+
+def shorten(text: str, max_chars: int) -> str:
+    """Cut a text to `max_chars` characters. If anything is cut, the last one is `…`."""
+    return text if len(text) <= max_chars else text[: max_chars - 1] + "…"
 
 
 def inert(text: str) -> str:
-    """Make a name, title or cell safe to stand in a line of ours.
+    """Make outside text, such as a name, a title or a cell, safe to show inside a line.
 
-    Plain text is returned as it is. Whatever could break the line, hide in it, or pass for one
-    of our notes becomes a JSON string, which loses nothing.
+    Plain text is returned as it is. Text that could break the line, hide in it or look like a note
+    from the server becomes a JSON string, so nothing is lost.
     """
     if text.isprintable() and not text.startswith(('"', "[", " ")) and not text.endswith(" "):
         return text
-    quoted = json.dumps(text, ensure_ascii=False)
-    if quoted.isprintable():
-        return quoted
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in quoted)
+    return escape_unprintable(json.dumps(text, ensure_ascii=False))
 
 
-def table_row(cells: Iterable[str]) -> str:
-    """One row of a compact table: inert cells between bars, with no padding."""
-    return "|".join(_cell(cell) for cell in cells)
+def escape_unprintable(text: str) -> str:
+    r"""Write each character that cannot be printed as its JSON escape, such as `\n`."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else json.dumps(char).strip('"') for char in text)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join([table_row(header), *map(table_row, rows)])
+    """Write a compact table: one row on each line, with `|` between cells and no padding.
+
+    Every cell is made `inert`, so outside text cannot forge a row or a column.
+    """
+    return "\n".join(table_row(row) for row in [header, *rows])
 
 
-def _cell(text: str) -> str:
-    safe = inert(text)
-    return json.dumps(text, ensure_ascii=False) if safe is text and "|" in text else safe
+def table_row(cells: Iterable[str]) -> str:
+    """Write one row of a `table`."""
+    return "|".join(_table_cell(cell) for cell in cells)
+
+
+def _table_cell(text: str) -> str:
+    """Make a cell inert, and also quote it if it holds the separator."""
+    if "|" in text:
+        return escape_unprintable(json.dumps(text, ensure_ascii=False))
+    return inert(text)
+
+
+def note(*sentences: str) -> str:
+    """Write a note from the server, on one line. With no sentences, return an empty string."""
+    text = " ".join(sentence for sentence in sentences if sentence)
+    return f"[{escape_unprintable(text)}]" if text else ""
+
+
+def continuation(left: str, tool: str = "", /, **arguments: object) -> str:
+    """Write the note that ends a cut reply: `[12 more rows. Continue with offset=40.]`.
+
+    `left` says what is not shown. `arguments` are the ones to change in the next call. Name a
+    `tool` only if the next call goes to another one.
+    """
+    changed = ", ".join(f"{name}={value}" for name, value in arguments.items())
+    next_call = f"{tool} {changed}" if tool else changed
+    return note(f"{left}.", f"Continue with {next_call}.")
+
+
+def ends_with_continuation(text: str) -> bool:
+    """Return whether the last line of a text is a note that `continuation` wrote."""
+    last_line = text.rstrip().rpartition("\n")[2]
+    return _CONTINUATION.fullmatch(last_line) is not None
+
+
+class ReplyBuilder:
+    """Builds a reply that stops on a whole row within the call's limits, and says how to go on.
+
+        reply = ReplyBuilder()
+        reply.add("name|size")
+        shown = reply.add_rows(rows)
+        if shown < len(rows):
+            reply.add_continuation(f"{len(rows) - shown} more files", offset=shown)
+        return reply.text()
+
+    The limits are those of the current call, unless `max_bytes` is given. A little room is always
+    kept for the last note.
+    """
+
+    def __init__(self, max_bytes: int | None = None) -> None:
+        call = current_call()
+        self._parts: list[str] = []
+        self.bytes_left = (call.max_output if max_bytes is None else max_bytes) - NOTE_ROOM
+        self.lines_left = call.max_lines - _NOTE_LINES
+
+    def fits(self, text: str) -> bool:
+        """Return whether there is room for a line, or for a block of lines."""
+        return byte_size(text) < self.bytes_left and text.count("\n") < self.lines_left
+
+    def add(self, text: str) -> None:
+        """Add a line or a block of lines, such as a heading, whether or not it fits."""
+        self._parts.append(text)
+        self.reserve(text)
+
+    def reserve(self, text: str) -> None:
+        """Keep room for a text that will be added after the rows."""
+        self.bytes_left -= byte_size(text) + 1
+        self.lines_left -= text.count("\n") + 1
+
+    def add_rows(self, rows: Iterable[str]) -> int:
+        """Add rows while they fit, and return how many were added.
+
+        The first row is always added, so that paging moves on. One row more than those that were
+        added may be read from `rows`.
+        """
+        added = 0
+        for row in rows:
+            if added and not self.fits(row):
+                break
+            self.add(row)
+            added += 1
+        return added
+
+    def add_note(self, *sentences: str) -> None:
+        """Add a note from the server, unless all the sentences are empty."""
+        if any(sentences):
+            self.add(note(*sentences))
+
+    def add_continuation(self, left: str, tool: str = "", /, **arguments: object) -> None:
+        """End the reply with what is `left`, and the `arguments` of the call that fetches it."""
+        self.add(continuation(left, tool, **arguments))
+
+    def text(self) -> str:
+        """Return the reply."""
+        return "\n".join(self._parts)
+
+
+def paged(rows: Sequence[str], offset: int = 0, *, noun: str = "result", heading: str = "") -> str:
+    """Return one page of `rows`, for a tool that has an `offset` parameter.
+
+    The page starts after the first `offset` rows. If more follow, it ends with a note such as
+    `[12 more results. Continue with offset=40.]`. A `heading` is repeated on every page.
+    """
+    if offset and not 0 < offset < len(rows):
+        raise InvalidInputError(
+            f"offset={offset} is past the {count(len(rows), noun)}.",
+            "Leave offset out to read from the start.",
+        )
+    reply = ReplyBuilder()
+    if heading:
+        reply.add(heading)
+    end = offset + reply.add_rows(rows[offset:])
+    if end < len(rows):
+        reply.add_continuation(count(len(rows) - end, f"more {noun}"), offset=end)
+    return reply.text()
 
 
 def fit(text: str, max_bytes: int) -> str:
-    """The longest start of `text` within `max_bytes`: whole lines, unless the first is too long."""
-    head = text[:max_bytes]
-    while (excess := byte_size(head) - max_bytes) > 0:
-        head = head[: -max(1, excess // 6)]  # no character takes more than six bytes
-    if len(head) == len(text):
-        return text
-    return head[: head.rfind("\n") + 1] or head
+    """Return the longest start of `text` within `max_bytes`.
+
+    It ends on a whole line, unless the first line alone is too long.
+    """
+    start = text[:max_bytes]
+    while (excess := byte_size(start) - max_bytes) > 0:
+        characters_to_drop = max(1, excess // _MAX_BYTES_PER_CHARACTER)
+        start = start[:-characters_to_drop]
+    if start == text or "\n" not in start:
+        return start
+    return start[: start.rindex("\n") + 1]
 
 
 def take_lines(lines: Iterable[str], max_bytes: int) -> list[str]:
-    """The first lines that fit a page, with room for its note. Reads one line past them.
-
-    The first line is always taken, so that paging moves on.
-    """
-    taken: list[str] = []
-    room = max_bytes - NOTE_ROOM
-    for line in lines:
-        room -= byte_size(line) + 1
-        if room < 0 and taken:
-            break
-        taken.append(line)
-    return taken
+    """Return the first lines that fit a page."""
+    reply = ReplyBuilder(max_bytes)
+    reply.add_rows(lines)
+    return reply._parts  # noqa: SLF001
 
 
-def page(text: str, max_bytes: int, offset: int = 0, *, parameter: str | None = "offset") -> str:
-    """One page of `text`, from the character at `offset`, and a note of how to get the next.
+def page(
+    text: str, max_bytes: int, offset: int = 0, *, parameter: str | None = "offset", tool: str = ""
+) -> str:
+    """Return one page of a long text, starting at the character `offset`.
 
-    `parameter` names the tool's argument that carries the offset. With none, the call cannot
-    be repeated, and the note only says what is missing.
+    `parameter` names the argument that carries the offset, and `tool` the tool to continue with if
+    it is another one. With no `parameter` the call cannot be repeated, so the note only says how
+    much is missing.
     """
     if offset and not 0 < offset < len(text):
         raise InvalidInputError(
@@ -86,13 +221,25 @@ def page(text: str, max_bytes: int, offset: int = 0, *, parameter: str | None = 
             f"Leave {parameter} out to read from the start.",
         )
     rest = text[offset:]
-    if len(rest) <= max_bytes and byte_size(rest) <= max_bytes:
+    max_lines = current_call().max_lines
+    if len(rest) <= max_bytes and byte_size(rest) <= max_bytes and rest.count("\n") <= max_lines:
         return rest
-    shown = fit(rest, max_bytes - NOTE_ROOM)
+
+    shown = _first_lines(fit(rest, max_bytes - NOTE_ROOM), max_lines - _NOTE_LINES)
     end = offset + len(shown)
-    left = count(text.count("\n", end, -1) + 1, "more line")
-    if not shown.endswith("\n"):
-        shown, left = shown + "\n", f"The line goes on; {count(len(text) - end, 'more character')}"
+    if shown.endswith("\n"):
+        lines_left = text[end:].removesuffix("\n").count("\n") + 1
+        left = count(lines_left, "more line")
+    else:
+        shown += "\n"
+        left = f"The line goes on; {count(len(text) - end, 'more character')}"
     if parameter is None:
-        return f"{shown}[{left} did not fit --max-output.]"
-    return f"{shown}[{left}. Repeat the call with {parameter}={end}.]"
+        return shown + note(f"{left} did not fit --max-output.")
+    return shown + continuation(left, tool, **{parameter: end})
+
+
+def _first_lines(text: str, max_lines: int) -> str:
+    """Return at most `max_lines` lines from the start of a text, with their line ends."""
+    if text.count("\n") <= max_lines:
+        return text
+    return "\n".join(text.split("\n")[:max_lines]) + "\n"

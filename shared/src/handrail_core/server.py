@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import itertools
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -12,6 +12,8 @@ from typing import Any
 
 import anyio
 from mcp import MCPError
+from mcp.server import MCPServer
+from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.server.lowlevel.helper_types import ReadResourceContents
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.tools import Tool
@@ -23,22 +25,27 @@ from mcp.types import (
     GetPromptResult,
     Icon,
     InputRequiredResult,
+    Resource,
     TextContent,
     ToolAnnotations,
 )
 from pydantic import AnyUrl
 
-from handrail_core.arguments import conform, suggest
-from handrail_core.callers import caller_has_scope, current_caller
-from handrail_core.calls import Call, begin_call
-from handrail_core.errors import DeniedError, HandrailError, InvalidInputError, NotFoundError
-from handrail_core.failures import Translate, explain
+from handrail_core.calls import Call, begin_call, run_if_slow
+from handrail_core.errors import (
+    DeniedError,
+    HandrailError,
+    InvalidInputError,
+    NotFoundError,
+    suggest,
+)
 from handrail_core.logs import AuditLog
 from handrail_core.options import Options
 from handrail_core.output import page
-from handrail_core.schemas import flatten
-from handrail_core.sdk import MCPServer, registered_tool
-from handrail_core.slow import IfSlow
+from handrail_core.protocol.arguments import conform
+from handrail_core.protocol.exceptions import Translate, explain
+from handrail_core.protocol.schemas import flatten
+from handrail_core.protocol.sdk import registered_tool
 
 RESUME = "resume_at"
 """The argument with which any reading tool continues a reply that was cut at the cap."""
@@ -57,10 +64,18 @@ class Server(MCPServer[Any]):
         options: Options | None = None,
         *,
         translate: Translate | None = None,
+        prepare_arguments: Callable[[str, dict[str, Any]], dict[str, Any]] | None = None,
+        mask_for_audit: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
+        media_type_of: Callable[[str, str | bytes], str] | None = None,
+        find_resources: Callable[["Server"], Awaitable[list[Resource]]] | None = None,
         **settings: Any,
     ) -> None:
         self.options = options = options or Options()
         self._translate = translate
+        self._prepare_arguments = prepare_arguments
+        self._mask_for_audit = mask_for_audit
+        self._media_type_of = media_type_of
+        self._find_resources = find_resources
         self._audit = AuditLog(options.audit_log, options.secrets) if options.audit_log else None
         self._declared: dict[str, DeniedError | None] = {}
         self.calls_in_flight = 0
@@ -114,6 +129,8 @@ class Server(MCPServer[Any]):
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         tool = registered_tool(self, name)
+        if self._prepare_arguments:
+            arguments = self._prepare_arguments(name, arguments)
         try:
             with self._serving("tool", name, arguments) as call:
                 if tool is None:
@@ -147,7 +164,7 @@ class Server(MCPServer[Any]):
                     await context.report_progress(seconds, message=status)
                 await anyio.sleep(1)
 
-        with IfSlow(1, report_progress):
+        with run_if_slow(1, report_progress):
             result = await super().call_tool(tool.name, arguments, context)
         if isinstance(result, CallToolResult):
             self._finish(result, offset, RESUME if repeatable else None)
@@ -166,6 +183,10 @@ class Server(MCPServer[Any]):
             others = [block for block in result.content if not isinstance(block, TextContent)]
             result.content = [TextContent(text=shown), *others]
 
+    async def list_resources(self) -> list[Resource]:
+        found = await self._find_resources(self) if self._find_resources else []
+        return [*await super().list_resources(), *found]
+
     async def read_resource(
         self, uri: AnyUrl | str, context: Context[Any, Any] | None = None
     ) -> Iterable[ReadResourceContents] | InputRequiredResult:
@@ -176,6 +197,11 @@ class Server(MCPServer[Any]):
             raise self._protocol_error(error, {"uri": str(uri)}) from error
         if isinstance(contents, InputRequiredResult):
             return contents
+        if self._media_type_of:
+            contents = [
+                replace(part, mime_type=self._media_type_of(str(uri), part.content))
+                for part in contents
+            ]
         return [
             replace(part, content=self._mask_data(part.content))
             if isinstance(part.content, str)
@@ -214,7 +240,9 @@ class Server(MCPServer[Any]):
         caller, started, outcome = current_caller(), time.perf_counter(), "Cancelled"
         self.calls_in_flight += 1
         try:
-            with begin_call(self.options.timeout, caller) as call:
+            with begin_call(
+                self.options.timeout, caller, max_output=self.options.max_output
+            ) as call:
                 yield call
             outcome = "OK"
         except Exception as raised:
@@ -232,8 +260,8 @@ class Server(MCPServer[Any]):
                 self._audit.record(server=self.name, caller=caller, **entry)
 
     def audited(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """A call's arguments for the audit log. Override it to mask what no name gives away."""
-        return arguments
+        """A call's arguments for the audit log."""
+        return self._mask_for_audit(arguments) if self._mask_for_audit else arguments
 
     def _protocol_error(self, error: HandrailError, data: Any = None) -> MCPError:
         """Resources and prompts have no `isError`: their failures are JSON-RPC errors."""
@@ -266,3 +294,12 @@ def _offset(value: Any) -> int:
 def _encodable(text: str) -> str:
     """Spell out lone surrogates, as in a file name that is not UTF-8: JSON cannot carry them."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def current_caller() -> str:
+    """A stable name for the holder of a token; empty where there is no authentication."""
+    return access.client_id if (access := get_access_token()) else ""
+
+
+def caller_has_scope(scope: str) -> bool:
+    return (access := get_access_token()) is None or scope in access.scopes

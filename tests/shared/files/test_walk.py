@@ -7,11 +7,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError, Jail, Root
 from handrail_core.files.globs import Globs
 from handrail_core.files.ignores import Ignores
-from handrail_core.files.walk import DEEPEST, Walker
-from handrail_core.sandbox.jail import Jail, Root
+from handrail_core.files.walk import MAX_DEPTH, Walker
 
 FILES = ["a.py", "b c", "#x", "d/a.py", "d/B.txt", "d/e/a.py", "d/e/d", "e/[x]", "e/d/b"]
 
@@ -126,7 +125,7 @@ def test_rules_hold_only_inside_a_repository_and_reach_a_root_within_it(tmp_path
 
 
 def test_a_walk_goes_only_so_deep_and_says_so(tmp_path):
-    (tmp_path / ("d/" * (DEEPEST + 1))).mkdir(parents=True)
+    (tmp_path / ("d/" * (MAX_DEPTH + 1))).mkdir(parents=True)
     with Jail([Root(str(tmp_path))]).locate(".") as top, Walker(top) as walker:
-        assert len(list(walker)) == DEEPEST + 1
+        assert len(list(walker)) == MAX_DEPTH + 1
         assert walker.unreadable.count == 1

@@ -12,16 +12,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handrail_core.errors import (
+from handrail_core import (
     ConflictError,
     DeniedError,
     HandrailError,
     InvalidInputError,
+    Jail,
     NotFoundError,
+    Root,
     UnavailableError,
 )
 from handrail_core.sandbox import folder
-from handrail_core.sandbox.jail import Jail, Root
 from handrail_core.sandbox.names import is_reserved_on_windows
 from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS, Access, folded
 

@@ -13,7 +13,7 @@ import json, os, sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from handrail_core.logs import append_privately
-from handrail_core.options import Options
+from handrail_core import Options
 from handrail_core.sandbox.landlock import confine
 
 def allowed(action):

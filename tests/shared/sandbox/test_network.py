@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_core.errors import DeniedError, InvalidInputError, NotFoundError
+from handrail_core import DeniedError, InvalidInputError, NotFoundError
 from handrail_core.sandbox.network import (
     NetworkPolicy,
     OriginRule,

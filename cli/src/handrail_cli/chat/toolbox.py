@@ -13,7 +13,7 @@ from pydantic_core import from_json
 from handrail_cli.connection import every
 from handrail_cli.content import result_text
 from handrail_cli.terminal import one_line, say
-from handrail_core.arguments import suggest
+from handrail_core.errors import suggest
 
 _LONGEST_NAME = 64
 

@@ -10,7 +10,7 @@ from handrail_cli.content import say_json
 from handrail_cli.targets import client_command
 from handrail_cli.terminal import say
 from handrail_cli.values import variants
-from handrail_core.schemas import Schema
+from handrail_core.protocol.schemas import Schema
 
 _url_argument = click.argument("address", metavar="[URL]", required=False)
 

@@ -13,7 +13,7 @@ from handrail_cli.launch import command_line, path_for
 from handrail_cli.origin import source_option
 from handrail_cli.terminal import Exit, Failure, say
 from handrail_cli.values import split_pairs
-from handrail_core.arguments import suggest
+from handrail_core.errors import suggest
 
 # Guessed names that different servers would share.
 _VAGUE = ("uv", "docker", "podman", "index", "main", "server", "mcp", "mcp-server")

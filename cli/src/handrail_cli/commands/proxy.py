@@ -19,7 +19,7 @@ from starlette.types import Receive, Scope, Send
 from handrail_cli.streams import assemble
 from handrail_cli.terminal import say
 from handrail_cli.tracelog import TraceLog
-from handrail_core.options import Options
+from handrail_core import Options
 from handrail_core.redaction import names_a_secret
 from handrail_core.transports.http.origins import OriginCheck
 

@@ -10,7 +10,7 @@ from handrail_cli.content import as_text, result_text, say_json
 from handrail_cli.targets import client_command
 from handrail_cli.terminal import Exit, Failure, say
 from handrail_cli.values import split_pairs, typed_arguments
-from handrail_core.arguments import suggest
+from handrail_core.errors import suggest
 
 _pairs = click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
 _output_dir = click.option(

@@ -13,7 +13,8 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from handrail_cli.hosts.catalog import Host, host_named, host_of, known_hosts
 from handrail_cli.hosts.files import HostFile
 from handrail_cli.terminal import Exit, Failure
-from handrail_core.arguments import from_validation_error, suggest
+from handrail_core.errors import suggest
+from handrail_core.protocol.arguments import from_validation_error
 from handrail_core.redaction import Secrets, names_a_secret
 
 KEYS = ("mcpServers", "servers", "mcp_servers")

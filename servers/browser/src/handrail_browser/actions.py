@@ -20,7 +20,7 @@ from handrail_browser.refs import Element
 from handrail_browser.session import Session
 from handrail_browser.settle import settle
 from handrail_browser.tab import Tab
-from handrail_core.errors import ConflictError, HandrailError, InvalidInputError, NotFoundError
+from handrail_core import ConflictError, HandrailError, InvalidInputError, NotFoundError
 from handrail_core.redaction import MASK
 
 Button = Literal["left", "right", "middle"]

@@ -13,7 +13,7 @@ from handrail_browser.elements import FRAME_SECONDS, handle_of
 from handrail_browser.outline import Document, Node
 from handrail_browser.passwords import Passwords
 from handrail_browser.refs import Element, Refs
-from handrail_core.errors import HandrailError
+from handrail_core import HandrailError
 
 
 @functools.cache

@@ -16,8 +16,8 @@ from handrail_browser.errors import launch_failure
 from handrail_browser.executables import find_or_install
 from handrail_browser.network.local_side import keep_public_pages_out
 from handrail_browser.settings import Settings
-from handrail_core.arguments import suggest
-from handrail_core.errors import DeniedError, InvalidInputError, UnavailableError
+from handrail_core import DeniedError, InvalidInputError, UnavailableError
+from handrail_core.errors import suggest
 
 # WebRTC would otherwise send UDP, which no proxy sees.
 WEBRTC_FLAG = "--webrtc-ip-handling-policy=disable_non_proxied_udp"

@@ -17,11 +17,9 @@ from handrail_browser.network.upstream import Upstream
 from handrail_browser.server import create_server
 from handrail_browser.sessions import Sessions
 from handrail_browser.settings import Settings
-from handrail_core.cli import option, server_command, split_commas
-from handrail_core.errors import DeniedError, InvalidInputError
-from handrail_core.options import Options
+from handrail_core import DeniedError, InvalidInputError, Options, Server, option, server_command
+from handrail_core.cli import split_commas
 from handrail_core.sandbox.network import OriginRule, Zone, zone_of_host
-from handrail_core.server import Server
 
 
 class _UserPath(click.Path):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from handrail_core.calls import current_call
+from handrail_core import current_call
 
 _MOST_SECONDS = 900
 

@@ -12,7 +12,7 @@ from contextlib import asynccontextmanager, suppress
 from handrail_browser import driver, page
 from handrail_browser.errors import reason_of
 from handrail_browser.refs import Element, Refs
-from handrail_core.errors import ConflictError, InvalidInputError, NotFoundError
+from handrail_core import ConflictError, InvalidInputError, NotFoundError
 from handrail_core.output import count
 
 FRAME_SECONDS = 2

@@ -3,7 +3,7 @@
 import re
 
 from handrail_browser import driver
-from handrail_core.errors import (
+from handrail_core import (
     ConflictError,
     DeniedError,
     HandrailError,

@@ -9,8 +9,7 @@ import sys
 import anyio
 from anyio.streams.text import TextReceiveStream
 
-from handrail_core.calls import current_call
-from handrail_core.errors import UnavailableError
+from handrail_core import UnavailableError, current_call
 
 # Commands on PATH, then where installers put them: desktop hosts give us a bare PATH.
 _PLACES = {

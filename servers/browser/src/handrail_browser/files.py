@@ -17,9 +17,15 @@ from typing import BinaryIO
 from anyio.to_thread import run_sync
 
 from handrail_browser.settings import Settings
-from handrail_core.errors import ConflictError, DeniedError, NotFoundError, TooLargeError
-from handrail_core.options import Options
-from handrail_core.sandbox.jail import Jail, Root
+from handrail_core import (
+    ConflictError,
+    DeniedError,
+    Jail,
+    NotFoundError,
+    Options,
+    Root,
+    TooLargeError,
+)
 from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS
 
 MOST_UPLOAD_BYTES = 50_000_000

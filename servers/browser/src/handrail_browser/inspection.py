@@ -14,7 +14,7 @@ from handrail_browser.render.text import defuse
 from handrail_browser.session import Session
 from handrail_browser.tab import Tab
 from handrail_browser.traffic import DATA, LOG_LENGTH, Exchange, is_favicon
-from handrail_core.errors import NotFoundError
+from handrail_core import NotFoundError
 from handrail_core.output import count
 
 Part = Literal["request-headers", "request-body", "response-headers", "response-body"]

@@ -15,7 +15,7 @@ from handrail_browser.network.boundary import complete_url, origin_of
 from handrail_browser.session import Session
 from handrail_browser.settle import settle
 from handrail_browser.tab import LONGEST_TRAIL, Side, Tab
-from handrail_core.errors import ConflictError, UnavailableError
+from handrail_core import ConflictError, UnavailableError
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from handrail_browser import driver
-from handrail_core.errors import NotFoundError
+from handrail_core import NotFoundError
 
 _MOST_IN_A_DOCUMENT = 200_000
 

@@ -13,8 +13,8 @@ from handrail_browser.render.snapshot import Snapshot, to_depth
 from handrail_browser.render.text import defuse, note, shorten
 from handrail_browser.session import Session
 from handrail_browser.tab import Tab, View
-from handrail_core.errors import InvalidInputError
-from handrail_core.output import NOTE_ROOM, byte_size, count, fit, inert, page
+from handrail_core import InvalidInputError, inert
+from handrail_core.output import NOTE_ROOM, byte_size, count, fit, page
 
 EMPTY = "[No text or controls. A screenshot may show more.]"
 _LEAVING = "Leave this page? Changes may not be saved."
@@ -82,9 +82,7 @@ def snapshot_page(session: Session, head: list[str], lines: list[str], offset: i
     if not lines and not offset:
         return "\n".join([*head, EMPTY])
     reply = paged(session, head, "\n".join(lines), offset)
-    return re.sub(
-        r"Repeat the call with (offset=\d+\.\])\Z", r"Go on with browser_snapshot \1", reply
-    )
+    return re.sub(r"Continue with (offset=\d+\.\])\Z", r"Go on with browser_snapshot \1", reply)
 
 
 def paged(session: Session, head: list[str], text: str, offset: int) -> str:

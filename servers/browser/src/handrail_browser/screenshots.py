@@ -8,7 +8,7 @@ from typing import Any, Literal
 from handrail_browser import driver, page
 from handrail_browser.elements import handle_of
 from handrail_browser.refs import Element
-from handrail_core.errors import InvalidInputError, TooLargeError
+from handrail_core import InvalidInputError, TooLargeError
 
 Format = Literal["png", "jpeg", "webp"]
 

@@ -8,10 +8,8 @@ from mcp.types import CallToolResult, InputRequiredResult
 from handrail_browser.sessions import Sessions
 from handrail_browser.tools import acting, emulating, inspecting, navigating, reading, steps
 from handrail_browser.tools.shared import session_decorator
-from handrail_core.annotations import READS_REMOTE
-from handrail_core.options import Options
+from handrail_core import READS_REMOTE, Options, Server
 from handrail_core.redaction import MASK
-from handrail_core.server import Server
 
 INSTRUCTIONS = (
     "A page reads like Markdown. Controls are [ref role states: name = value]; one with no role is"

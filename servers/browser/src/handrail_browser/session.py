@@ -20,8 +20,7 @@ from handrail_browser.passwords import Passwords
 from handrail_browser.refs import Element, Refs
 from handrail_browser.tab import Side, Tab
 from handrail_browser.tabs import Tabs
-from handrail_core.errors import HandrailError, TimedOutError, UnavailableError
-from handrail_core.output import inert
+from handrail_core import HandrailError, TimedOutError, UnavailableError, inert
 
 T = TypeVar("T")
 

@@ -18,9 +18,7 @@ from handrail_browser.refs import Refs
 from handrail_browser.session import Session
 from handrail_browser.settings import Settings
 from handrail_browser.tabs import Tabs
-from handrail_core.calls import current_call
-from handrail_core.errors import NotFoundError, RateLimitedError
-from handrail_core.options import Options
+from handrail_core import NotFoundError, Options, RateLimitedError, current_call
 
 MOST_FOR_A_CALLER = 4
 _REMEMBERED_CALLERS = 10_000

@@ -9,7 +9,7 @@ from contextlib import suppress
 from handrail_browser import driver, page
 from handrail_browser.tab import Tab
 from handrail_browser.traffic import DATA
-from handrail_core.errors import HandrailError
+from handrail_core import HandrailError
 
 _RESTLESS_SECONDS = 0.75
 """The most that a page that never rests may cost. With reading it, that is under a second."""

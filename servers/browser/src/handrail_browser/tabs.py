@@ -20,8 +20,8 @@ from handrail_browser.network.boundary import Boundary
 from handrail_browser.network.gate import Gate
 from handrail_browser.tab import Side, Tab
 from handrail_browser.traffic import is_favicon
-from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
-from handrail_core.output import count, inert
+from handrail_core import HandrailError, InvalidInputError, TooLargeError, inert
+from handrail_core.output import count
 
 MOST_TABS = 30
 MOST_CONTEXTS = 8

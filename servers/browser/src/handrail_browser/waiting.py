@@ -8,8 +8,7 @@ from handrail_browser.render.hidden import in_sight
 from handrail_browser.render.search import says
 from handrail_browser.session import Session
 from handrail_browser.tab import Tab, View
-from handrail_core.calls import current_call
-from handrail_core.errors import TimedOutError
+from handrail_core import TimedOutError, current_call
 
 TEXT_SECONDS = 5
 _LOOK_INTERVAL = 0.1

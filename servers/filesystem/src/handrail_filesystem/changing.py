@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from handrail_core.errors import ConflictError, DeniedError, InvalidInputError, from_os_error
-from handrail_core.files.editing import Edit, Edited, apply_edits, encode
-from handrail_core.files.text import SAMPLE, UTF8, Encoding, detect, line_end
+from handrail_core import ConflictError, DeniedError, InvalidInputError, Jail
+from handrail_core.errors import from_os_error
 from handrail_core.sandbox.folder import HERE
-from handrail_core.sandbox.jail import Jail
 from handrail_core.sandbox.location import Location
 from handrail_core.sandbox.names import plain_path
 from handrail_core.sandbox.rules import Access, folded, lies_in
+from handrail_core.text.decoding import SAMPLE_BYTES, UTF8, Encoding, detect, line_end
+from handrail_core.text.editing import Edit, Edited, apply_edits, encode
 from handrail_filesystem import rewriting, subtrees
 from handrail_filesystem.journal import Change, Journal
 from handrail_filesystem.subtrees import Entry, Totals
@@ -85,7 +85,7 @@ class Writer:
             with self.jail.locate(path, CHANGE), rewriting.open_to_change(at) as file:
                 if append:
                     size = at.status.st_size
-                    head = file.read(SAMPLE if size > rewriting.APPEND_WINDOW else 0)
+                    head = file.read(SAMPLE_BYTES if size > rewriting.APPEND_WINDOW else 0)
                     old = head + rewriting.read_window(file, size)
                 else:
                     old = rewriting.read_to_change(file)
@@ -247,6 +247,8 @@ def _encoding_of(at: Location, data: bytes) -> Encoding:
 def _in_form_of(at: Location, old: bytes, content: str) -> tuple[bytes, Encoding, str]:
     """`content` in the file's encoding; and with its line ends, unless it has CRs of its own."""
     encoding = _encoding_of(at, old)
-    ending = "\n" if "\r" in content else line_end(old[:SAMPLE].decode(encoding.codec, "replace"))
+    ending = (
+        "\n" if "\r" in content else line_end(old[:SAMPLE_BYTES].decode(encoding.codec, "replace"))
+    )
     text = content.removeprefix("\ufeff") if encoding.bom else content
     return encode(text.replace("\n", ending), encoding), encoding, ending

@@ -7,12 +7,9 @@ from contextlib import suppress
 import click
 import platformdirs
 
-from handrail_core.cli import option, server_command
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError, Options, Server, option, server_command
 from handrail_core.files.workspace import Policy, Workspace, usable_roots
-from handrail_core.options import Options
 from handrail_core.sandbox import landlock
-from handrail_core.server import Server
 from handrail_filesystem.journal import DEFAULT_MEGABYTES, Journal
 from handrail_filesystem.server import create_server
 

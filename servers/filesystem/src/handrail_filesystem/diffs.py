@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
 
-from handrail_core.files.editing import Edited, Gap
+from handrail_core.text.editing import Edited, Gap
 
 CONTEXT = 2
 _MOST_COMPARED = 2_000

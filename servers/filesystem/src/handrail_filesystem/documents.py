@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from typing import Any, BinaryIO
 
-from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError, UnavailableError
-from handrail_core.files.pace import stop_if_cancelled
-from handrail_core.output import inert, table_row
+from handrail_core import HandrailError, InvalidInputError, TooLargeError, UnavailableError, inert
+from handrail_core.calls import stop_if_cancelled
+from handrail_core.output import table_row
 
 # Word's text and Excel's table of strings are held in memory, at several times their size.
 LARGEST_HELD = 100 << 20

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from handrail_core.errors import HandrailError
-from handrail_core.files.globs import BATCH, Globs
+from handrail_core import HandrailError, Jail
+from handrail_core.files.globs import BATCH_SIZE, Globs
 from handrail_core.files.walk import Walker
 from handrail_core.files.workspace import Workspace
 from handrail_core.sandbox.folder import is_link
-from handrail_core.sandbox.jail import Jail
 from handrail_core.sandbox.rules import Access
 from handrail_filesystem.textfile import TextFile
 
@@ -23,8 +22,8 @@ def search(walker: Walker, globs: Globs) -> Iterator[str]:
         for name in sorted(globs.select(prefix, listing.folders, folders=True)):
             yield f"{prefix}{name}/"
         for names in filter(None, (listing.files, listing.links, listing.special)):
-            for at in range(0, len(names), BATCH):
-                for name in sorted(globs.select(prefix, names[at : at + BATCH])):
+            for at in range(0, len(names), BATCH_SIZE):
+                for name in sorted(globs.select(prefix, names[at : at + BATCH_SIZE])):
                     yield prefix + name
 
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from handrail_core.errors import InvalidInputError
-from handrail_core.files.pace import Pace
+from handrail_core import InvalidInputError
+from handrail_core.calls import TimeBudget
 from handrail_core.files.regex import Regex, compile_regex, escape
 
 LONGEST_LINE = 400
@@ -99,7 +99,7 @@ class Haystack:
 
     path: str
     blocks: Callable[[], Iterable[bytes]]
-    pace: Pace
+    budget: TimeBudget
 
     def matches(self, matcher: Matcher) -> Iterator[Line]:
         number, last, carried = 1, 0, b""
@@ -115,7 +115,7 @@ class Haystack:
                 if number > last:
                     last, begin = number, block.rfind(b"\n", 0, start) + 1
                     yield Line(number, _clip(block[begin : at - 1], start - begin))
-            if not self.pace.keep_going():
+            if not self.budget.keep_going():
                 return
             number += block.count(b"\n", counted)
             carried = block[-_OVERLAP:].rpartition(b"\n")[2]  # a huge line comes in pieces

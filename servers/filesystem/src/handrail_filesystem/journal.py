@@ -16,8 +16,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from handrail_core.calls import current_call
-from handrail_core.errors import HandrailError, TooLargeError, UnavailableError
+from handrail_core import HandrailError, TooLargeError, UnavailableError, current_call
 from handrail_core.files.locks import lock_file
 from handrail_core.sandbox.folder import Folder
 from handrail_filesystem.subtrees import Entry, discard

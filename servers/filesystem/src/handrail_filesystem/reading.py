@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Protocol
 
-from handrail_core.errors import InvalidInputError, TooLargeError
-from handrail_core.files.pace import stop_if_cancelled
-from handrail_core.files.text import SAMPLE, to_utf8
+from handrail_core import InvalidInputError, Jail, TooLargeError
+from handrail_core.calls import stop_if_cancelled
 from handrail_core.output import NOTE_ROOM, byte_size, count, fit
-from handrail_core.sandbox.jail import Jail
+from handrail_core.text.decoding import SAMPLE_BYTES, to_utf8
 from handrail_filesystem.documents import open_document
 from handrail_filesystem.textfile import TextFile
 
@@ -61,12 +60,12 @@ def open_text(jail: Jail, path: str) -> Iterator[Text]:
 def read_if_small(jail: Jail, path: str, room: int) -> str | None:
     """The whole of a small text file, which takes less time than handing the job to a thread."""
     with jail.locate(path) as location:
-        if not (location.status and 0 < location.status.st_size < min(room, SAMPLE)):
+        if not (location.status and 0 < location.status.st_size < min(room, SAMPLE_BYTES)):
             return None
         with location.open() as file:
-            data = file.read(SAMPLE)
+            data = file.read(SAMPLE_BYTES)
             text = None if open_document(location.name, file) else to_utf8(data)
-    whole = text and len(data) < SAMPLE and text.decode(errors="replace")
+    whole = text and len(data) < SAMPLE_BYTES and text.decode(errors="replace")
     return whole if whole and byte_size(whole) <= room else None
 
 

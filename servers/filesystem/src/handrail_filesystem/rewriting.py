@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
-from handrail_core.errors import ConflictError, DeniedError, TooLargeError
-from handrail_core.files.editing import LARGEST_FILE, common_ends
+from handrail_core import ConflictError, DeniedError, TooLargeError
 from handrail_core.sandbox.atomic import copy_metadata, replacing
 from handrail_core.sandbox.location import Location
+from handrail_core.text.editing import MAX_FILE_BYTES, common_ends
 from handrail_filesystem.journal import Action, Change, HalfWrittenError, Journal
 from handrail_filesystem.subtrees import fingerprint_of
 
@@ -30,9 +30,9 @@ def open_to_change(at: Location) -> BinaryIO:
 
 
 def read_to_change(file: BinaryIO) -> bytes:
-    if (size := os.fstat(file.fileno()).st_size) > LARGEST_FILE:
+    if (size := os.fstat(file.fileno()).st_size) > MAX_FILE_BYTES:
         raise TooLargeError(
-            f"a file over {LARGEST_FILE >> 20} MB cannot be edited or overwritten.",
+            f"a file over {MAX_FILE_BYTES >> 20} MB cannot be edited or overwritten.",
             "It can be appended to, moved or deleted.",
         )
     return file.read(size)

@@ -3,9 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 
+from handrail_core import Options, Server
 from handrail_core.files.workspace import Workspace
-from handrail_core.options import Options
-from handrail_core.server import Server
 from handrail_filesystem.client_roots import ClientRoots
 from handrail_filesystem.journal import Journal
 from handrail_filesystem.tools.changing import add_changing_tools

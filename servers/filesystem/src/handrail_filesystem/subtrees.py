@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
-from handrail_core.errors import ConflictError, InvalidInputError, TooLargeError, from_os_error
-from handrail_core.files.pace import stop_if_cancelled
-from handrail_core.files.walk import DEEPEST
+from handrail_core import ConflictError, InvalidInputError, TooLargeError
+from handrail_core.calls import stop_if_cancelled
+from handrail_core.errors import from_os_error
+from handrail_core.files.walk import MAX_DEPTH
 from handrail_core.sandbox.atomic import copy_metadata, temporary_name
 from handrail_core.sandbox.folder import Folder, is_folder, is_link, os_error
 
@@ -64,8 +65,8 @@ def _opened(entry: Entry) -> Iterator[tuple[Folder, list[Entry]]]:
 
 def _descend(entry: Entry, below: str = "") -> Iterator[tuple[Entry, str, os.stat_result]]:
     """Each entry, with what its path adds to that of the top."""
-    if below.count(os.sep) > DEEPEST:
-        raise TooLargeError(f"folders are nested more than {DEEPEST} deep.")
+    if below.count(os.sep) > MAX_DEPTH:
+        raise TooLargeError(f"folders are nested more than {MAX_DEPTH} deep.")
     yield entry, below, (status := entry.status())
     if is_folder(status):
         with _opened(entry) as (_, children):

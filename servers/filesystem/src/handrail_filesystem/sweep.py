@@ -13,9 +13,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from handrail_core.files.globs import Globs
-from handrail_core.files.text import SAMPLE, to_utf8
 from handrail_core.files.walk import Listing, Walker
 from handrail_core.sandbox.rules import Access
+from handrail_core.text.decoding import SAMPLE_BYTES, to_utf8
 from handrail_filesystem.grep import Haystack, Matcher
 from handrail_filesystem.textfile import TextFile
 
@@ -60,7 +60,7 @@ class Sweep:
         self._walker = walker
         self._matcher = matcher
         self._globs = globs
-        self._batch_bytes = SAMPLE
+        self._batch_bytes = SAMPLE_BYTES
         self.files = self.binary = 0
 
     def __iter__(self) -> Iterator[Haystack]:
@@ -77,7 +77,7 @@ class Sweep:
         started = time.monotonic()
         found = search.result() if search else []
         was_quick = time.monotonic() - started < _LONGEST_WAIT
-        self._batch_bytes = min(2 * self._batch_bytes, BATCH_BYTES) if was_quick else SAMPLE
+        self._batch_bytes = min(2 * self._batch_bytes, BATCH_BYTES) if was_quick else SAMPLE_BYTES
         return found
 
     def _batches(self) -> Iterator[_Batch]:
@@ -87,7 +87,7 @@ class Sweep:
             if self._globs:
                 names = sorted(self._globs.select(listing.prefix, names))
             for at in range(0, len(names), FILES_AT_ONCE):
-                if not self._walker.pace.keep_going():
+                if not self._walker.budget.keep_going():
                     break
                 try:
                     self._read(listing, names[at : at + FILES_AT_ONCE], batch)
@@ -106,13 +106,13 @@ class Sweep:
             try:
                 fd = open_name(name)
                 try:
-                    text = os.read(fd, SAMPLE)
+                    text = os.read(fd, SAMPLE_BYTES)
                 finally:
                     os.close(fd)
             except OSError as error:
                 text = b""
                 self._note_unreadable(listing, name, error)
-            if len(text) == SAMPLE:
+            if len(text) == SAMPLE_BYTES:
                 text = b""
                 batch.large.append(len(texts))
             elif not text.isascii() or 0 in text or _CR in text:
@@ -133,15 +133,15 @@ class Sweep:
             if text is None:
                 yield from self._large(listing, name)
             elif self._may_read(listing, name, text):
-                yield Haystack(listing.prefix + name, (text,).__iter__, self._walker.pace)
+                yield Haystack(listing.prefix + name, (text,).__iter__, self._walker.budget)
 
     def _large(self, listing: Listing, name: str) -> Iterator[Haystack]:
         try:
             with self._walker.folder_of(listing).open_file(name) as file:
-                if not self._may_read(listing, name, file.read(SAMPLE)):
+                if not self._may_read(listing, name, file.read(SAMPLE_BYTES)):
                     return
                 if (text := TextFile(file)).encoding:
-                    yield Haystack(listing.prefix + name, text.blocks, self._walker.pace)
+                    yield Haystack(listing.prefix + name, text.blocks, self._walker.budget)
                 else:
                     self.binary += 1
         except OSError as error:

@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from handrail_core.files.text import SAMPLE, UTF8, detect, line_end, with_lf
+from handrail_core.text.decoding import SAMPLE_BYTES, UTF8, detect, line_end, with_lf
 
 LONGEST_BLOCK = 4 << 20
 
@@ -16,7 +16,7 @@ class TextFile:
         self._file = file
         self.size = file.seek(0, 2)
         file.seek(0)
-        head = file.read(SAMPLE)
+        head = file.read(SAMPLE_BYTES)
         self.encoding = detect(head)
         """None if the file is not text."""
         self._undecided = head.isascii() and self.encoding == UTF8
@@ -43,9 +43,9 @@ class TextFile:
         encoding, undecided = self.encoding or UTF8, self._undecided
         self._file.seek(max(start - start % 4, len(encoding.bom)))
         decoder = None
-        while piece := self._file.read(SAMPLE):
+        while piece := self._file.read(SAMPLE_BYTES):
             if undecided and not piece.isascii():  # the first accent may come late
-                piece += self._file.readline(SAMPLE)
+                piece += self._file.readline(SAMPLE_BYTES)
                 encoding, undecided = detect(piece.replace(b"\0", b" ")) or UTF8, False
             if encoding.codec == UTF8.codec:
                 yield piece

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
-from handrail_core.errors import ConflictError, DeniedError, NotFoundError
+from handrail_core import ConflictError, DeniedError, NotFoundError
 from handrail_core.sandbox.location import Location
 from handrail_core.sandbox.rules import Access, lies_in
 from handrail_filesystem import rewriting, subtrees

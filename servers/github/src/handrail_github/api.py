@@ -10,15 +10,16 @@ from urllib.parse import quote
 import anyio
 import httpx
 
-from handrail_core.calls import current_call
-from handrail_core.errors import (
+from handrail_core import (
     DeniedError,
     HandrailError,
+    HttpClient,
     NotFoundError,
     TimedOutError,
     UnavailableError,
+    current_call,
 )
-from handrail_core.http import HttpClient, Reply
+from handrail_core.http import HttpResponse
 from handrail_core.http.client import Query
 from handrail_github.credentials import TokenSource
 from handrail_github.failures import SIGN_IN, check, graphql_data
@@ -107,7 +108,7 @@ class Api:
 
     async def fetch(
         self, path: str, query: Query | None = None, *, accept: str = JSON, stable: bool = False
-    ) -> Reply:
+    ) -> HttpResponse:
         """Always ask, since a 304 is free. Only what is `stable` may be up to a minute old."""
         headers = {"accept": accept}
         return check(await self._http.get(path, query, headers=headers, revalidate=not stable))
@@ -165,7 +166,12 @@ class Api:
         return await self._send_once("POST", self._graphql, body, verify, graphql_data)
 
     async def _send_once(
-        self, method: str, path: str, body: Any, verify: str, parse: Callable[[Reply], Record]
+        self,
+        method: str,
+        path: str,
+        body: Any,
+        verify: str,
+        parse: Callable[[HttpResponse], Record],
     ) -> Record:
         await self.require_token()
         unsure = f"The outcome is unknown, and it was not sent again. Check with {verify} first."
@@ -179,13 +185,13 @@ class Api:
         raise TimedOutError("GitHub did not answer in time.", unsure)
 
 
-def _rest_data(reply: Reply) -> Record:
+def _rest_data(reply: HttpResponse) -> Record:
     return record(reply.json()) if check(reply).body.strip() else Record()
 
 
-def has_next(reply: Reply) -> bool:
+def has_next(reply: HttpResponse) -> bool:
     return 'rel="next"' in reply.headers.get("link", "")
 
 
-def _items(reply: Reply, key: str) -> list[Record]:
+def _items(reply: HttpResponse, key: str) -> list[Record]:
     return record(reply.json()).children(key) if key else records(reply.json())

@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from handrail_core.errors import HandrailError, InvalidInputError
-from handrail_core.files import editing
-from handrail_core.files.text import detect
+from handrail_core import HandrailError, InvalidInputError
+from handrail_core.text import editing
+from handrail_core.text.decoding import detect
 
 
 class Edit(BaseModel):  # noqa: D101  (a docstring would be sent in the schema)
@@ -62,7 +62,10 @@ class Change(BaseModel):  # noqa: D101
         if not (encoding := detect(data)):
             problem = f"{self.path!r} is not text."
             raise InvalidInputError(problem, "Send its whole content, in base64.")
-        edits = [editing.Edit(e.old_text, e.new_text, e.replace_all) for e in self.edits]
+        edits = [
+            editing.Edit(old_text=e.old_text, new_text=e.new_text, replace_all=e.replace_all)
+            for e in self.edits
+        ]
         try:
             return editing.apply_edits(data, encoding, edits).data
         except HandrailError as error:

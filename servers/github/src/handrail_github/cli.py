@@ -8,11 +8,9 @@ from typing import Any
 
 import click
 
-from handrail_core.cli import option, server_command, split_commas
-from handrail_core.errors import InvalidInputError
-from handrail_core.options import Options
+from handrail_core import InvalidInputError, Options, Server, option, server_command
+from handrail_core.cli import split_commas
 from handrail_core.redaction import Secrets
-from handrail_core.server import Server
 from handrail_github.api import Api
 from handrail_github.credentials import AppToken, FixedToken, GhToken, TokenSource
 from handrail_github.exposure import Exposure

@@ -3,7 +3,7 @@
 import base64
 from dataclasses import dataclass
 
-from handrail_core.errors import NotFoundError
+from handrail_core import NotFoundError
 from handrail_core.http.client import MAX_BODY
 from handrail_github.api import FULL_PAGE, has_next, in_path, together
 from handrail_github.github import Repo

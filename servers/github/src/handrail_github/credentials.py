@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from handrail_core.errors import DeniedError, InvalidInputError, UnavailableError
+from handrail_core import DeniedError, InvalidInputError, UnavailableError
 from handrail_core.redaction import Secrets
 from handrail_github.hosts import Host
 

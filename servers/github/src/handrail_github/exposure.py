@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from handrail_core.errors import HandrailError
+from handrail_core import HandrailError
 from handrail_github.api import together
 
 _MOST_UNCHECKED = 500

@@ -7,7 +7,7 @@ from http import HTTPStatus
 import httpx
 
 from handrail_core import errors
-from handrail_core.http import Reply
+from handrail_core.http import HttpResponse
 from handrail_github.records import Record, record
 from handrail_github.strangers import one_line
 
@@ -32,7 +32,7 @@ def translate(error: Exception) -> errors.HandrailError | None:
     return None
 
 
-def check(reply: Reply) -> Reply:
+def check(reply: HttpResponse) -> HttpResponse:
     """The reply if it is a success; otherwise raise what it means."""
     if reply.ok or reply.failed_upstream:
         return reply.checked()
@@ -62,7 +62,7 @@ def check(reply: Reply) -> Reply:
     return reply.checked()
 
 
-def graphql_data(reply: Reply) -> Record:
+def graphql_data(reply: HttpResponse) -> Record:
     """GraphQL reports its failures under status 200."""
     answer = record(check(reply).json())
     for failure in answer.children("errors"):
@@ -75,7 +75,7 @@ def graphql_data(reply: Reply) -> Record:
     return answer.child("data")
 
 
-def _reason(reply: Reply) -> str:
+def _reason(reply: HttpResponse) -> str:
     """The message is often only "Validation Failed", and the cause is among `errors`."""
     try:
         body = record(reply.json())
@@ -94,7 +94,7 @@ def _cause(error: object) -> str:
     return fields.text("message") or f"{fields.text('field')} {fields.text('code')}"
 
 
-def _is_limited(reply: Reply, reason: str) -> bool:
+def _is_limited(reply: HttpResponse, reason: str) -> bool:
     return (
         reply.status == HTTPStatus.TOO_MANY_REQUESTS
         or "retry-after" in reply.headers
@@ -103,7 +103,7 @@ def _is_limited(reply: Reply, reason: str) -> bool:
     )
 
 
-def _when_to_retry(reply: Reply) -> str:
+def _when_to_retry(reply: HttpResponse) -> str:
     wait, reset = reply.headers.get("retry-after", ""), reply.headers.get("x-ratelimit-reset", "")
     if wait.isdecimal():
         return f"Try again in {wait} s."
@@ -114,7 +114,7 @@ def _when_to_retry(reply: Reply) -> str:
     return "Wait at least a minute before trying again."
 
 
-def _needs(reply: Reply) -> str:
+def _needs(reply: HttpResponse) -> str:
     if permissions := reply.headers.get("x-accepted-github-permissions"):
         return f"The token needs the permission {permissions}."
     if "x-github-sso" in reply.headers:

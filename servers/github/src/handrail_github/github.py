@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from handrail_core.errors import DeniedError, InvalidInputError, NotFoundError
-from handrail_core.http import Reply, path_segment
+from handrail_core import DeniedError, InvalidInputError, NotFoundError, path_segment
+from handrail_core.http import HttpResponse
 from handrail_core.http.client import Query
 from handrail_core.output import count
 from handrail_github.api import JSON, Api, Result, in_path, together
@@ -121,7 +121,9 @@ class Repo:
             return sha
         return (await self.get(f"/commits/{in_path(sha)}", {"per_page": 1})).text("sha")
 
-    async def fetch(self, path: str, query: Query | None = None, *, accept: str = JSON) -> Reply:
+    async def fetch(
+        self, path: str, query: Query | None = None, *, accept: str = JSON
+    ) -> HttpResponse:
         return self._read(await self.api.fetch(f"/repos/{self}{path}", query, accept=accept))
 
     async def get(self, path: str, query: Query | None = None, *, stable: bool = False) -> Record:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import httpx
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_core.sandbox.network import Zone, zone_of_host
 
 

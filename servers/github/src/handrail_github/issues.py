@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from handrail_core.arguments import suggest
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
+from handrail_core.errors import suggest
 from handrail_core.http.client import Query
 from handrail_github.api import FULL_PAGE, if_found, or_note, together
 from handrail_github.github import Repo

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from handrail_core.errors import NotFoundError
+from handrail_core import NotFoundError
 from handrail_github.github import Repo
 from handrail_github.log_scan import LONGEST_LINE, MOST_TAIL, Lines, Scan
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from handrail_core.errors import ConflictError
+from handrail_core import ConflictError
 from handrail_github.changes import Change
 from handrail_github.github import Repo
 from handrail_github.records import Record

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from handrail_core.errors import ConflictError, InvalidInputError, NotFoundError
+from handrail_core import ConflictError, InvalidInputError, NotFoundError
 from handrail_github.api import FULL_PAGE, or_note, together
 from handrail_github.checks import Checks, read_checks
 from handrail_github.github import Repo

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from handrail_core.errors import ConflictError, DeniedError, InvalidInputError, NotFoundError
+from handrail_core import ConflictError, DeniedError, InvalidInputError, NotFoundError
 from handrail_github.api import if_found, in_path, together
 from handrail_github.changes import Change
 from handrail_github.contents import LINK_MODE, find_entries

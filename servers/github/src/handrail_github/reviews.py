@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from handrail_core.arguments import suggest
-from handrail_core.errors import InvalidInputError, NotFoundError
+from handrail_core import InvalidInputError, NotFoundError
+from handrail_core.errors import suggest
 from handrail_github.api import together
 from handrail_github.github import Repo
 from handrail_github.pulls import known_head

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from handrail_core.errors import DeniedError, InvalidInputError
+from handrail_core import DeniedError, InvalidInputError
 
 _PATTERN = re.compile(r"[\w.*?-]+/[\w.*?-]+", re.ASCII)
 _QUALIFIER = re.compile(r"""(?:^|[\s(])(repo|org|user|owner):"?([^\s")]+)""", re.IGNORECASE)

@@ -3,8 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import Options, Server
 from handrail_github.failures import translate
 from handrail_github.github import GitHub
 from handrail_github.tools import (

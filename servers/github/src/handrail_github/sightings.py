@@ -4,7 +4,7 @@ import hashlib
 import itertools
 from collections import OrderedDict
 
-from handrail_core.calls import current_call
+from handrail_core import current_call
 
 _MOST_KEPT = 10_000
 DEFAULT_BRANCH = ""

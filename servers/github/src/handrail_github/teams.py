@@ -1,6 +1,6 @@
 """Whose teams are whose. They are known only within their organizations."""
 
-from handrail_core.http import path_segment
+from handrail_core import path_segment
 from handrail_github.api import if_found, together
 from handrail_github.github import GitHub
 from handrail_github.records import Listing, Record

@@ -5,7 +5,7 @@ REST has the comments. Only GraphQL knows whether a thread is resolved, and can 
 
 from dataclasses import dataclass, field
 
-from handrail_core.errors import NotFoundError
+from handrail_core import NotFoundError
 from handrail_github.api import or_note, together
 from handrail_github.github import Repo
 from handrail_github.records import Record

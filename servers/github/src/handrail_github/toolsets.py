@@ -4,9 +4,8 @@ import logging
 import re
 from dataclasses import replace
 
-from handrail_core.arguments import suggest
-from handrail_core.errors import InvalidInputError
-from handrail_core.options import Options
+from handrail_core import InvalidInputError, Options
+from handrail_core.errors import suggest
 
 logger = logging.getLogger(__name__)
 

@@ -2,9 +2,8 @@
 
 import click
 
-from handrail_core.cli import option, server_command, split_commas
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import Options, Server, option, server_command
+from handrail_core.cli import split_commas
 from handrail_postgres.connection.targets import find_targets
 from handrail_postgres.database import Database
 from handrail_postgres.server import create_server

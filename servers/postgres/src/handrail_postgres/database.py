@@ -5,9 +5,8 @@ from contextlib import asynccontextmanager, suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from handrail_core.arguments import suggest
-from handrail_core.errors import HandrailError, InvalidInputError, NotFoundError
-from handrail_core.output import inert
+from handrail_core import HandrailError, InvalidInputError, NotFoundError, inert
+from handrail_core.errors import suggest
 from handrail_postgres import health, plans, schema
 from handrail_postgres.connection.session import Ahead, Record, Session
 from handrail_postgres.connection.targets import Target

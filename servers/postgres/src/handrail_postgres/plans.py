@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from handrail_core.errors import InvalidInputError, TooLargeError, UnavailableError
+from handrail_core import InvalidInputError, TooLargeError, UnavailableError
 from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.grammar import Statement, read_index, read_statement
 from handrail_postgres.guard.verdict import Guard

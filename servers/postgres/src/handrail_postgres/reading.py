@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from handrail_core.errors import InvalidInputError, TooLargeError
+from handrail_core import InvalidInputError, TooLargeError
 from handrail_core.output import count
 from handrail_core.redaction import MASK
 from handrail_postgres.connection.messages import Row

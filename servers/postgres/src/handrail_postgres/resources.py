@@ -9,8 +9,7 @@ from mcp import MCPError
 from mcp.server.mcpserver.resources.templates import ResourceSecurity
 from mcp.types import Completion, CompletionArgument, Resource, ResourceTemplateReference
 
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import Options, Server
 from handrail_postgres.database import Database
 
 _JSON = "application/json"

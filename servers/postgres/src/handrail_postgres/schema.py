@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from handrail_core.arguments import suggest
-from handrail_core.errors import NotFoundError
+from handrail_core import NotFoundError
+from handrail_core.errors import suggest
 from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.references import Reference
 from handrail_postgres.reading import Result

@@ -6,9 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from handrail_core.annotations import READS_LOCAL
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import READS_LOCAL, Options, Server
 from handrail_postgres.database import Database, choose
 from handrail_postgres.health import CHECKS
 from handrail_postgres.reading import Window

@@ -6,11 +6,9 @@ from pathlib import Path
 import click
 import platformdirs
 
-from handrail_core.cli import option, server_command
+from handrail_core import Options, Server, option, server_command
 from handrail_core.files.workspace import Policy, Workspace, usable_roots
-from handrail_core.options import Options
 from handrail_core.sandbox import landlock
-from handrail_core.server import Server
 from handrail_search.index import Index
 from handrail_search.library import Library
 from handrail_search.server import create_server

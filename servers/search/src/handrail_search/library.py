@@ -11,8 +11,7 @@ from dataclasses import dataclass
 import anyio
 import anyio.to_thread
 
-from handrail_core.calls import current_call
-from handrail_core.errors import HandrailError, UnavailableError
+from handrail_core import HandrailError, UnavailableError, current_call
 from handrail_core.files.locks import lock_file
 from handrail_core.files.workspace import Workspace
 from handrail_search import index, ranking, scanning

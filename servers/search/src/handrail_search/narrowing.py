@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from handrail_core.errors import NotFoundError
+from handrail_core import NotFoundError
 from handrail_core.files.globs import Globs
 from handrail_core.sandbox.names import plain_path
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from handrail_core.errors import InvalidInputError
-from handrail_core.output import count, inert
+from handrail_core import InvalidInputError, inert
+from handrail_core.output import count
 from handrail_search.library import Results
 from handrail_search.ranking import terms_of
 

@@ -9,14 +9,13 @@ from contextlib import suppress
 from pathlib import PurePath
 from typing import BinaryIO
 
-from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
-from handrail_core.files.pace import stop_if_cancelled
-from handrail_core.files.text import to_utf8
+from handrail_core import HandrailError, InvalidInputError, Jail, TooLargeError
+from handrail_core.calls import stop_if_cancelled
 from handrail_core.files.walk import Listing
 from handrail_core.files.workspace import Workspace
 from handrail_core.sandbox.folder import Folder
-from handrail_core.sandbox.jail import Jail
 from handrail_core.sandbox.rules import Access
+from handrail_core.text.decoding import to_utf8
 from handrail_search import index
 from handrail_search.index import Document
 from handrail_search.passages import passages

@@ -4,10 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from handrail_core.annotations import READS_LOCAL
-from handrail_core.errors import InvalidInputError
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import READS_LOCAL, InvalidInputError, Options, Server
 from handrail_search import render
 from handrail_search.library import Library, translate
 

@@ -1,8 +1,6 @@
 """Options in, a server out."""
 
-from handrail_core.cli import server_command
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import Options, Server, server_command
 from handrail_template.server import create_server
 
 

@@ -5,10 +5,7 @@ from typing import Annotated
 
 from pydantic import WithJsonSchema
 
-from handrail_core.annotations import READS_LOCAL
-from handrail_core.errors import HandrailError, TooLargeError
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import READS_LOCAL, HandrailError, Options, Server, TooLargeError
 
 # Asked for as text: a JSON number would arrive rounded to 17 digits.
 Number = Annotated[decimal.Decimal, WithJsonSchema({"type": "string"})]

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-from handrail_core.arguments import suggest
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
+from handrail_core.errors import suggest
 
 # fmt: off
 STATES = {

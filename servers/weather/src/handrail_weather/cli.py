@@ -1,8 +1,6 @@
 """Options in, a server out."""
 
-from handrail_core.cli import option, server_command
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import Options, Server, option, server_command
 from handrail_weather.nws import API_URL, Nws
 from handrail_weather.server import create_server
 

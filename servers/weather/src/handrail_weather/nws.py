@@ -10,9 +10,15 @@ from typing import Generic, TypeVar
 
 from pydantic import ValidationError
 
-from handrail_core.calls import current_call
-from handrail_core.errors import DeniedError, NotFoundError, UnavailableError
-from handrail_core.http import HttpClient, Reply, path_segment
+from handrail_core import (
+    DeniedError,
+    HttpClient,
+    NotFoundError,
+    UnavailableError,
+    current_call,
+    path_segment,
+)
+from handrail_core.http import HttpResponse
 from handrail_core.http.client import Query
 from handrail_weather.models import (
     Alert,
@@ -111,7 +117,7 @@ class Nws:
             raise _outside_the_us(place)
         return _parse(reply, Collection[Alert]).features
 
-    async def _active(self, where: Query) -> Reply:
+    async def _active(self, where: Query) -> HttpResponse:
         # No filter on `message_type`: a third of the alerts in force are updates.
         return await self._http.get("/alerts/active", {"status": "actual", **where})
 
@@ -140,11 +146,11 @@ def _grid_path(place: Place, point: Point) -> str:
     return f"/gridpoints/{path_segment(point.grid_id)}/{point.grid_x},{point.grid_y}"
 
 
-def _problem(reply: Reply) -> str:
+def _problem(reply: HttpResponse) -> str:
     return "" if reply.ok else reply.text
 
 
-def _parse(reply: Reply, model: type[Parsed]) -> Parsed:
+def _parse(reply: HttpResponse, model: type[Parsed]) -> Parsed:
     if reply.status == HTTPStatus.FORBIDDEN:
         raise DeniedError(
             "NWS's firewall turned the request away (403).",

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from itertools import takewhile
 
-from handrail_core.errors import InvalidInputError, NotFoundError
+from handrail_core import InvalidInputError, NotFoundError
 from handrail_weather.areas import MARINE_AREAS, STATES, key_of, state_code, words_of
 
 FAR_LARGER = 4
@@ -67,7 +67,7 @@ def locate(place: str | None, latitude: float | None, longitude: float | None) -
     if others and largest.population <= FAR_LARGER * others[0].population:
         raise InvalidInputError(
             f"{place!r} could be: {listing([largest, *others])}.",
-            "Repeat the call with one's state, ZIP code or coordinates.",
+            "Continue with one's state, ZIP code or coordinates.",
         )
     return replace(largest, namesakes=tuple(others))
 

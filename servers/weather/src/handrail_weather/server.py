@@ -9,10 +9,14 @@ from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, Completion, CompletionArgument, TextContent
 from pydantic import Field
 
-from handrail_core.annotations import READS_LOCAL, READS_REMOTE
-from handrail_core.errors import InvalidInputError, NotFoundError
-from handrail_core.options import Options
-from handrail_core.server import Server
+from handrail_core import (
+    READS_LOCAL,
+    READS_REMOTE,
+    InvalidInputError,
+    NotFoundError,
+    Options,
+    Server,
+)
 from handrail_weather import areas, places, render, service
 from handrail_weather.nws import Nws
 from handrail_weather.units import SCALES, UnitSystem

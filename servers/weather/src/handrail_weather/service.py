@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import anyio
 
-from handrail_core.errors import (
+from handrail_core import (
     HandrailError,
     InvalidInputError,
     NotFoundError,

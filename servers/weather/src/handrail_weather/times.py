@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 
 HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 DAWN = 5

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from typing import Self
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_weather.times import DAWN, DAY, HOUR, HOW, span, tidy
 
 _LONGEST_DAY = 25 * HOUR

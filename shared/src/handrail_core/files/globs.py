@@ -20,7 +20,7 @@ from handrail_core.files.regex import Regex, compile_regex, escape
 
 MOST_GLOBS = 2_000
 LONGEST_GLOB = 4_096
-BATCH = 4_096
+BATCH_SIZE = 4_096
 """Names are matched together for speed, but not all those of a huge folder, for memory."""
 
 # What is matched is a run of records: NUL, `d` for a folder or `f`, the path, NUL.
@@ -59,8 +59,8 @@ class Globs:
     def select(self, prefix: str, names: Sequence[str], *, folders: bool = False) -> set[str]:
         """The names that match, of the folder at `prefix` (empty, or ending in a slash)."""
         selected: set[str] = set()
-        for at in range(0, len(names), BATCH):
-            self.update(selected, prefix, names[at : at + BATCH], folders=folders)
+        for at in range(0, len(names), BATCH_SIZE):
+            self.update(selected, prefix, names[at : at + BATCH_SIZE], folders=folders)
         return selected
 
     def update(

@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 
-from handrail_core.files.pace import stop_if_cancelled
+from handrail_core.calls import stop_if_cancelled
 
 
 def lock_file(path: str) -> AbstractContextManager[object]:

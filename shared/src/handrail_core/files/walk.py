@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from handrail_core.files.globs import BATCH, Globs
+from handrail_core.calls import TimeBudget
+from handrail_core.files.globs import BATCH_SIZE, Globs
 from handrail_core.files.ignores import GIT, IGNORE_FILE, Ignores
-from handrail_core.files.pace import Pace
 from handrail_core.sandbox.folder import HERE, Folder, os_error
 from handrail_core.sandbox.location import Location
 from handrail_core.sandbox.rules import Access
 
-DEEPEST = 200
+MAX_DEPTH = 200
 """Each level holds a descriptor, and some systems give a process only 256."""
 _EXAMPLES = 3
 
@@ -73,7 +73,7 @@ class Walker(AbstractContextManager["Walker"]):
         self._at: tuple[str, ...] = ()
         self.before_listing: Callable[[Folder], None] = lambda _: None
         """Where a watcher starts on each folder, so that no change can fall between the two."""
-        self.pace = Pace()
+        self.budget = TimeBudget()
         self.ignored, self.unreadable, self.hidden = Tally(), Tally(), 0
 
     def __exit__(self, *_: object) -> None:
@@ -85,7 +85,7 @@ class Walker(AbstractContextManager["Walker"]):
         top = self.top()
         yield top
         unvisited = [(top, iter(top.folders))]
-        while unvisited and self.pace.keep_going(self._open[-1].path):
+        while unvisited and self.budget.keep_going(self._open[-1].path):
             parent, names = unvisited[-1]
             if (name := next(names, None)) is None:
                 unvisited.pop()
@@ -109,7 +109,7 @@ class Walker(AbstractContextManager["Walker"]):
         return self._go_to(listing.parts)
 
     def _go_to(self, parts: tuple[str, ...]) -> Folder:
-        if len(parts) > DEEPEST:
+        if len(parts) > MAX_DEPTH:
             raise os_error(errno.ENAMETOOLONG, parts[-1])
         while self._at != parts[: len(self._at)]:
             self._open.pop().close()
@@ -133,8 +133,8 @@ class Walker(AbstractContextManager["Walker"]):
 
     def _sift(self, listing: Listing, names: list[str], *, folders: bool) -> None:
         unwanted: set[str] = set()
-        for at in range(0, len(names), BATCH):
-            unwanted |= self._unwanted(listing, names[at : at + BATCH], folders=folders)
+        for at in range(0, len(names), BATCH_SIZE):
+            unwanted |= self._unwanted(listing, names[at : at + BATCH_SIZE], folders=folders)
         if unwanted:
             names[:] = [name for name in names if name not in unwanted]
 

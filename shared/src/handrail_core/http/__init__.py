@@ -1,6 +1,6 @@
 """The one HTTP client, for servers that front a web API."""
 
 from handrail_core.http.client import HttpClient, path_segment
-from handrail_core.http.reply import Reply
+from handrail_core.http.response import HttpResponse
 
-__all__ = ["HttpClient", "Reply", "path_segment"]
+__all__ = ["HttpClient", "HttpResponse", "path_segment"]

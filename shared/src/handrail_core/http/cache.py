@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
-from handrail_core.http.reply import Reply
+from handrail_core.http.response import HttpResponse
 
 MAX_BYTES = 32 * 1024 * 1024
 _OVERHEAD = 4_096  # of an entry's headers and objects, so that empty replies are bounded too
@@ -14,7 +14,7 @@ _OVERHEAD = 4_096  # of an entry's headers and objects, so that empty replies ar
 class Entry:
     """A reply, and the times between which it may be used without asking again."""
 
-    reply: Reply
+    reply: HttpResponse
     made_at: float
     fresh_until: float
 
@@ -32,7 +32,7 @@ class Cache:
             self._entries.move_to_end(key)
         return entry
 
-    def put(self, key: Hashable, reply: Reply) -> None:
+    def put(self, key: Hashable, reply: HttpResponse) -> None:
         self.drop(key)
         directives = cache_control(reply)
         if "no-store" in directives or _size(reply) > MAX_BYTES // 4:
@@ -55,7 +55,7 @@ class Cache:
             entry.fresh_until = entry.made_at
 
 
-def cache_control(reply: Reply) -> dict[str, str]:
+def cache_control(reply: HttpResponse) -> dict[str, str]:
     directives = reply.headers.get_list("cache-control", split_commas=True)
     return dict(directive.lower().partition("=")[::2] for directive in directives)
 
@@ -64,5 +64,5 @@ def _seconds(value: str | None) -> int:
     return int(value) if value and value.isdecimal() else 0
 
 
-def _size(reply: Reply) -> int:
+def _size(reply: HttpResponse) -> int:
     return len(reply.body) + _OVERHEAD

@@ -17,7 +17,7 @@ from handrail_core.calls import current_call
 from handrail_core.http.cache import Cache, cache_control
 from handrail_core.http.connections import Connections
 from handrail_core.http.flights import Flights
-from handrail_core.http.reply import Reply
+from handrail_core.http.response import HttpResponse
 
 MAX_BODY = 32 * 1024 * 1024
 MAX_REDIRECTS = 5
@@ -62,7 +62,7 @@ class HttpClient:
         self._clock = clock
         self._connections = Connections(self._base)
         self._cache = Cache(clock)
-        self._flights: Flights[Reply] = Flights()
+        self._flights: Flights[HttpResponse] = Flights()
         self._writes = 0
 
     async def aclose(self) -> None:
@@ -76,7 +76,7 @@ class HttpClient:
         headers: Headers | None = None,
         revalidate: bool = False,
         stale_if_error: float = 0,
-    ) -> Reply:
+    ) -> HttpResponse:
         """Read `path`, which is relative to the base or a full URL at its origin.
 
         `revalidate` asks the API even if the cached copy is fresh. In an outage, a copy up to
@@ -91,7 +91,7 @@ class HttpClient:
 
         previous = cached.reply if cached else None
 
-        def stand_in() -> Reply | None:
+        def stand_in() -> HttpResponse | None:
             if (
                 cached
                 and stale_if_error
@@ -113,8 +113,13 @@ class HttpClient:
         return (reply.failed_upstream and stand_in()) or reply
 
     async def _refresh(
-        self, url: httpx.URL, headers: Headers, old: Reply | None, shared: Hashable, own: Hashable
-    ) -> Reply:
+        self,
+        url: httpx.URL,
+        headers: Headers,
+        old: HttpResponse | None,
+        shared: Hashable,
+        own: Hashable,
+    ) -> HttpResponse:
         if old and "etag" in old.headers:
             headers = {**headers, "if-none-match": old.headers["etag"]}
         writes = self._writes
@@ -129,13 +134,13 @@ class HttpClient:
             self._cache.put(shared if "public" in cache_control(reply) else own, reply)
         return reply
 
-    async def post_read(self, path: str, body: Any) -> Reply:
+    async def post_read(self, path: str, body: Any) -> HttpResponse:
         """A POST that changes nothing, such as a GraphQL query, and so can be retried."""
         return await self._read("POST", self._url(path), {}, body)
 
     async def write(
         self, method: str, path: str, body: Any = None, *, unsure: str = UNKNOWN_OUTCOME
-    ) -> Reply:
+    ) -> HttpResponse:
         """Send a change exactly once. If no clear answer comes, raise with `unsure` as the hint."""
         try:
             reply = await self._fetch(method, self._url(path), {}, body)
@@ -159,7 +164,7 @@ class HttpClient:
         query: Query | None = None,
         *,
         headers: Headers | None = None,
-        check: Callable[[Reply], object] = Reply.checked,
+        check: Callable[[HttpResponse], object] = HttpResponse.checked,
     ) -> AsyncIterator[AsyncIterator[bytes]]:
         """Lend a body of any size, in chunks. It may come from a host that the API redirects to.
 
@@ -177,7 +182,9 @@ class HttpClient:
             await _pause(wait)
         check(reply)
 
-    async def locate(self, path: str, *, check: Callable[[Reply], object] = Reply.checked) -> str:
+    async def locate(
+        self, path: str, *, check: Callable[[HttpResponse], object] = HttpResponse.checked
+    ) -> str:
         """The URL that the API sends a download to, for one that is handed on and not read."""
         async with self._follow("GET", self._url(path), {}, None, abroad="stop") as response:
             if response.has_redirect_location:
@@ -186,7 +193,9 @@ class HttpClient:
                 check(await self._collect(response))
             return str(response.url)
 
-    async def _read(self, method: str, url: httpx.URL, headers: Headers, body: Any = None) -> Reply:
+    async def _read(
+        self, method: str, url: httpx.URL, headers: Headers, body: Any = None
+    ) -> HttpResponse:
         for wait in RETRY_WAITS:
             try:
                 reply = await self._fetch(method, url, headers, body)
@@ -198,11 +207,13 @@ class HttpClient:
             await _pause(wait)
         return await self._fetch(method, url, headers, body)
 
-    async def _fetch(self, method: str, url: httpx.URL, headers: Headers, body: Any) -> Reply:
+    async def _fetch(
+        self, method: str, url: httpx.URL, headers: Headers, body: Any
+    ) -> HttpResponse:
         async with self._follow(method, url, headers, body) as response:
             return await self._collect(response)
 
-    async def _collect(self, response: httpx.Response) -> Reply:
+    async def _collect(self, response: httpx.Response) -> HttpResponse:
         body = bytearray()
         async for chunk in response.aiter_bytes():
             body += chunk
@@ -210,7 +221,7 @@ class HttpClient:
                 problem = f"{self._service}'s answer is over {MAX_BODY >> 20} MiB."
                 raise errors.TooLargeError(problem, "Ask for less at once.")
         status = response.status_code
-        return Reply(self._service, response.url, status, response.headers, bytes(body))
+        return HttpResponse(self._service, response.url, status, response.headers, bytes(body))
 
     @asynccontextmanager
     async def _follow(
@@ -271,7 +282,7 @@ class HttpClient:
         return url.copy_merge_params(given) if given else url
 
 
-def _is_worth_retrying(reply: Reply) -> bool:
+def _is_worth_retrying(reply: HttpResponse) -> bool:
     return reply.failed_upstream and "retry-after" not in reply.headers
 
 

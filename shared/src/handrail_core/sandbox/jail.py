@@ -19,11 +19,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from handrail_core.errors import (
-    ConflictError,
-    DeniedError,
-    UnavailableError,
-)
+from handrail_core.errors import ConflictError, DeniedError, UnavailableError
 from handrail_core.sandbox import names
 from handrail_core.sandbox.atomic import copy_metadata, replacing
 from handrail_core.sandbox.folder import HERE, Folder, os_error

@@ -17,7 +17,7 @@ from mcp.types import (
     JSONRPCResponse,
 )
 
-from handrail_core.sdk import lowlevel_server
+from handrail_core.protocol.sdk import lowlevel_server
 from handrail_core.server import Server
 from handrail_core.transports import framing, pipes
 from handrail_core.transports.batch import Batch, is_batch

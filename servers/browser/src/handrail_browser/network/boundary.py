@@ -11,7 +11,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from handrail_browser.network.upstream import Upstream
-from handrail_core.errors import DeniedError, HandrailError, InvalidInputError
+from handrail_core import DeniedError, HandrailError, InvalidInputError
 from handrail_core.sandbox.network import (
     DEFAULT_PORTS,
     NetworkPolicy,

@@ -12,7 +12,7 @@ from ipaddress import ip_address
 
 from handrail_browser.network.boundary import Boundary, Origin, origin_of
 from handrail_browser.network.upstream import Streams
-from handrail_core.errors import HandrailError, NotFoundError, UnavailableError
+from handrail_core import HandrailError, NotFoundError, UnavailableError
 from handrail_core.sandbox.network import Address, normal_host
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from handrail_core.errors import InvalidInputError, UnavailableError
+from handrail_core import InvalidInputError, UnavailableError
 from handrail_core.sandbox.network import DEFAULT_PORTS, Zone, zone_of_host
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]

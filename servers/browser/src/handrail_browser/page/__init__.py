@@ -11,7 +11,7 @@ from typing import Any
 
 from handrail_browser import driver
 from handrail_browser.refs import Element, stale
-from handrail_core.errors import ConflictError, HandrailError, InvalidInputError
+from handrail_core import ConflictError, HandrailError, InvalidInputError
 
 DOOR = "globalThis[Symbol.for('handrail')]"
 PATIENCE = 1.0

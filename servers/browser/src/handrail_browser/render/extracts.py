@@ -18,7 +18,7 @@ from handrail_browser.render.text import (
     one_line,
     shorten,
 )
-from handrail_core.output import table
+from handrail_core import table
 
 _APART = f"\n{BLANK_LINE}\n"
 _LONGEST_DATA_URL = 40

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from handrail_browser.render.text import defuse, shorten
 from handrail_browser.tab import Message
 from handrail_browser.traffic import Exchange
-from handrail_core.output import inert
+from handrail_core import inert
 from handrail_core.redaction import MASK, names_a_secret
 
 LEVELS = ("error", "warning", "info", "debug")

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from handrail_browser.render.text import shorten
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_core.output import count
 
 _SEARCH_SECONDS = 2

@@ -10,9 +10,7 @@ from handrail_browser.actions import Button, Hands
 from handrail_browser.errors import explain
 from handrail_browser.session import Session
 from handrail_browser.tools.shared import InSession
-from handrail_core.annotations import CHANGES_REMOTE, READS_REMOTE
-from handrail_core.errors import HandrailError, InvalidInputError
-from handrail_core.server import Server
+from handrail_core import CHANGES_REMOTE, READS_REMOTE, HandrailError, InvalidInputError, Server
 
 Modifier = Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]
 

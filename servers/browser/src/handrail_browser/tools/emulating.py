@@ -7,9 +7,7 @@ from pydantic import Field
 from handrail_browser.session import Session
 from handrail_browser.tools.acting import act
 from handrail_browser.tools.shared import InSession
-from handrail_core.annotations import READS_REMOTE
-from handrail_core.errors import InvalidInputError
-from handrail_core.server import Server
+from handrail_core import READS_REMOTE, InvalidInputError, Server
 
 Pixels = Annotated[int, Field(ge=1, le=8000)]
 

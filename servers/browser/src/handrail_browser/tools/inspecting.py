@@ -8,8 +8,7 @@ from handrail_browser.session import Session
 from handrail_browser.tab import Tab
 from handrail_browser.tools.acting import act
 from handrail_browser.tools.shared import InSession
-from handrail_core.annotations import CHANGES_REMOTE, READS_REMOTE
-from handrail_core.server import Server
+from handrail_core import CHANGES_REMOTE, READS_REMOTE, Server
 
 
 async def _tab(session: Session) -> Tab:

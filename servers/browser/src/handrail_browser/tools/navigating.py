@@ -7,9 +7,7 @@ from pydantic import Field
 from handrail_browser import navigation, replies, waiting
 from handrail_browser.session import Session
 from handrail_browser.tools.shared import InSession
-from handrail_core.annotations import CHANGES_REMOTE, READS_REMOTE
-from handrail_core.errors import InvalidInputError
-from handrail_core.server import Server
+from handrail_core import CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
 
 _LONGEST_WAIT = 300
 

@@ -12,8 +12,7 @@ from handrail_browser.render import extracts, search
 from handrail_browser.screenshots import Camera, Format
 from handrail_browser.session import Session
 from handrail_browser.tools.shared import InSession
-from handrail_core.annotations import READS_REMOTE
-from handrail_core.server import Server
+from handrail_core import READS_REMOTE, Server
 
 _FORMATS: dict[str, Format] = {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
 _LISTS = {"links": extracts.links, "images": extracts.images, "tables": extracts.tables}
@@ -115,7 +114,7 @@ def _register_pictures(server: Server, in_session: InSession) -> None:
         told = replies.events(session)
         if shot.end < shot.height:
             extent = f"{offset} to {shot.end} of {shot.height} px"
-            told.append(f"[This is {extent}. Repeat the call with offset={shot.end}.]")
+            told.append(f"[This is {extent}. Continue with offset={shot.end}.]")
         data = base64.b64encode(shot.image).decode()
         picture = ImageContent(data=data, mime_type=f"image/{shot.format}")
         return CallToolResult(content=[picture, *(TextContent(text=text) for text in told)])

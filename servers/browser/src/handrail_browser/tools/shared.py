@@ -10,7 +10,7 @@ from handrail_browser import driver, replies
 from handrail_browser.errors import explain
 from handrail_browser.session import Session
 from handrail_browser.sessions import Sessions
-from handrail_core.errors import HandrailError
+from handrail_core import HandrailError
 
 Tool = Callable[..., Awaitable[Any]]
 InSession = Callable[[Tool], Tool]

@@ -10,10 +10,8 @@ from handrail_browser import replies
 from handrail_browser.deadline import call_not_timed
 from handrail_browser.session import Session
 from handrail_browser.tools.shared import InSession
-from handrail_core.annotations import CHANGES_REMOTE
-from handrail_core.calls import current_call
+from handrail_core import CHANGES_REMOTE, Server, current_call
 from handrail_core.output import count
-from handrail_core.server import Server
 
 MOST_STEPS = 50
 

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterable
 
-from handrail_core.files.editing import Edited
-from handrail_core.files.text import UTF8
-from handrail_core.output import count, inert, take_lines
-from handrail_core.sandbox.jail import Jail
+from handrail_core import Jail, inert
+from handrail_core.output import count, take_lines
+from handrail_core.text.decoding import UTF8
+from handrail_core.text.editing import Edited
 from handrail_filesystem.changing import Written
 from handrail_filesystem.diffs import unified_diff
 from handrail_filesystem.journal import Change, Recorded

@@ -6,11 +6,10 @@ import stat
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from handrail_core.errors import InvalidInputError
-from handrail_core.files.pace import Pace
+from handrail_core import InvalidInputError, Root, inert
+from handrail_core.calls import TimeBudget
 from handrail_core.files.walk import Listing, Tally, Walker
-from handrail_core.output import NOTE_ROOM, byte_size, count, fit, inert, take_lines
-from handrail_core.sandbox.jail import Root
+from handrail_core.output import NOTE_ROOM, byte_size, count, fit, take_lines
 from handrail_filesystem.finding import Details
 
 LINE_ENDS = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
@@ -34,11 +33,13 @@ def walk_notes(walker: Walker) -> list[str]:
         notes.append(f"[Could not read {_examples(walker.unreadable)}.]")
     if walker.hidden:
         notes.append(f"[{count(walker.hidden, 'entry', 'entries')} hidden by the server's rules.]")
-    return notes + time_note(walker.pace)
+    return notes + time_note(walker.budget)
 
 
-def time_note(pace: Pace) -> list[str]:
-    return ["[Time ran out, so this is partial. Narrow the path, or exclude more.]"] * pace.ran_out
+def time_note(budget: TimeBudget) -> list[str]:
+    return [
+        "[Time ran out, so this is partial. Narrow the path, or exclude more.]"
+    ] * budget.ran_out
 
 
 def _examples(tally: Tally) -> str:

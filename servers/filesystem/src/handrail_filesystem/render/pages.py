@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from handrail_core.errors import HandrailError
-from handrail_core.output import NOTE_ROOM, byte_size, count, inert
+from handrail_core import HandrailError, inert
+from handrail_core.output import NOTE_ROOM, byte_size, count
 from handrail_filesystem.reading import Page
 
 EMPTY = "[The file is empty.]"

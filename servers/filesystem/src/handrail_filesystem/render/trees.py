@@ -6,8 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from handrail_core import inert
 from handrail_core.files.walk import Listing, Walker
-from handrail_core.output import byte_size, inert
+from handrail_core.output import byte_size
 from handrail_filesystem.render.listings import not_folders, walk_notes, walk_room
 
 Format = Literal["text", "json"]
@@ -64,7 +65,7 @@ def _open_folders(
         if len(above.parts) + 1 == depth:
             break
         for name in above.folders:
-            if not walker.pace.keep_going():
+            if not walker.budget.keep_going():
                 return all_fit
             if not (listing := walker.visit(above, name)):
                 continue

@@ -6,10 +6,9 @@ import anyio
 from anyio.to_thread import run_sync
 from pydantic import BaseModel, Field
 
-from handrail_core.annotations import ADDS_LOCAL, CHANGES_LOCAL
-from handrail_core.files.editing import Edit
+from handrail_core import ADDS_LOCAL, CHANGES_LOCAL, Server
 from handrail_core.files.workspace import Workspace
-from handrail_core.server import Server
+from handrail_core.text.editing import Edit
 from handrail_filesystem import undoing
 from handrail_filesystem.changing import Writer
 from handrail_filesystem.journal import Journal
@@ -48,7 +47,10 @@ def add_changing_tools(server: Server, workspace: Workspace, journal: Journal) -
         Each oldText must stand once, unless replaceAll. Edits apply in order, all or none.
         """
         writer = Writer(workspace.jail, journal)
-        wanted = [Edit(e.old_text, e.new_text, replaceAll or e.replace_all) for e in edits]
+        wanted = [
+            Edit(old_text=e.old_text, new_text=e.new_text, replace_all=replaceAll or e.replace_all)
+            for e in edits
+        ]
 
         def work() -> str:
             where, edited = writer.edit(path, wanted, dry_run=dryRun)

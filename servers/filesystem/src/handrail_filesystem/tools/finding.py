@@ -6,11 +6,9 @@ import anyio
 from anyio.to_thread import run_sync
 from pydantic import Field
 
-from handrail_core.annotations import READS_LOCAL
-from handrail_core.errors import InvalidInputError
-from handrail_core.files.pace import Pace
+from handrail_core import READS_LOCAL, InvalidInputError, Server
+from handrail_core.calls import TimeBudget
 from handrail_core.files.workspace import Workspace, globs_below
-from handrail_core.server import Server
 from handrail_filesystem.finding import search
 from handrail_filesystem.grep import Haystack, Matcher
 from handrail_filesystem.reading import open_text
@@ -125,9 +123,9 @@ def add_walking_tools(server: Server, workspace: Workspace) -> None:
             page = MatchPage(matcher, output, context, offset, room)
             if not workspace.is_folder(path):
                 with open_text(workspace.jail, path) as text:
-                    rows = page.rows([Haystack(path, text.blocks, pace := Pace())])
+                    rows = page.rows([Haystack(path, text.blocks, budget := TimeBudget())])
                 return "\n".join(
-                    [*(rows or [none_found(matcher, 1, 0)]), *listings.time_note(pace)]
+                    [*(rows or [none_found(matcher, 1, 0)]), *listings.time_note(budget)]
                 )
             with workspace.walk(path, excludePatterns, skip_ignored=not includeIgnored) as walker:
                 sweep = Sweep(walker, matcher, globs_below(walker.path, glob))

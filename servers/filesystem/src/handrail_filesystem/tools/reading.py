@@ -7,10 +7,8 @@ from anyio.to_thread import run_sync
 from mcp.types import AudioContent, BlobResourceContents, EmbeddedResource, ImageContent
 from pydantic import Field
 
-from handrail_core.annotations import READS_LOCAL
-from handrail_core.errors import InvalidInputError
+from handrail_core import READS_LOCAL, InvalidInputError, Server
 from handrail_core.files.workspace import Workspace
-from handrail_core.server import Server
 from handrail_filesystem.finding import details
 from handrail_filesystem.reading import (
     Media,

@@ -12,8 +12,8 @@ from mcp.server.mcpserver import Context, ResourceSecurity
 from mcp.types import Completion, CompletionArgument, InputRequiredResult, ResourceTemplateReference
 from pydantic import AnyUrl
 
+from handrail_core import Server
 from handrail_core.files.workspace import Workspace
-from handrail_core.server import Server
 from handrail_filesystem.finding import completions
 from handrail_filesystem.reading import read_whole
 from handrail_filesystem.render import listings

@@ -1,8 +1,8 @@
 """Files, folders, commits and diffs. Code is passed on exactly as it is."""
 
-from handrail_core.errors import InvalidInputError, NotFoundError
-from handrail_core.files.text import UTF8, detect, line_end
-from handrail_core.output import NOTE_ROOM, count, inert, table_row, take_lines
+from handrail_core import InvalidInputError, NotFoundError, inert
+from handrail_core.output import NOTE_ROOM, count, table_row, take_lines
+from handrail_core.text.decoding import UTF8, detect, line_end
 from handrail_github.contents import LINK_MODE, File, clean
 from handrail_github.pushing import Pushed
 from handrail_github.records import Listing, Record
@@ -48,7 +48,7 @@ def file(found: File, start: int, end: int | None, room: int) -> str:
     )
     unusual = [str(encoding)] * (encoding != UTF8) + ["CRLF"] * (line_end(text) == "\r\n")
     saved = f"saved as {', '.join(unusual)}" if unusual else ""
-    rest = f"[{count(end - last, 'more line')}. Repeat the call with start_line={last + 1}.]"
+    rest = f"[{count(end - last, 'more line')}. Continue with start_line={last + 1}.]"
     body = "\n".join([f"[{phrases(span, saved, about)}.]", *shown])
     return f"{body}\n{rest}" if last < end else body
 

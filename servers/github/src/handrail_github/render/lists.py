@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from handrail_core.output import table
+from handrail_core import table
 from handrail_github.records import Listing, Record, record
 from handrail_github.render.text import SHORT_SHA, clipped, day, first_line, lines, noted, title
 from handrail_github.strangers import one_line, visible

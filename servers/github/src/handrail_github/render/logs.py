@@ -1,6 +1,6 @@
 """Parts of a job's log."""
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_core.output import NOTE_ROOM, byte_size, count, take_lines
 from handrail_github.log_scan import Lines, Scan, plain
 from handrail_github.render.text import lines, noted, unlike_a_note
@@ -43,7 +43,7 @@ def log_page(kept: Lines, length: int, room: int) -> str:
     fitting = take_lines(map(plain, kept.values()), room - NOTE_ROOM)
     shown = dict(list(kept.items())[: len(fitting)])
     left = length - max(shown)
-    rest = f"{count(left, 'more line')}. Repeat the call with start_line={max(shown) + 1}."
+    rest = f"{count(left, 'more line')}. Continue with start_line={max(shown) + 1}."
     return lines(_stretches(shown, length), noted(rest if left else ""))
 
 

@@ -1,6 +1,7 @@
 """A pull request: its whole picture, its reviews and its threads."""
 
-from handrail_core.output import byte_size, count, inert
+from handrail_core import inert
+from handrail_core.output import byte_size, count
 from handrail_github.pulls import Picture
 from handrail_github.records import Listing, Record
 from handrail_github.render import ci, files, issues, lists

@@ -1,6 +1,6 @@
 """GitHub Actions' workflows, runs, jobs and artifacts."""
 
-from handrail_core.output import inert
+from handrail_core import inert
 from handrail_github.checks import has_failed, outcome
 from handrail_github.records import Record
 from handrail_github.render.lists import Row

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from handrail_core.errors import InvalidInputError
-from handrail_core.output import NOTE_ROOM, byte_size, count, fit, inert
+from handrail_core import InvalidInputError, inert
+from handrail_core.output import NOTE_ROOM, byte_size, count, fit
 from handrail_github.records import Record
 from handrail_github.strangers import one_line, visible
 
@@ -89,9 +89,7 @@ def paged(blocks: Sequence[str], noun: str, page: int, room: int, most: int | No
         shown.insert(0, noted("Continued:", first_line(blocks[pages[page - 1][0][0]]) + "."))
     if page < len(pages):
         rest = count(len(blocks) - pages[page][0][0], f"more {noun}")
-        shown.append(
-            f"[Page {page} of {len(pages)}; {rest}. Repeat the call with page={page + 1}.]"
-        )
+        shown.append(f"[Page {page} of {len(pages)}; {rest}. Continue with page={page + 1}.]")
     return "\n".join(shown) or f"No {noun}s."
 
 

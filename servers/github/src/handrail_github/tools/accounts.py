@@ -2,9 +2,7 @@
 
 from typing import Literal
 
-from handrail_core.annotations import ADDS_REMOTE, READS_REMOTE
-from handrail_core.http import path_segment
-from handrail_core.server import Server
+from handrail_core import ADDS_REMOTE, READS_REMOTE, Server, path_segment
 from handrail_github.github import GitHub
 from handrail_github.records import Record, given
 from handrail_github.render import lists

@@ -4,9 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from handrail_core.annotations import CHANGES_REMOTE, READS_REMOTE
-from handrail_core.http import path_segment
-from handrail_core.server import Server
+from handrail_core import CHANGES_REMOTE, READS_REMOTE, Server, path_segment
 from handrail_github.github import GitHub
 from handrail_github.records import given
 from handrail_github.render import lists, runs

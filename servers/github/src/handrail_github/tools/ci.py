@@ -1,8 +1,6 @@
 """Why CI fails, and its logs."""
 
-from handrail_core.annotations import READS_REMOTE
-from handrail_core.errors import InvalidInputError
-from handrail_core.server import Server
+from handrail_core import READS_REMOTE, InvalidInputError, Server
 from handrail_github import ci, logs
 from handrail_github.api import or_note, together
 from handrail_github.checks import has_failed, outcome

@@ -12,9 +12,7 @@ from mcp.server.mcpserver import Context, Elicit, Resolve
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, Field
 
-from handrail_core.calls import current_call
-from handrail_core.errors import DeniedError
-from handrail_core.output import inert
+from handrail_core import DeniedError, current_call, inert
 from handrail_github.github import GitHub, Repo
 
 _TIME_TO_ANSWER = 600

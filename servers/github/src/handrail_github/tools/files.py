@@ -6,10 +6,8 @@ from typing import Annotated
 from mcp.types import ImageContent, TextContent
 from pydantic import Field
 
-from handrail_core.annotations import CHANGES_REMOTE, READS_REMOTE
-from handrail_core.errors import InvalidInputError
-from handrail_core.files.text import detect
-from handrail_core.server import Server
+from handrail_core import CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
+from handrail_core.text.decoding import detect
 from handrail_github import contents
 from handrail_github.changes import Change
 from handrail_github.github import GitHub

@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from handrail_core.annotations import ADDS_REMOTE, READS_REMOTE
-from handrail_core.output import byte_size, inert
-from handrail_core.server import Server
+from handrail_core import ADDS_REMOTE, READS_REMOTE, Server, inert
+from handrail_core.output import byte_size
 from handrail_github import contents, pushing
 from handrail_github.api import in_path
 from handrail_github.github import GitHub

@@ -5,9 +5,7 @@ from typing import Annotated, Any, Literal
 from mcp.server.mcpserver import Context, Resolve
 from pydantic import BaseModel
 
-from handrail_core.annotations import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE
-from handrail_core.errors import InvalidInputError
-from handrail_core.server import Server
+from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
 from handrail_github import issues
 from handrail_github.github import GitHub, Repo
 from handrail_github.issues import FieldChange

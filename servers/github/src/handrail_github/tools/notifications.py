@@ -2,10 +2,7 @@
 
 from typing import Literal
 
-from handrail_core.annotations import CHANGES_REMOTE, READS_REMOTE
-from handrail_core.errors import InvalidInputError
-from handrail_core.http import path_segment
-from handrail_core.server import Server
+from handrail_core import CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server, path_segment
 from handrail_github.github import GitHub
 from handrail_github.records import Listing, Record, given
 from handrail_github.render import lists

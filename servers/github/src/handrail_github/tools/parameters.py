@@ -8,7 +8,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_github.api import FULL_PAGE
 
 Value = TypeVar("Value")

@@ -4,9 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from handrail_core.annotations import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE
-from handrail_core.errors import InvalidInputError
-from handrail_core.server import Server
+from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
 from handrail_github import pulls
 from handrail_github.github import GitHub, Repo
 from handrail_github.records import given

@@ -2,10 +2,7 @@
 
 from typing import Annotated, Literal
 
-from handrail_core.annotations import ADDS_REMOTE, CHANGES_REMOTE
-from handrail_core.errors import InvalidInputError
-from handrail_core.output import inert
-from handrail_core.server import Server
+from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, InvalidInputError, Server, inert
 from handrail_github import reviews, threads
 from handrail_github.github import GitHub
 from handrail_github.render.pulls import review_written

@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from handrail_core.annotations import READS_REMOTE
-from handrail_core.server import Server
+from handrail_core import READS_REMOTE, Server
 from handrail_github.github import GitHub
 from handrail_github.render import lists
 from handrail_github.search import issue_query, search

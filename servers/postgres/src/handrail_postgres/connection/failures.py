@@ -4,7 +4,7 @@ import ssl
 
 import asyncpg  # type: ignore[import-untyped]
 
-from handrail_core.errors import (
+from handrail_core import (
     ConflictError,
     DeniedError,
     HandrailError,

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import anyio
 
-from handrail_core.calls import current_call
+from handrail_core import current_call
 from handrail_postgres.connection import driver, failures
 from handrail_postgres.connection.session import NOTHING_AHEAD, Ahead, Session
 from handrail_postgres.connection.targets import Target

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from handrail_core.calls import current_call
-from handrail_core.errors import UnavailableError
+from handrail_core import UnavailableError, current_call
 from handrail_postgres.sqltext import load
 
 if TYPE_CHECKING:

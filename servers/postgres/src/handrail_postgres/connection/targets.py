@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_postgres.connection import tls, urls
 from handrail_postgres.connection.urls import Keywords
 

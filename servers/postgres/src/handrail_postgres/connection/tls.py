@@ -5,7 +5,7 @@ import re
 import ssl
 from pathlib import Path
 
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
 from handrail_postgres.connection.urls import Keywords
 
 logger = logging.getLogger(__name__)

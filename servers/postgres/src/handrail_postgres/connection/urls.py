@@ -6,8 +6,8 @@ No error here quotes a part of the string that may be the password.
 import re
 from urllib.parse import unquote
 
-from handrail_core.arguments import suggest
-from handrail_core.errors import InvalidInputError
+from handrail_core import InvalidInputError
+from handrail_core.errors import suggest
 
 Keywords = dict[str, str]
 

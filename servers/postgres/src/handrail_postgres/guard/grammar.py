@@ -4,7 +4,7 @@ import functools
 import re
 from dataclasses import dataclass, field
 
-from handrail_core.errors import DeniedError, InvalidInputError
+from handrail_core import DeniedError, InvalidInputError
 from handrail_postgres.guard import narrowing
 from handrail_postgres.guard.parser import Node, parse, tokenize
 from handrail_postgres.guard.references import UNWRITTEN, Kind, Reference

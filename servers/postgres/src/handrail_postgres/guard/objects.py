@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from handrail_core.errors import HandrailError
+from handrail_core import HandrailError
 from handrail_postgres.connection.session import Record
 from handrail_postgres.guard import rules
 from handrail_postgres.guard.grammar import read_body

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from handrail_core.errors import InvalidInputError, TooLargeError
+from handrail_core import InvalidInputError, TooLargeError
 from handrail_postgres.sqltext import dialect_hint, point_at
 
 Node = dict[str, Any]

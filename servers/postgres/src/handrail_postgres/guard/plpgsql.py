@@ -8,7 +8,7 @@ read, and takes every word for all that it could name.
 import re
 from collections.abc import Iterator
 
-from handrail_core.errors import DeniedError
+from handrail_core import DeniedError
 from handrail_postgres.guard.grammar import Statement
 from handrail_postgres.guard.parser import Token, tokenize
 from handrail_postgres.guard.references import Kind, Reference

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from handrail_core.errors import DeniedError
+from handrail_core import DeniedError
 from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.catalog import Catalog, Step
 from handrail_postgres.guard.definitions import Definitions, Search

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from handrail_core.output import table
+from handrail_core import table
 from handrail_postgres.health import Finding, subject_of
 from handrail_postgres.passwords import mask_passwords
 from handrail_postgres.render.text import escaped

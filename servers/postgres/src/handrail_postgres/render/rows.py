@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 from json.encoder import encode_basestring
 
-from handrail_core.output import NOTE_ROOM, byte_size, count, inert, table_row, take_lines
+from handrail_core import inert
+from handrail_core.output import NOTE_ROOM, byte_size, count, table_row, take_lines
 from handrail_postgres.connection.messages import Row
 from handrail_postgres.reading import JSON_TYPES, Result, Window
 

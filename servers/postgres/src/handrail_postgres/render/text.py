@@ -2,7 +2,7 @@
 
 import re
 
-from handrail_core.output import inert
+from handrail_core import inert
 
 _QUOTED_OR_SPACE = re.compile(r"""('[^']*'|"[^"]*")|\s+""")
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from datetime import datetime, tzinfo
 
-from handrail_core.errors import HandrailError
-from handrail_core.output import count, inert
+from handrail_core import HandrailError, inert
+from handrail_core.output import count
 from handrail_weather.alerts import is_cancelled, is_open_ended, ranked, short_id, threats
 from handrail_weather.areas import AREAS
 from handrail_weather.models import Alert

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from handrail_core.output import inert
+from handrail_core import inert
 from handrail_weather.models import Observation, Point
 from handrail_weather.places import Place
 from handrail_weather.render import phrases

@@ -3,8 +3,7 @@
 import re
 from datetime import datetime
 
-from handrail_core.errors import NotFoundError
-from handrail_core.output import inert
+from handrail_core import NotFoundError, inert
 from handrail_weather.models import Point, Product
 from handrail_weather.places import Place
 from handrail_weather.render import phrases

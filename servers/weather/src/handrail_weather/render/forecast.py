@@ -2,8 +2,7 @@
 
 from datetime import timedelta
 
-from handrail_core.errors import UnavailableError
-from handrail_core.output import inert, table
+from handrail_core import UnavailableError, inert, table
 from handrail_weather import prose
 from handrail_weather.models import Period
 from handrail_weather.render import grid, phrases

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from handrail_core.output import inert, table
+from handrail_core import inert, table
 from handrail_weather import layers
 from handrail_weather.layers import Summary
 from handrail_weather.models import Grid, Layer

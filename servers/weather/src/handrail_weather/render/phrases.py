@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from handrail_core.output import inert, table
+from handrail_core import inert, table
 from handrail_weather.models import Point
 from handrail_weather.places import MOST_LISTED, Place
 from handrail_weather.windows import Window

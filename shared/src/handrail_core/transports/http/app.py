@@ -13,7 +13,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from handrail_core.sdk import lowlevel_server
+from handrail_core.protocol.sdk import lowlevel_server
 from handrail_core.server import Server
 from handrail_core.transports.framing import MAX_MESSAGE
 from handrail_core.transports.http.auth import Authentication

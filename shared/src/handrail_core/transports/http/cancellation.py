@@ -15,8 +15,8 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from handrail_core.callers import current_caller
-from handrail_core.slow import IfSlow
+from handrail_core.calls import run_if_slow
+from handrail_core.server import current_caller
 
 _SLOW = 0.25
 _LABEL = "mcp-session-id"
@@ -31,7 +31,7 @@ def cancel_on_disconnect(app: ASGIApp) -> ASGIApp:
             if (await receive())["type"] == "http.disconnect":
                 answering.cancel()
 
-        with anyio.CancelScope() as answering, IfSlow(_SLOW, watch):
+        with anyio.CancelScope() as answering, run_if_slow(_SLOW, watch):
             await app(scope, receive, send)
 
     return watched

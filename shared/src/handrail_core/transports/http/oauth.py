@@ -11,7 +11,7 @@ import anyio
 import jwt
 
 from handrail_core.errors import HandrailError, InvalidInputError, UnavailableError
-from handrail_core.http import HttpClient, Reply
+from handrail_core.http import HttpClient, HttpResponse
 from handrail_core.sandbox.network import Zone, zone_of_host
 
 logger = logging.getLogger(__name__)
@@ -97,7 +97,7 @@ class Issuer:
         raise UnavailableError(f"no metadata names exactly {self._url} as its issuer, with keys.")
 
 
-async def _get(url: str) -> Reply:
+async def _get(url: str) -> HttpResponse:
     headers = {"Accept": "application/json", "User-Agent": "handrail"}
     async with aclosing(HttpClient("The OAuth issuer", url, headers=headers)) as http:
         return await http.get(url)

@@ -4,7 +4,7 @@ import codecs
 import re
 from dataclasses import dataclass
 
-SAMPLE = 64 << 10
+SAMPLE_BYTES = 64 << 10
 
 _WESTERN = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 # The detector knows many more, but those would only win by chance.
@@ -61,15 +61,15 @@ def detect(data: bytes) -> Encoding | None:
     if data.find(_IN_NO_TEXT, 0, 1024) >= 0:  # most binaries, at no cost
         return None
     start = 0
-    if data.find(0, 0, SAMPLE) < 0:
+    if data.find(0, 0, SAMPLE_BYTES) < 0:
         if data.isascii() or _is_utf8(data):  # nearly every file, at no cost
             return UTF8
         first = _NOT_ASCII.search(data)
-        start = max(0, first.start() - SAMPLE // 2) if first else 0
+        start = max(0, first.start() - SAMPLE_BYTES // 2) if first else 0
     import chardet  # noqa: PLC0415  (a quicker start)
 
     # It has no option for this: it takes a log's colour codes for binary data.
-    sample = data[start : start + SAMPLE].replace(b"\x1b[", b"  ")
+    sample = data[start : start + SAMPLE_BYTES].replace(b"\x1b[", b"  ")
     # One accent, punctuation, or a `£` that stands alone is no evidence of another alphabet.
     letters = (found[0] for found in _IN_A_WORD.finditer(sample) if found[0] not in _PUNCTUATION)
     one = next(letters, None)
@@ -84,7 +84,7 @@ def detect(data: bytes) -> Encoding | None:
 
 def _is_utf8(data: bytes) -> bool:
     """Also with a stray byte among its characters, or where a sample ends inside one."""
-    text, used = codecs.utf_8_decode(data, "ignore", len(data) < SAMPLE)
+    text, used = codecs.utf_8_decode(data, "ignore", len(data) < SAMPLE_BYTES)
     stray = used - len(text.encode())
     return not stray or stray * 2 <= len(text) - len(text.encode("ascii", "ignore"))
 

@@ -1,15 +1,13 @@
 """Strict arguments: nothing that the model sends is dropped, and a mistake gets one plain line."""
 
-import difflib
 import json
-from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 
-from handrail_core.errors import InvalidInputError
-from handrail_core.schemas import Schema
+from handrail_core.errors import InvalidInputError, suggest
+from handrail_core.protocol.schemas import Schema
 
 _CONTAINERS = {"array": list, "object": dict}
 _MOST_PROBLEMS = 5
@@ -46,18 +44,6 @@ def _conform_object(value: dict[str, Any], schema: Schema, prefix: str) -> dict[
         if item is not None or name in schema.get("required", ()):
             conformed[name] = conform(item, fields.get(name, {}), prefix + name)
     return conformed
-
-
-def suggest(wrong: str, known: Collection[str]) -> str:
-    """A hint that names what was probably meant, or else all that there is."""
-    by_letters = {_letters(name): name for name in known}
-    if close := difflib.get_close_matches(_letters(wrong[:_LONGEST_NAME]), by_letters, 1, _ALIKE):
-        return f"Did you mean {by_letters[close[0]]!r}?"
-    return f"Choose from: {', '.join(known)}." if known else "There are none to choose from."
-
-
-def _letters(name: str) -> str:
-    return name.lower().replace("_", "").replace("-", "")
 
 
 def from_validation_error(error: ValidationError) -> InvalidInputError:

@@ -9,21 +9,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import AnyStr, NamedTuple
 
-from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
-from handrail_core.files.matching import Replacement, find_replacements
-from handrail_core.files.pace import stop_if_cancelled
-from handrail_core.files.text import UTF8, Encoding, line_end
+from pydantic import BaseModel, Field
 
-LARGEST_FILE = 128 << 20
+from handrail_core.calls import stop_if_cancelled
+from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
+from handrail_core.text.decoding import UTF8, Encoding, line_end
+from handrail_core.text.matching import Replacement, find_replacements
+
+MAX_FILE_BYTES = 128 << 20
 """A file is held in memory to be changed."""
 
 
-class Edit(NamedTuple):
-    """One request to replace text."""
-
-    old: str
-    new: str
-    everywhere: bool = False
+# One request to replace text, as a tool takes it. A docstring here would be sent in every schema.
+class Edit(BaseModel, validate_by_name=True):  # noqa: D101
+    old_text: str = Field(alias="oldText")
+    new_text: str = Field(alias="newText")
+    replace_all: bool = Field(default=False, alias="replaceAll")
 
 
 class _Run(NamedTuple):
@@ -67,9 +68,9 @@ def apply_edits(data: bytes, encoding: Encoding, edits: Sequence[Edit]) -> Edite
         try:
             found = find_replacements(
                 new,
-                _with_lf(edit.old, ending),
-                _with_lf(edit.new, ending),
-                everywhere=edit.everywhere,
+                _with_lf(edit.old_text, ending),
+                _with_lf(edit.new_text, ending),
+                everywhere=edit.replace_all,
             )
         except HandrailError as error:
             which = f"edits[{number}]: " if len(edits) > 1 else ""
@@ -109,8 +110,8 @@ def _narrowed(text: str, replacement: Replacement) -> Replacement:
 
 
 def _replaced(text: str, replacements: list[Replacement]) -> str:
-    if len(text) + sum(len(new) - end + start for start, end, new in replacements) > LARGEST_FILE:
-        raise TooLargeError(f"the file would grow past {LARGEST_FILE >> 20} MB.")
+    if len(text) + sum(len(new) - end + start for start, end, new in replacements) > MAX_FILE_BYTES:
+        raise TooLargeError(f"the file would grow past {MAX_FILE_BYTES >> 20} MB.")
     pieces, at = [], 0
     for start, end, new in replacements:
         pieces += [text[at:start], new]

@@ -12,9 +12,9 @@ from mcp.server.mcpserver.exceptions import (
 )
 from pydantic import ValidationError
 
-from handrail_core.arguments import from_validation_error
 from handrail_core.errors import HandrailError, InvalidInputError, NotFoundError, from_os_error
-from handrail_core.sdk import InvalidPromptParamsError
+from handrail_core.protocol.arguments import from_validation_error
+from handrail_core.protocol.sdk import InvalidPromptParamsError
 
 logger = logging.getLogger(__name__)
 

@@ -27,7 +27,7 @@ _STATUSES: dict[int, tuple[type[errors.HandrailError], str]] = {
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpResponse:
     """A whole response, with any status. Look at the cases that you know, then call `checked`."""
 
     service: str

@@ -1,0 +1,1 @@
+"""Where the core meets the MCP SDK: schemas, arguments, exceptions and private names."""
