@@ -15,7 +15,7 @@ from tests.weather.replay import recorded_just_now
 NEW_YORK = {"latitude": 40.7128, "longitude": -74.006}
 LOOK_UP = """
 import time
-from handrail_weather import places
+from handrail_weather.geo import places
 started = time.process_time()
 assert places.locate("clare michigan", None, None).name == "Clare, MI"
 print((time.process_time() - started) * 1000)
@@ -67,7 +67,7 @@ def run(report, _folder):
 
     cpu = float(subprocess.check_output([installed / "python", "-c", LOOK_UP]))
     report.measure("First place look-up", "ms of CPU", cpu, at_most=200)
-    (table,) = installed.parent.glob("lib/*/site-packages/handrail_weather/places.*.gz")
+    (table,) = installed.parent.glob("lib/*/site-packages/handrail_weather/geo/places.*.gz")
     report.measure("Place data on disk", "MB", table.stat().st_size / 1e6, at_most=2)
 
 

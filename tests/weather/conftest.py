@@ -2,7 +2,7 @@ import pytest
 from mcp import Client
 
 from handrail_core.http import client as http_client
-from handrail_weather.nws import Nws
+from handrail_weather.nws.client import NwsClient
 from handrail_weather.server import create_server
 from tests.support.web import web_server
 from tests.weather.samples import clare
@@ -17,7 +17,7 @@ def replay():
 def server(replay, monkeypatch):
     monkeypatch.setattr(http_client, "RETRY_WAITS", (0, 0))
     with web_server(replay) as url:
-        yield create_server(Nws(url, clock=lambda: replay.now))
+        yield create_server(NwsClient(url, clock=lambda: replay.now))
 
 
 @pytest.fixture

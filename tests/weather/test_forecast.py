@@ -183,7 +183,7 @@ async def test_failed_alerts_are_never_shown_as_none(client, replay, failure):
 
 
 async def test_a_forecast_does_not_wait_for_ever_for_its_alerts(client, monkeypatch):
-    monkeypatch.setattr(service, "ALERTS_PATIENCE", 0)
+    monkeypatch.setattr(service, "MAX_SECONDS_FOR_ALERTS", 0)
     assert (await lines(client))[1].startswith("[Alerts could not be checked")
 
 

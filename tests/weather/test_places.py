@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_core import HandrailError
-from handrail_weather.places import Place, locate, within
+from handrail_weather.geo.places import Place, locate, with_state
 from tests.support.clients import call
 
 
@@ -81,7 +81,7 @@ def test_no_guess_is_made_in_silence(text, message):
 
 @pytest.mark.parametrize("place", ["Cedar Rapids", "Cedar Rapids, Iowa", "52401"])
 def test_a_state_may_be_given_beside_a_place_that_has_one(place):
-    assert locate(within(place, "IA"), None, None).name == "Cedar Rapids, IA"
+    assert locate(with_state(place, "IA"), None, None).name == "Cedar Rapids, IA"
 
 
 def test_the_far_largest_is_taken_and_the_others_are_kept():

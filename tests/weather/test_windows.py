@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_core import InvalidInputError
-from handrail_weather.windows import Window, parse_window
+from handrail_weather.times import Window, parse_window
 from tests.weather.samples import NOW
 
 

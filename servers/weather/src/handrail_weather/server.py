@@ -1,4 +1,8 @@
-"""All that the model sees: five tools, a resource, a prompt and a chart."""
+"""Everything that the model sees: five tools, a resource, a prompt and a chart.
+
+Each tool has three steps: find the place, fetch from NWS, and render the result as text. A tool's
+docstring is the description that the model reads. To fail, a tool raises one of the core's errors.
+"""
 
 from contextlib import aclosing
 from importlib.resources import files
@@ -17,12 +21,24 @@ from handrail_core import (
     Options,
     Server,
 )
-from handrail_weather import areas, places, render, service
-from handrail_weather.nws import Nws
-from handrail_weather.units import SCALES, UnitSystem
+from handrail_weather import service
+from handrail_weather.geo import areas, places
+from handrail_weather.nws.client import NwsClient
+from handrail_weather.render.alerts import (
+    render_area_alerts,
+    render_full_alerts,
+    render_place_alerts,
+)
+from handrail_weather.render.chart import chart_data
+from handrail_weather.render.conditions import render_conditions
+from handrail_weather.render.discussion import render_discussion
+from handrail_weather.render.forecast import render_forecast
+from handrail_weather.render.places import render_places
+from handrail_weather.units import DISPLAY_UNITS, UnitSystem
 
 CHART_URI = "ui://weather/chart.html"
 
+# The types of the tools' parameters. Their limits and descriptions go into the schemas.
 PlaceName = Annotated[
     str | None,
     Field(
@@ -31,20 +47,37 @@ PlaceName = Annotated[
 ]
 Latitude = Annotated[float | None, Field(ge=-90, le=90)]
 Longitude = Annotated[float | None, Field(ge=-180, le=180)]
+Days = Annotated[int | None, Field(ge=1, le=7, description="Default 7, or 1 if hourly.")]
+Start = Annotated[
+    str | None, Field(max_length=100, description="Local time: Saturday 14:00, tomorrow, or ISO.")
+]
+End = Annotated[str | None, Field(max_length=100, description="Such as 18:00, or Sunday.")]
+Area = Annotated[
+    str | None, Field(description="Code or name of a state, or of a marine area (Lake Erie).")
+]
+AlertId = Annotated[str | None, Field(description="An id from a state's list.")]
+Section = Annotated[str, Field(description="Such as key messages, long term, marine.")]
 
 
-def create_server(nws: Nws, options: Options | None = None) -> Server:  # noqa: C901  (a flat list)
-    chart = Apps()
-    chart.add_html_resource(
-        CHART_URI, files("handrail_weather").joinpath("chart.html").read_text("utf-8"), name="chart"
-    )
+def create_server(nws: NwsClient, options: Options | None = None) -> Server:
+    """Build the weather server. It closes `nws` when it stops."""
+    apps = Apps()
+    chart_html = files("handrail_weather").joinpath("chart.html").read_text("utf-8")
+    apps.add_html_resource(CHART_URI, chart_html, name="chart")
     server = Server(
         "weather",
         options,
         instructions="Covers the United States, its territories and their waters only.",
-        extensions=[chart],
-        lifespan=lambda _: aclosing(nws),
+        extensions=[apps],
+        lifespan=lambda _server: aclosing(nws),
     )
+    _register_tools(server, nws)
+    _register_resource_and_prompt(server, nws)
+    return server
+
+
+def _register_tools(server: Server, nws: NwsClient) -> None:  # noqa: C901  (a flat list of tools)
+    """Add the five tools to the server."""
 
     @server.tool(annotations=READS_REMOTE, meta={"ui": {"resourceUri": CHART_URI}})
     async def get_forecast(
@@ -53,50 +86,46 @@ def create_server(nws: Nws, options: Options | None = None) -> Server:  # noqa: 
         latitude: Latitude = None,
         longitude: Longitude = None,
         hourly: bool = False,
-        days: Annotated[int | None, Field(ge=1, le=7, description="Default 7; hourly, 1.")] = None,
-        start: Annotated[
-            str | None,
-            Field(max_length=100, description="Local time: Saturday 14:00, tomorrow, or ISO."),
-        ] = None,
-        end: Annotated[
-            str | None, Field(max_length=100, description="Such as 18:00, or Sunday.")
-        ] = None,
+        days: Days = None,
+        start: Start = None,
+        end: End = None,
         units: UnitSystem = "us",
     ) -> CallToolResult:
-        """The forecast by day or by hour, with active alerts on top; at sea, wind and waves.
+        """Get the forecast by day or by hour, with active alerts first. At sea: wind and waves.
 
-        With start and/or end: that window's rain, snow and ice totals, top gust and feels-like.
+        Give start and/or end for that window's rain, snow and ice totals, top gust and feels-like.
         """
-        where = places.locate(place, latitude, longitude)
-        outlook = await service.outlook(nws, where, hourly=hourly, days=days, start=start, end=end)
-        text = render.forecast(outlook, SCALES[units], hourly=hourly)
+        location = places.locate(place, latitude, longitude)
+        outlook = await service.fetch_outlook(
+            nws, location, hourly=hourly, days=days, start=start, end=end
+        )
+        text = render_forecast(outlook, DISPLAY_UNITS[units])
         result = CallToolResult(content=[TextContent(text=text)])
         if client_supports_apps(context):
-            result.meta = {"chart": render.chart(outlook, SCALES[units], hourly=hourly)}
+            result.meta = {"chart": chart_data(outlook, DISPLAY_UNITS[units])}
         return result
 
     @server.tool(annotations=READS_REMOTE)
     async def get_alerts(
-        state: Annotated[
-            str | None,
-            Field(description="Code or name of a state, or of a marine area (Lake Erie)."),
-        ] = None,
+        state: Area = None,
         place: PlaceName = None,
         latitude: Latitude = None,
         longitude: Longitude = None,
-        id: Annotated[str | None, Field(description="From a state's list.")] = None,  # noqa: A002
+        id: AlertId = None,  # noqa: A002  (the name is part of the tool's interface)
     ) -> str:
-        """Active alerts, worst first: a line each for a state, in full for a place or an id."""
+        """Get active alerts, worst first: a line each for a state, full text for a place or id."""
         if id:
-            return render.alert_texts(await service.alerts_by_id(nws, id.strip()), nws.now())
+            alerts = await service.fetch_alerts_by_id(nws, id.strip())
+            return render_full_alerts(alerts, nws.now())
         if place and state:
-            place = places.within(place, state)
+            place = places.with_state(place, state)
         if place or latitude is not None or longitude is not None:
-            where = places.locate(place, latitude, longitude)
-            return render.alerts_at(where, await nws.alerts_at(where), nws.now())
-        if not state:
-            raise InvalidInputError("give state, place, latitude and longitude, or id.")
-        return await area_alerts(state)
+            location = places.locate(place, latitude, longitude)
+            alerts = await nws.alerts_at_place(location)
+            return render_place_alerts(location, alerts, nws.now())
+        if state:
+            return await _list_area_alerts(nws, state)
+        raise InvalidInputError("give state, place, latitude and longitude, or id.")
 
     @server.tool(annotations=READS_REMOTE)
     async def get_current_conditions(
@@ -105,48 +134,66 @@ def create_server(nws: Nws, options: Options | None = None) -> Server:  # noqa: 
         longitude: Longitude = None,
         units: UnitSystem = "us",
     ) -> str:
-        """The weather now, as measured at the nearest station with a fresh report."""
-        where = places.locate(place, latitude, longitude)
-        found = await service.conditions(nws, where)
-        return render.conditions(where, await nws.point(where), found, SCALES[units], nws.now())
+        """Get the weather now, as measured at the nearest station with a recent report."""
+        location = places.locate(place, latitude, longitude)
+        point = await nws.point(location)
+        conditions = await service.fetch_conditions(nws, location)
+        return render_conditions(location, point, conditions, DISPLAY_UNITS[units], nws.now())
 
     @server.tool(annotations=READS_REMOTE)
     async def get_forecast_discussion(
         place: PlaceName = None,
         latitude: Latitude = None,
         longitude: Longitude = None,
-        section: Annotated[str, Field(description="Such as key messages, long term, marine.")] = "",
+        section: Section = "",
     ) -> str:
-        """The forecaster's own reasoning and confidence, whole or one section."""
-        where = places.locate(place, latitude, longitude)
-        point = await nws.point(where)
-        if not (office := point.office or point.grid_id):
-            raise NotFoundError(f"NWS names no office for {where.name}.", "Try a nearby town.")
-        return render.discussion(where, point, await nws.discussion(office), section, nws.now())
+        """Get the forecaster's own reasoning and confidence: all of it, or one section."""
+        location = places.locate(place, latitude, longitude)
+        point = await nws.point(location)
+        office = point.office or point.grid_id
+        if not office:
+            raise NotFoundError(f"NWS names no office for {location.name}.", "Try a nearby town.")
+        discussion = await nws.discussion(office)
+        return render_discussion(location, point, discussion, section, nws.now())
 
     @server.tool(annotations=READS_LOCAL)
     async def find_place(place: Annotated[str, Field(max_length=200)]) -> str:
         """List the towns that a name or ZIP code could mean. Other tools take names directly."""
-        return render.candidates(places.find(place))
+        return render_places(places.find(place))
+
+
+def _register_resource_and_prompt(server: Server, nws: NwsClient) -> None:
+    """Add the alerts resource, the briefing prompt, and the completion of their arguments."""
 
     @server.resource("weather://alerts/{state}", name="alerts")
     async def area_alerts(state: str) -> str:
         """The active alerts of a state or a marine area."""
-        area = areas.area_code(state)
-        return render.alert_list(area, await nws.alerts_in(area), nws.now())
+        return await _list_area_alerts(nws, state)
 
     @server.prompt()
     def briefing(place: str, plans: str = "") -> str:
         """A short weather briefing for a place, fitted to your plans."""
-        return (
+        prompt = (
             f"Brief me on the weather in {place}. Call get_forecast and get_current_conditions, and"
             " get_alerts if the forecast shows any. Lead with anything dangerous, then today and"
             " tomorrow, then what changes later in the week."
-        ) + (plans and f" My plans: {plans}. Check their hours with start and end, and advise me.")
+        )
+        if plans:
+            prompt += f" My plans: {plans}. Check their hours with start and end, and advise me."
+        return prompt
 
     @server.completion()  # type: ignore[no-untyped-call, untyped-decorator]
-    async def complete(_: object, argument: CompletionArgument, __: object) -> Completion:
-        completers = {"state": areas.complete, "place": places.complete}
-        return Completion(values=completers.get(argument.name, lambda _: [])(argument.value))
+    async def complete(_ref: object, argument: CompletionArgument, _context: object) -> Completion:
+        """Suggest values while the user types a `state` or a `place` argument."""
+        if argument.name == "state":
+            return Completion(values=areas.complete(argument.value))
+        if argument.name == "place":
+            return Completion(values=places.complete(argument.value))
+        return Completion(values=[])
 
-    return server
+
+async def _list_area_alerts(nws: NwsClient, area_name: str) -> str:
+    """Fetch and render the alerts of a state or marine area, given by its name or code."""
+    code = areas.area_code(area_name)
+    alerts = await nws.alerts_in_area(code)
+    return render_area_alerts(code, alerts, nws.now())

@@ -1,8 +1,11 @@
-"""Answers that take several requests: what to ask side by side, and what to do if one fails."""
+"""Answers that need several requests to NWS: which run side by side, and which may fail.
 
-import asyncio
+A task group wraps an error in an ExceptionGroup. The core unwraps it, so nothing here has to.
+"""
+
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import anyio
 
@@ -13,159 +16,211 @@ from handrail_core import (
     TimedOutError,
     UnavailableError,
 )
-from handrail_weather import alerts
-from handrail_weather.areas import area_code
-from handrail_weather.models import Alert, Forecast, Grid, Observation, Period, Point, Station
-from handrail_weather.nws import Fetched, MarinePointError, Nws
-from handrail_weather.places import Place
-from handrail_weather.windows import Window, parse_window
+from handrail_weather.errors import MarinePointError
+from handrail_weather.geo.areas import area_code
+from handrail_weather.geo.places import Place
+from handrail_weather.nws.alerts import area_of_short_id, has_short_id
+from handrail_weather.nws.client import Fetched, NwsClient
+from handrail_weather.nws.models import Alert, Forecast, Grid, Observation, Period, Point, Station
+from handrail_weather.times import Window, parse_window
 
-FRESH = timedelta(hours=2)
-STATIONS_TRIED = 6
-_ONE_PERIOD = timedelta(hours=13)  # a day or a night, also when the clocks go back
-ALERTS_PATIENCE = 10
-"""Seconds for which a forecast waits for its alerts."""
+MAX_SECONDS_FOR_ALERTS = 10
+"""How long a forecast waits for its alerts."""
+
+_MAX_PERIOD_LENGTH = timedelta(hours=13)  # One day or night, even when the clocks go back.
+_MAX_REPORT_AGE = timedelta(hours=2)
+_MAX_STATIONS_TRIED = 6
 
 
 @dataclass
 class Outlook:
-    """All that a forecast's reply is made of."""
+    """Everything that was fetched for one call of `get_forecast`."""
 
     place: Place
     point: Point
     now: datetime
+    """The current time, in the place's time zone."""
     window: Window
     is_window_given: bool
+    """Whether the caller gave a start or an end, and so wants the window's totals."""
+    is_hourly: bool
     is_marine: bool
     alerts: list[Alert] | HandrailError = field(default_factory=list)
+    """The active alerts, or the error that kept them from being checked."""
     forecast: Fetched[Forecast] | None = None
     grid: Fetched[Grid] | None = None
 
     @property
     def periods(self) -> list[Period]:
-        """Those of the window that have not ended: a 200 from NWS can be hours old."""
+        """The forecast's periods within the window, without those that have already ended."""
+        if self.forecast is None:
+            return []
         return [
             period
-            for period in (self.forecast.value.periods if self.forecast else [])
+            for period in self.forecast.value.periods
             if period.end_time > self.now
             and self.window.overlap(period.start_time, period.end_time)
         ]
 
 
-async def outlook(
-    nws: Nws, place: Place, *, hourly: bool, days: int | None, start: str | None, end: str | None
-) -> Outlook:
-    if days and end:
-        raise InvalidInputError("give either days or end.")
-    # Alerts need no grid, so they are on their way while the point is resolved.
-    alerts_task = asyncio.create_task(_alerts_or_failure(nws, place))
-    try:
-        point = await nws.point(place)
-        now = nws.now().astimezone(point.zone)
-        if is_given := bool(start or end):
-            window = parse_window(start, end, now)
-            if days:
-                window = Window.of_days(window.start.astimezone(point.zone), days)
-        else:
-            window = Window.of_days(now, days or (1 if hourly else 7))
-
-        result = Outlook(place, point, now, window, is_given, is_marine=point.type == "marine")
-        await _fill(result, nws, hourly=hourly)
-        result.alerts = await alerts_task
-        return result
-    finally:
-        alerts_task.cancel()
-
-
-async def _fill(result: Outlook, nws: Nws, *, hourly: bool) -> None:
-    """The worded forecast has days and hours. Only the grid has a window's totals, and waves."""
-
-    async def read_words() -> None:
-        try:
-            result.forecast = await nws.forecast(result.place, hourly=hourly)
-        except MarinePointError:
-            result.is_marine = True
-        except HandrailError:
-            if hourly or not result.is_window_given:  # otherwise they only add to the totals
-                raise
-
-    async def read_grid() -> None:
-        result.grid = await nws.grid(result.place)
-
-    reads = []
-    if not result.is_marine and (hourly or result.window.length > _ONE_PERIOD):
-        reads.append(read_words())
-    if result.is_window_given:
-        reads.append(read_grid())
-    await asyncio.gather(*reads)
-    if result.is_marine and not result.grid:
-        await read_grid()
-
-
-async def _alerts_or_failure(nws: Nws, place: Place) -> list[Alert] | HandrailError:
-    """A forecast is worth having without its alerts, as long as it says that it lacks them."""
-    with anyio.move_on_after(ALERTS_PATIENCE):
-        try:
-            return await nws.alerts_at(place)
-        except HandrailError as error:
-            return error
-    return TimedOutError("NWS did not answer.")
-
-
-async def alerts_by_id(nws: Nws, alert_id: str) -> list[Alert]:
-    """Look up one of our short ids, or one of NWS's own."""
-    if not (short := alerts.SHORT_ID.fullmatch(alert_id)):
-        return [await nws.alert(alert_id.rpartition("/")[2])]
-    active = await nws.alerts_in(area_code(short[1]))
-    if found := [alert for alert in active if alerts.answers_to(alert, alert_id)]:
-        return found
-    raise NotFoundError(
-        f"no active alert has the id {alert_id}: it has ended or been replaced.",
-        f"Call get_alerts with state={short[1].upper()} for those in force now.",
-    )
-
-
 @dataclass(frozen=True)
 class Conditions:
-    """A station's report, and why each nearer station was passed over."""
+    """The report of the nearest usable station."""
 
     station: Station
     kilometres: float
     observation: Observation
-    passed_over: list[str]
+    skipped_stations: list[str]
+    """The nearer stations that were not usable, each with the reason."""
 
 
-async def conditions(nws: Nws, place: Place) -> Conditions:
-    """The nearest station with a fresh temperature that passed quality control."""
-    located = [
-        (place.kilometres_to(station.latitude, station.longitude), station)
-        for station in await nws.stations(place)
-        if station.latitude is not None and station.longitude is not None
-    ]
-    nearest = sorted(located, key=lambda pair: pair[0])[:STATIONS_TRIED]
-    passed_over: list[str] = []
-    # The nearest one usually serves. If not, the others are asked all at once.
+class _NearbyStation(NamedTuple):
+    """A station, and its distance from the place."""
+
+    station: Station
+    kilometres: float
+
+
+async def fetch_outlook(
+    nws: NwsClient,
+    place: Place,
+    *,
+    hourly: bool,
+    days: int | None,
+    start: str | None,
+    end: str | None,
+) -> Outlook:
+    """Fetch the forecast and the alerts for a place, over the time that the arguments describe."""
+    if days and end:
+        raise InvalidInputError("give either days or end.")
+
+    async with anyio.create_task_group() as tasks:
+        # Alerts do not depend on the point, so their request starts at once.
+        alerts = tasks.create_task(_alerts_or_error(nws, place))
+        point = await nws.point(place)
+        now = nws.now().astimezone(point.zone)
+        outlook = Outlook(
+            place,
+            point,
+            now,
+            _choose_window(now, hourly=hourly, days=days, start=start, end=end),
+            is_window_given=bool(start or end),
+            is_hourly=hourly,
+            is_marine=point.type == "marine",
+        )
+        await _add_forecast_and_grid(nws, outlook)
+    outlook.alerts = alerts.return_value
+    return outlook
+
+
+async def fetch_alerts_by_id(nws: NwsClient, alert_id: str) -> list[Alert]:
+    """Return the alerts with this id, which is one of our short ids or NWS's own id or URL."""
+    area = area_of_short_id(alert_id)
+    if area is None:
+        nws_id = alert_id.rsplit("/", maxsplit=1)[-1]
+        return [await nws.alert(nws_id)]
+
+    active = await nws.alerts_in_area(area_code(area))
+    matching = [alert for alert in active if has_short_id(alert, area, alert_id)]
+    if not matching:
+        raise NotFoundError(
+            f"no active alert has the id {alert_id}: it has ended or been replaced.",
+            f"Call get_alerts with state={area} for those in force now.",
+        )
+    return matching
+
+
+async def fetch_conditions(nws: NwsClient, place: Place) -> Conditions:
+    """Return the report of the nearest station that has a recent, valid temperature."""
+    nearest = await _nearest_stations(nws, place)
+    skipped: list[str] = []
+    # The first station is usually good. If it is not, all the others are asked at once.
     for batch in (nearest[:1], nearest[1:]):
-        reports = await asyncio.gather(*(_usable_report(nws, station) for _, station in batch))
-        for (kilometres, station), report in zip(batch, reports, strict=True):
+        reports = await anyio.gather(*(_report_or_reason(nws, each.station) for each in batch))
+        for (station, kilometres), report in zip(batch, reports, strict=True):
             if isinstance(report, Observation):
-                return Conditions(station, kilometres, report, passed_over)
-            passed_over.append(f"{station.id} ({report})")
-    tried = ", ".join(passed_over) or "none"
+                return Conditions(station, kilometres, report, skipped)
+            skipped.append(f"{station.id} ({report})")
+    tried = ", ".join(skipped) or "none"
     raise UnavailableError(
         f"no station near {place.name} has a fresh report. Tried: {tried}.",
         "get_forecast with hourly=true gives this hour's forecast.",
     )
 
 
-async def _usable_report(nws: Nws, station: Station) -> Observation | str:
-    """A station's observation, or what is wrong with it."""
+def _choose_window(
+    now: datetime, *, hourly: bool, days: int | None, start: str | None, end: str | None
+) -> Window:
+    """Return the window of time to forecast. By default it is a week, or one day if hourly."""
+    if not start and not end:
+        default_days = 1 if hourly else 7
+        return Window.of_days(now, days or default_days)
+    window = parse_window(start, end, now)
+    if days:
+        return Window.of_days(window.start.astimezone(now.tzinfo), days)
+    return window
+
+
+async def _add_forecast_and_grid(nws: NwsClient, outlook: Outlook) -> None:
+    """Fetch whichever of the two sources the outlook needs, and store them in it.
+
+    The worded forecast has the days and hours. Only the grid has a window's totals, and waves.
+    """
+    needs_periods = outlook.is_hourly or outlook.window.length > _MAX_PERIOD_LENGTH
+    async with anyio.create_task_group() as tasks:
+        if needs_periods and not outlook.is_marine:
+            tasks.start_soon(_add_forecast, nws, outlook)
+        if outlook.is_window_given:
+            outlook.grid = await nws.grid(outlook.place)
+    # This comes last, because the forecast request can reveal that the point is on the water.
+    if outlook.is_marine and outlook.grid is None:
+        outlook.grid = await nws.grid(outlook.place)
+
+
+async def _add_forecast(nws: NwsClient, outlook: Outlook) -> None:
+    """Fetch the worded forecast into the outlook, or mark the outlook as marine if it has none."""
+    try:
+        outlook.forecast = await nws.forecast(outlook.place, hourly=outlook.is_hourly)
+    except MarinePointError:
+        outlook.is_marine = True
+    except HandrailError:
+        # A window's totals come from the grid, and are worth having without the daily lines.
+        if outlook.is_hourly or not outlook.is_window_given:
+            raise
+
+
+async def _alerts_or_error(nws: NwsClient, place: Place) -> list[Alert] | HandrailError:
+    """Return a place's alerts, or the error. A forecast is still useful if its alerts fail."""
+    try:
+        with anyio.fail_after(MAX_SECONDS_FOR_ALERTS):
+            return await nws.alerts_at_place(place)
+    except TimeoutError:
+        return TimedOutError("NWS did not answer.")
+    except HandrailError as error:
+        return error
+
+
+async def _nearest_stations(nws: NwsClient, place: Place) -> list[_NearbyStation]:
+    """Return the few stations that are closest to a place, nearest first."""
+    nearby = [
+        _NearbyStation(station, place.kilometres_to(station.latitude, station.longitude))
+        for station in await nws.stations(place)
+        if station.latitude is not None and station.longitude is not None
+    ]
+    nearby.sort(key=lambda each: each.kilometres)
+    return nearby[:_MAX_STATIONS_TRIED]
+
+
+async def _report_or_reason(nws: NwsClient, station: Station) -> Observation | str:
+    """Return a station's latest report if it is usable, and otherwise the reason why not."""
     try:
         observation = await nws.observation(station)
     except NotFoundError:
         return "no report"
     except HandrailError as error:
         return error.problem.removesuffix(".")
-    if nws.now() - observation.timestamp > FRESH:
+    if nws.now() - observation.timestamp > _MAX_REPORT_AGE:
         return "report too old"
-    return observation if observation.temperature else "no temperature"
+    if observation.temperature is None:
+        return "no temperature"
+    return observation

@@ -1,21 +1,21 @@
-"""Measurements, converted by the unit that they came with."""
+"""Measurements, and how to convert them to US or metric units for display."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 UnitSystem = Literal["us", "metric"]
 
 
 class Unit(NamedTuple):
-    """A value in this unit is `value * scale + offset` in the SI unit of its kind."""
+    """A unit of measurement. `value * factor + offset` converts to the base unit of its kind."""
 
     kind: str
     label: str
-    scale: float
+    factor: float
     offset: float = 0
 
 
-# By the part of NWS's `unitCode` that follows the colon.
+# The keys are NWS's unit codes without their prefix. See `unit_from_code`.
 UNITS = {
     "degC": Unit("temperature", "°C", 1),
     "degF": Unit("temperature", "°F", 5 / 9, -160 / 9),
@@ -38,86 +38,122 @@ UNITS = {
     "s": Unit("time", " s", 1),
 }
 
+_COMPASS_POINTS = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
+
+
+def unit_from_code(unit_code: str) -> str:
+    """Remove the prefix from one of NWS's unit codes: `wmoUnit:degC` becomes `degC`."""
+    return unit_code.rsplit(":", maxsplit=1)[-1]
+
+
+def compass_point(degrees: float) -> str:
+    """Return the nearest of the eight compass points, such as `NE` for 50 degrees."""
+    degrees_per_point = 360 / len(_COMPASS_POINTS)
+    return _COMPASS_POINTS[round(degrees / degrees_per_point) % len(_COMPASS_POINTS)]
+
 
 @dataclass(frozen=True)
 class Measure:
-    """A value, or a range of them."""
+    """A range of values in one unit. For a single value, `low` and `high` are equal."""
 
     low: float
     high: float
     unit: str
 
+    @classmethod
+    def single(cls, value: float, unit: str) -> Self:
+        """Return a measure of one value."""
+        return cls(value, value, unit)
+
+    def peak(self) -> "Measure":
+        """Return the top of the range as a single value."""
+        return Measure.single(self.high, self.unit)
+
 
 @dataclass(frozen=True)
-class Scale:
-    """How one kind of value is shown."""
+class DisplayUnit:
+    """The unit and the number of decimals in which one kind of value is shown."""
 
     unit: str
     decimals: int = 0
 
     @property
     def label(self) -> str:
+        """The text that follows a number, such as `°F` or ` mph`."""
         return UNITS[self.unit].label
 
-    def convert(self, measure: Measure | None) -> tuple[float, float] | None:
-        """The range in this unit. A unit that we do not know gives nothing, not a wrong number."""
-        source, target = measure and UNITS.get(measure.unit), UNITS[self.unit]
-        if not measure or not source or source.kind != target.kind:
+    def convert(self, measure: Measure | None) -> Measure | None:
+        """Convert a measure to this unit, and round it.
+
+        Return None if the measure is missing or its unit is unknown. No number is better than a
+        wrong one.
+        """
+        if measure is None:
             return None
-
-        def rounded(value: float) -> float:
-            converted = (value * source.scale + source.offset - target.offset) / target.scale
-            return round(converted, self.decimals) + 0.0  # the sum turns -0 into 0
-
-        return rounded(measure.low), rounded(measure.high)
+        source = UNITS.get(measure.unit)
+        if source is None or source.kind != UNITS[self.unit].kind:
+            return None
+        low = self._convert_value(measure.low, source)
+        high = self._convert_value(measure.high, source)
+        return Measure(low, high, self.unit)
 
     def number(self, measure: Measure | None) -> str:
-        """`15`, `7 to 15`, or nothing."""
-        if not (ends := self.convert(measure)):
+        """Format a measure without its unit: `15` or `7 to 15`. Return "" if it is missing."""
+        converted = self.convert(measure)
+        if converted is None:
             return ""
-        return " to ".join(f"{value:g}" for value in dict.fromkeys(ends))
+        if converted.low == converted.high:
+            return f"{converted.low:g}"
+        return f"{converted.low:g} to {converted.high:g}"
 
-    def show(self, measure: Measure | None) -> str:
-        """`15 mph`, `7 to 15 mph`, or nothing."""
+    def format(self, measure: Measure | None) -> str:
+        """Format a measure with its unit: `15 mph` or `7 to 15 mph`. Return "" if it is missing."""
         number = self.number(measure)
-        return number and number + self.label
+        return number + self.label if number else ""
+
+    def _convert_value(self, value: float, source: Unit) -> float:
+        """Convert one number from the `source` unit to this one, and round it."""
+        target = UNITS[self.unit]
+        in_base_unit = value * source.factor + source.offset
+        converted = (in_base_unit - target.offset) / target.factor
+        return round(converted, self.decimals) + 0.0  # Adding zero turns -0.0 into 0.0.
 
 
 @dataclass(frozen=True)
-class Scales:
-    """The units of one system."""
+class DisplayUnits:
+    """The display unit for each kind of value, in one system of units."""
 
-    temperature: Scale
-    speed: Scale
-    rain: Scale
-    snow: Scale
-    waves: Scale
-    distance: Scale
-    pressure: Scale
+    temperature: DisplayUnit
+    speed: DisplayUnit
+    rain: DisplayUnit
+    snow: DisplayUnit
+    waves: DisplayUnit
+    distance: DisplayUnit
+    pressure: DisplayUnit
 
 
-PERCENT, KNOTS, SECONDS = Scale("percent"), Scale("kt"), Scale("s")
-SCALES: dict[UnitSystem, Scales] = {
-    "us": Scales(
-        temperature=Scale("degF"),
-        speed=Scale("mph"),
-        rain=Scale("in", 2),
-        snow=Scale("in", 1),
-        waves=Scale("ft"),
-        distance=Scale("mi", 1),
-        pressure=Scale("inHg", 2),
+# These are the same in both systems.
+PERCENT = DisplayUnit("percent")
+KNOTS = DisplayUnit("kt")
+SECONDS = DisplayUnit("s")
+
+DISPLAY_UNITS: dict[UnitSystem, DisplayUnits] = {
+    "us": DisplayUnits(
+        temperature=DisplayUnit("degF"),
+        speed=DisplayUnit("mph"),
+        rain=DisplayUnit("in", 2),
+        snow=DisplayUnit("in", 1),
+        waves=DisplayUnit("ft"),
+        distance=DisplayUnit("mi", 1),
+        pressure=DisplayUnit("inHg", 2),
     ),
-    "metric": Scales(
-        temperature=Scale("degC"),
-        speed=Scale("km_h-1"),
-        rain=Scale("mm", 1),
-        snow=Scale("cm", 1),
-        waves=Scale("m", 1),
-        distance=Scale("km", 1),
-        pressure=Scale("hPa"),
+    "metric": DisplayUnits(
+        temperature=DisplayUnit("degC"),
+        speed=DisplayUnit("km_h-1"),
+        rain=DisplayUnit("mm", 1),
+        snow=DisplayUnit("cm", 1),
+        waves=DisplayUnit("m", 1),
+        distance=DisplayUnit("km", 1),
+        pressure=DisplayUnit("hPa"),
     ),
 }
-
-
-def compass(degrees: float) -> str:
-    return ("N", "NE", "E", "SE", "S", "SW", "W", "NW")[round(degrees / 45) % 8]

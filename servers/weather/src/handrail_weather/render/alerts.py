@@ -1,100 +1,146 @@
-"""Alerts: a line each for an area or above a forecast, and in full for a point or an id."""
+"""Render alerts: one line each for an area or a forecast, and in full for a place or an id."""
 
 from collections import Counter
 from datetime import datetime, tzinfo
 
 from handrail_core import HandrailError, inert
-from handrail_core.output import count
-from handrail_weather.alerts import is_cancelled, is_open_ended, ranked, short_id, threats
-from handrail_weather.areas import AREAS
-from handrail_weather.models import Alert
-from handrail_weather.places import Place
+from handrail_core.output import count, note
+from handrail_weather.geo.areas import AREAS
+from handrail_weather.geo.places import Place
+from handrail_weather.nws.alerts import (
+    is_cancelled,
+    is_open_ended,
+    make_short_id,
+    threat_tags,
+    worst_first,
+)
+from handrail_weather.nws.models import Alert
 from handrail_weather.render import phrases
 
 
-def alert_list(area: str, alerts: list[Alert], now: datetime) -> str:
-    if not (alerts := ranked(alerts)):
-        return f"No active alerts for {AREAS[area]}."
-    # An area can span time zones. The commonest is named once, and any other where it occurs.
-    zones = Counter(alert.end.tzinfo for alert in alerts if alert.end)
-    now = now.astimezone(zones.most_common(1)[0][0] if zones else now.tzinfo)
-    events: dict[str, list[Alert]] = {}
-    for alert in alerts:
-        events.setdefault(_event(alert), []).append(alert)
+def render_area_alerts(area_code: str, alerts: list[Alert], now: datetime) -> str:
+    """Return one line for each alert of a state or marine area, grouped under its event."""
+    alerts = worst_first(alerts)
+    area_name = AREAS[area_code]
+    if not alerts:
+        return f"No active alerts for {area_name}."
 
-    lines = [f"{AREAS[area]}: {_tally(alerts)} at {_stamp(now)}. Pass an id for the full text."]
-    for event, group in events.items():
+    alerts_by_event: dict[str, list[Alert]] = {}
+    for alert in alerts:
+        alerts_by_event.setdefault(_event_name(alert), []).append(alert)
+
+    # An area can span time zones. The title names the usual one, and a line names any other.
+    now = now.astimezone(_most_common_zone(alerts) or now.tzinfo)
+    as_of = phrases.date_time_and_zone(now)
+    lines = [f"{area_name}: {_count_alerts(alerts)} at {as_of}. Pass an id for the full text."]
+    for event, group in alerts_by_event.items():
         lines.append(f"# {event}")
         for alert in group:
-            where = inert(f"{alert.area_desc};".replace(f", {area};", ";").removesuffix(";"))
-            lines.append(f"{short_id(area, alert.id)} {_when(alert, now)}: {where}")
+            short_id = make_short_id(area_code, alert.id)
+            lines.append(f"{short_id} {_timing(alert, now)}: {_counties(alert, area_code)}")
     return "\n".join(lines)
 
 
-def alerts_at(place: Place, alerts: list[Alert], now: datetime) -> str:
-    alerts, name = ranked(alerts), phrases.place_name(place)
-    title = f"{name}: {_tally(alerts)}." if alerts else f"No active alerts for {name}."
-    texts = [alert_texts(alerts, now)] if alerts else []
-    return "\n".join([title, *phrases.namesakes(place), *texts])
+def render_place_alerts(place: Place, alerts: list[Alert], now: datetime) -> str:
+    """Return the full text of every alert at a place, under a title that counts them."""
+    alerts = worst_first(alerts)
+    name = phrases.place_name(place)
+    notes = phrases.namesake_notes(place)
+    if not alerts:
+        return "\n".join([f"No active alerts for {name}.", *notes])
+    title = f"{name}: {_count_alerts(alerts)}."
+    return "\n".join([title, *notes, render_full_alerts(alerts, now)])
 
 
-def alert_texts(alerts: list[Alert], now: datetime) -> str:
+def render_full_alerts(alerts: list[Alert], now: datetime) -> str:
+    """Return each alert's heading, area, description and instructions."""
     lines = []
     for alert in alerts:
-        test = "" if alert.status == "Actual" else f" ({inert(alert.status)}, not a real alert)"
-        local = now.astimezone(alert.end.tzinfo) if alert.end else now
-        lines.append(f"# {_event(alert)}{test}, {_when(alert, local)} ({phrases.zone_name(local)})")
+        event = _event_name(alert)
+        if alert.status != "Actual":
+            event += f" ({inert(alert.status)}, not a real alert)"
+        local_now = now.astimezone(alert.end.tzinfo) if alert.end else now
+        lines.append(f"# {event}, {_timing(alert, local_now)} ({phrases.zone_name(local_now)})")
         lines.append(f"For: {inert(alert.area_desc)}")
         for text in (alert.headline or alert.sender_name, alert.description, alert.instruction):
-            # The wire wraps at 69 columns, which only costs tokens.
-            unwrapped = (" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
-            lines += phrases.paragraphs("\n".join(unwrapped).replace("\n#", "\n\\#"))
+            lines += _paragraphs(text)
     return "\n".join(lines)
 
 
-def above_forecast(alerts: list[Alert] | HandrailError, now: datetime) -> list[str]:
+def forecast_alert_lines(alerts: list[Alert] | HandrailError, now: datetime) -> list[str]:
+    """Return the lines above a forecast: its alerts, or the reason why they are unknown."""
     if isinstance(alerts, HandrailError):
-        return [f"[Alerts could not be checked, and some may be in force: {alerts.problem}]"]
-    lines = [
-        f"ALERT: {_event(alert)}, {_when(alert, now, now.tzinfo)}"
-        for alert in ranked(alerts)
-        if not is_cancelled(alert)
-    ]
-    return (
-        [*dict.fromkeys(lines), "[get_alerts has their text.]"] if lines else ["No active alerts."]
-    )
+        return [note(f"Alerts could not be checked, and some may be in force: {alerts.problem}")]
+    lines: list[str] = []
+    for alert in worst_first(alerts):
+        line = f"ALERT: {_event_name(alert)}, {_timing(alert, now, now.tzinfo)}"
+        if not is_cancelled(alert) and line not in lines:
+            lines.append(line)
+    if not lines:
+        return ["No active alerts."]
+    return [*lines, note("get_alerts has their text.")]
 
 
-def _tally(alerts: list[Alert]) -> str:
-    cancelled = sum(map(is_cancelled, alerts))
-    active = count(len(alerts) - cancelled, "active alert")
-    return f"{active} and {cancelled} cancelled" if cancelled else active
+def _most_common_zone(alerts: list[Alert]) -> tzinfo | None:
+    """Return the time zone that most alerts end in, or None if none of them has an end."""
+    zones = Counter(alert.end.tzinfo for alert in alerts if alert.end)
+    return max(zones, key=lambda zone: zones[zone], default=None)
 
 
-def _stamp(now: datetime) -> str:
-    return f"{phrases.date_and_time(now)} {phrases.zone_name(now)}"
+def _count_alerts(alerts: list[Alert]) -> str:
+    """Return a count such as `3 active alerts and 1 cancelled`."""
+    cancelled = [alert for alert in alerts if is_cancelled(alert)]
+    active = count(len(alerts) - len(cancelled), "active alert")
+    return f"{active} and {len(cancelled)} cancelled" if cancelled else active
 
 
-def _event(alert: Alert) -> str:
-    return inert(alert.event) + (" (cancelled)" if is_cancelled(alert) else "")
+def _event_name(alert: Alert) -> str:
+    """Return a name such as `Flood Warning`, marked if the alert is cancelled."""
+    name = inert(alert.event)
+    return f"{name} (cancelled)" if is_cancelled(alert) else name
 
 
-def _when(alert: Alert, now: datetime, zone: tzinfo | None = None) -> str:
-    """When it holds: in `zone`, or else in the alert's own time."""
+def _counties(alert: Alert, area_code: str) -> str:
+    """Return the alert's counties or zones, without the state code that the title already has."""
+    names = [name.removesuffix(f", {area_code}") for name in alert.area_desc.split(";")]
+    return inert(";".join(names))
 
-    def at(time: datetime) -> str:
-        if zone:
-            return phrases.moment(time.astimezone(zone), now)
-        elsewhere = "" if time.utcoffset() == now.utcoffset() else f" {phrases.zone_name(time)}"
-        return phrases.moment(time, now) + elsewhere
 
+def _paragraphs(text: str) -> list[str]:
+    """Return one line for each paragraph. NWS wraps at 69 columns, which only costs tokens."""
+    unwrapped = "\n".join(" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
+    # Escape `#`, so that a paragraph cannot imitate the heading of another alert.
+    return phrases.bulletin_lines(unwrapped.replace("\n#", "\n\\#"))
+
+
+def _timing(alert: Alert, now: datetime, zone: tzinfo | None = None) -> str:
+    """Say when the alert applies, followed by its threat tags.
+
+    Times are shown in `zone` if it is given, and otherwise in the alert's own time zone.
+    """
     if is_cancelled(alert):
         return "no longer in force"
-    begins = f"from {at(alert.onset)} " if alert.onset and alert.onset > now else ""
-    if not alert.end:
-        ends = "until further notice"
+
+    if alert.end is None:
+        timing = "until further notice"
     elif is_open_ended(alert):
-        ends = f"until further notice (update by {at(alert.end)})"
+        timing = f"until further notice (update by {_format_time(alert.end, now, zone)})"
+    elif alert.end > now:
+        timing = f"until {_format_time(alert.end, now, zone)}"
     else:
-        ends = f"{'until' if alert.end > now else 'was due to end'} {at(alert.end)}"
-    return phrases.sentence(begins + ends, *map(inert, threats(alert)))
+        timing = f"was due to end {_format_time(alert.end, now, zone)}"
+    if alert.onset and alert.onset > now:
+        timing = f"from {_format_time(alert.onset, now, zone)} {timing}"
+
+    tags = [inert(tag) for tag in threat_tags(alert)]
+    return phrases.comma_list(timing, *tags)
+
+
+def _format_time(moment: datetime, now: datetime, zone: tzinfo | None) -> str:
+    """Format a moment in `zone`. With no zone, name the moment's own if it differs from now's."""
+    if zone:
+        return phrases.weekday_and_time(moment.astimezone(zone), now)
+    text = phrases.weekday_and_time(moment, now)
+    if moment.utcoffset() != now.utcoffset():
+        text += f" {phrases.zone_name(moment)}"
+    return text

@@ -1,28 +1,38 @@
-"""The numbers that chart.html draws. They go in a result's `_meta`, which the model never reads."""
+"""Prepare the numbers that chart.html draws.
+
+They travel in the result's `_meta`, which the model does not read, so they cost no tokens.
+"""
 
 from typing import Any
 
 from handrail_weather.service import Outlook
-from handrail_weather.units import PERCENT, Measure, Scale, Scales
+from handrail_weather.units import PERCENT, DisplayUnit, DisplayUnits, Measure
 
 
-def chart(outlook: Outlook, scales: Scales, *, hourly: bool) -> dict[str, Any]:
+def chart_data(outlook: Outlook, units: DisplayUnits) -> dict[str, Any]:
+    """Return the temperature's unit, and one point of the chart for each forecast period."""
     points = []
     for period in outlook.periods:
         start = period.start_time.astimezone(outlook.point.zone)
-        part = "" if period.is_daytime else " night"
+        if outlook.is_hourly:
+            label = f"{start:%a %H:%M}"
+        elif period.is_daytime:
+            label = f"{start:%a}"
+        else:
+            label = f"{start:%a} night"
         points.append(
             {
-                "label": f"{start:%a %H:%M}" if hourly else f"{start:%a}{part}",
+                "label": label,
                 "isDay": period.is_daytime,
-                "temperature": _number(period.temperature, scales.temperature),
-                "chance": _number(period.chance, PERCENT),
+                "temperature": _highest_value(period.temperature, units.temperature),
+                "chance": _highest_value(period.chance, PERCENT),
                 "sky": period.short_forecast,
             }
         )
-    return {"unit": scales.temperature.label, "points": points}
+    return {"unit": units.temperature.label, "points": points}
 
 
-def _number(measure: Measure | None, scale: Scale) -> float | None:
-    ends = scale.convert(measure)
-    return ends[1] if ends else None
+def _highest_value(measure: Measure | None, unit: DisplayUnit) -> float | None:
+    """Return the top of a measure's range in `unit`, or None if the measure is missing."""
+    converted = unit.convert(measure)
+    return converted.high if converted else None

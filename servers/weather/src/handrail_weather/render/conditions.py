@@ -1,44 +1,66 @@
-"""What a station measured, and how far away and how long ago."""
+"""Render the current conditions: what a station measured, how far away, and how long ago."""
 
 from datetime import datetime
 
 from handrail_core import inert
-from handrail_weather.models import Observation, Point
-from handrail_weather.places import Place
+from handrail_core.output import note
+from handrail_weather.geo.places import Place
+from handrail_weather.nws.models import Observation, Point
 from handrail_weather.render import phrases
-from handrail_weather.render.phrases import labelled, sentence
+from handrail_weather.render.phrases import comma_list, labelled
 from handrail_weather.service import Conditions
-from handrail_weather.units import PERCENT, Measure, Scales, compass
+from handrail_weather.units import PERCENT, DisplayUnits, Measure, compass_point
 
 
-def conditions(place: Place, point: Point, found: Conditions, scales: Scales, now: datetime) -> str:
-    seen, station = found.observation, found.station
-    distance = scales.distance.show(Measure(found.kilometres, found.kilometres, "km"))
-    when = seen.timestamp.astimezone(point.zone)
-    source = (
-        f"Measured at {inert(station.name)} ({inert(station.id)}), {distance} away,"
-        f" {phrases.age(now - when)} ago ({when:%H:%M} {phrases.zone_name(when)})."
-    )
-    values = sentence(
-        inert(seen.text_description),
-        scales.temperature.show(seen.temperature),
-        labelled("feels like", scales.temperature.show(seen.wind_chill or seen.heat_index)),
-        labelled("dew point", scales.temperature.show(seen.dewpoint)),
-        labelled("humidity", PERCENT.show(seen.relative_humidity)),
-        labelled("wind", _wind(seen, scales)),
-        labelled("gusts", scales.speed.show(seen.wind_gust)),
-        labelled("visibility", scales.distance.show(seen.visibility)),
-        labelled("pressure", scales.pressure.show(seen.barometric_pressure)),
-        labelled("precip last hour", scales.rain.show(seen.precipitation_last_hour)),
-    )
-    lines = [f"{phrases.place_name(place, point)}: {values}", source, *phrases.namesakes(place)]
-    if found.passed_over:
-        lines.append(f"[Nearer, but not usable: {inert(', '.join(found.passed_over))}.]")
+def render_conditions(
+    place: Place, point: Point, conditions: Conditions, units: DisplayUnits, now: datetime
+) -> str:
+    """Return the measurements, their source, and a note of any nearer station that was skipped."""
+    lines = [
+        f"{phrases.place_name(place, point)}: {_measurements(conditions.observation, units)}",
+        _source(conditions, point, units, now),
+        *phrases.namesake_notes(place),
+    ]
+    if conditions.skipped_stations:
+        skipped = inert(", ".join(conditions.skipped_stations))
+        lines.append(note(f"Nearer, but not usable: {skipped}."))
     return "\n".join(lines)
 
 
-def _wind(seen: Observation, scales: Scales) -> str:
-    if seen.wind_speed and not seen.wind_speed.high:
+def _measurements(observation: Observation, units: DisplayUnits) -> str:
+    """List the values that the station reported. Missing ones are left out."""
+    feels_like = observation.wind_chill or observation.heat_index
+    return comma_list(
+        inert(observation.text_description),
+        units.temperature.format(observation.temperature),
+        labelled("feels like", units.temperature.format(feels_like)),
+        labelled("dew point", units.temperature.format(observation.dewpoint)),
+        labelled("humidity", PERCENT.format(observation.relative_humidity)),
+        labelled("wind", _wind(observation, units)),
+        labelled("gusts", units.speed.format(observation.wind_gust)),
+        labelled("visibility", units.distance.format(observation.visibility)),
+        labelled("pressure", units.pressure.format(observation.barometric_pressure)),
+        labelled("precip last hour", units.rain.format(observation.precipitation_last_hour)),
+    )
+
+
+def _wind(observation: Observation, units: DisplayUnits) -> str:
+    """Describe the wind as `NW 12 mph`, `12 mph` or `calm`. Return "" if it was not reported."""
+    if observation.wind_speed and observation.wind_speed.high == 0:
         return "calm"
-    speed = scales.speed.show(seen.wind_speed)
-    return labelled(compass(seen.wind_direction.high), speed) if seen.wind_direction else speed
+    speed = units.speed.format(observation.wind_speed)
+    if observation.wind_direction:
+        return labelled(compass_point(observation.wind_direction.high), speed)
+    return speed
+
+
+def _source(conditions: Conditions, point: Point, units: DisplayUnits, now: datetime) -> str:
+    """Say which station made the report, how far away it is, and when it reported."""
+    station = conditions.station
+    distance = units.distance.format(Measure.single(conditions.kilometres, "km"))
+    measured_at = conditions.observation.timestamp.astimezone(point.zone)
+    age = phrases.age(now - measured_at)
+    return (
+        f"Measured at {inert(station.name)} ({inert(station.id)}), {distance} away,"
+        f" {age} ago ({measured_at:%H:%M} {phrases.zone_name(measured_at)})."
+    )

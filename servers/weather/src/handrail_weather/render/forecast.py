@@ -1,87 +1,118 @@
-"""A forecast: its place and alerts, then days, hours, a window's totals or the sea."""
+"""Render a forecast: the place and its alerts, then the days, hours, totals or sea state."""
 
 from datetime import timedelta
 
 from handrail_core import UnavailableError, inert, table
-from handrail_weather import prose
-from handrail_weather.models import Period
-from handrail_weather.render import grid, phrases
-from handrail_weather.render.alerts import above_forecast
-from handrail_weather.render.phrases import labelled, sentence
+from handrail_core.output import note
+from handrail_weather.nws import forecast_text
+from handrail_weather.nws.models import Period
+from handrail_weather.render import phrases
+from handrail_weather.render.alerts import forecast_alert_lines
+from handrail_weather.render.grid import marine_table, window_totals
+from handrail_weather.render.phrases import comma_list, labelled
 from handrail_weather.service import Outlook
-from handrail_weather.units import PERCENT, Scales
+from handrail_weather.units import PERCENT, DisplayUnits
 
-_OVERDUE = timedelta(hours=18)  # offices issue at least twice a day
+# Offices issue a forecast at least twice a day, so an older one gets a note.
+_MAX_NORMAL_AGE = timedelta(hours=18)
 
 
-def forecast(outlook: Outlook, scales: Scales, *, hourly: bool) -> str:
+def render_forecast(outlook: Outlook, units: DisplayUnits) -> str:
+    """Return the reply of `get_forecast`. Raise an error if NWS has nothing for the window."""
     body = []
     if outlook.grid and outlook.is_window_given:
-        body += grid.totals(outlook, outlook.grid.value, scales)
+        body += window_totals(outlook, outlook.grid.value, units)
     if outlook.grid and outlook.is_marine:
-        body += grid.sea(outlook, outlook.grid.value, scales, hourly=hourly)
-    if periods := outlook.periods:
-        days = (_day(period, outlook, scales) for period in periods)
-        body += [_hours(periods, outlook, scales)] if hourly else days
+        body += marine_table(outlook, outlook.grid.value, units)
+    if not outlook.is_hourly:
+        body += [_period_line(period, outlook, units) for period in outlook.periods]
+    elif outlook.periods:
+        body.append(_hourly_table(outlook, units))
     if not body:
         raise UnavailableError(
             f"NWS's forecast for {outlook.place.name} does not reach"
-            f" {phrases.from_to(outlook.window, outlook.point)}.",
-            "It covers about seven days. Within those, it is out of date: try again later.",
+            f" {phrases.time_range(outlook.window, outlook.point)}.",
+            "It covers about seven days. If that time is within them, the forecast is out of date:"
+            " try again later.",
         )
-    return "\n".join([*_heading(outlook), *above_forecast(outlook.alerts, outlook.now), *body])
+
+    name = phrases.place_name(outlook.place, outlook.point)
+    lines = [
+        f"{name}, where it is {phrases.date_time_and_zone(outlook.now)}.",
+        *phrases.namesake_notes(outlook.place),
+        *_age_notes(outlook),
+        *forecast_alert_lines(outlook.alerts, outlook.now),
+        *body,
+    ]
+    return "\n".join(lines)
 
 
-def _heading(outlook: Outlook) -> list[str]:
-    now, name = outlook.now, phrases.place_name(outlook.place, outlook.point)
-    lines = [f"{name}, where it is {phrases.date_and_time(now)} {phrases.zone_name(now)}."]
-    lines += phrases.namesakes(outlook.place)
-    for source in (outlook.forecast, outlook.grid):
-        if source and source.stale_for is not None:
-            old = phrases.age(timedelta(seconds=source.stale_for))
-            lines.append(f"[NWS is not answering. This is a cached copy, {old} old.]")
-        if source and (issued := source.value.update_time) and now - issued > _OVERDUE:
-            lines.append(f"[NWS last updated this forecast {phrases.age(now - issued)} ago.]")
-    return list(dict.fromkeys(lines))
+def _age_notes(outlook: Outlook) -> list[str]:
+    """Return notes that warn if the data is a cached copy, or if NWS has not updated it lately."""
+    notes = []
+    for fetched in (outlook.forecast, outlook.grid):
+        if fetched is None:
+            continue
+        if fetched.stale_seconds is not None:
+            age = phrases.age(timedelta(seconds=fetched.stale_seconds))
+            notes.append(note(f"NWS is not answering. This is a cached copy, {age} old."))
+        updated = fetched.value.update_time
+        if updated and outlook.now - updated > _MAX_NORMAL_AGE:
+            age = phrases.age(outlook.now - updated)
+            notes.append(note(f"NWS last updated this forecast {age} ago."))
+    return list(dict.fromkeys(notes))  # The forecast and the grid often give the same note.
 
 
-def _day(period: Period, outlook: Outlook, scales: Scales) -> str:
+def _period_line(period: Period, outlook: Outlook, units: DisplayUnits) -> str:
+    """Return the line for one day or night: `Saturday Jan 9: Sunny; high 41°F, wind W 5 mph`."""
     start = period.start_time.astimezone(outlook.point.zone)
-    degrees, speed = scales.temperature, scales.speed
-    has_chance = period.chance and period.chance.high
-    facts = sentence(
-        labelled("high" if period.is_daytime else "low", degrees.show(period.temperature)),
-        *(labelled(label, degrees.show(value)) for label, value in prose.temperatures(period)),
-        labelled(f"wind {inert(period.wind_direction)}".strip(), speed.show(period.wind_speed)),
-        labelled("gusts", speed.number(prose.gust(period))),
-        labelled("precip", PERCENT.show(period.chance) if has_chance else ""),
-        *(_amount(amount, scales) for amount in prose.amounts(period)),
-    )
     name = inert(period.name or f"{start:%A}")
-    return f"{name} {start:%b} {start.day}: {inert(prose.conditions(period))}{labelled(';', facts)}"
+    line = f"{name} {start:%b} {start.day}: {inert(forecast_text.summary(period))}"
+    numbers = _period_numbers(period, units)
+    return f"{line}; {numbers}" if numbers else line
 
 
-def _amount(amount: prose.Amount, scales: Scales) -> str:
-    scale = scales.snow if "snow" in amount.of or "sleet" in amount.of else scales.rain
-    return f"{amount.of} {amount.bound}{scale.show(amount.measure)}"
+def _period_numbers(period: Period, units: DisplayUnits) -> str:
+    """List the temperatures, wind and precipitation of one day or night."""
+    high_or_low = "high" if period.is_daytime else "low"
+    facts = [labelled(high_or_low, units.temperature.format(period.temperature))]
+    for label, temperature in forecast_text.other_temperatures(period):
+        facts.append(labelled(label, units.temperature.format(temperature)))
+
+    wind_label = f"wind {inert(period.wind_direction)}".strip()
+    facts.append(labelled(wind_label, units.speed.format(period.wind_speed)))
+    facts.append(labelled("gusts", units.speed.number(forecast_text.gust(period))))
+
+    if period.chance and period.chance.high != 0:
+        facts.append(labelled("precip", PERCENT.format(period.chance)))
+    facts += [_amount(amount, units) for amount in forecast_text.amounts(period)]
+    return comma_list(*facts)
 
 
-def _hours(periods: list[Period], outlook: Outlook, scales: Scales) -> str:
-    header = ("hour", scales.temperature.label, "precip %", f"wind{scales.speed.label}", "sky")
+def _amount(amount: forecast_text.Amount, units: DisplayUnits) -> str:
+    """Format an amount of precipitation: `snow 1 to 3 in` or `rain under 0.1 in`."""
+    is_snow = "snow" in amount.kind or "sleet" in amount.kind
+    unit = units.snow if is_snow else units.rain
+    label = f"{amount.kind} {amount.qualifier}" if amount.qualifier else amount.kind
+    return f"{label} {unit.format(amount.measure)}"
+
+
+def _hourly_table(outlook: Outlook, units: DisplayUnits) -> str:
+    """Return a table with one row for each hour."""
     rows: list[tuple[str, ...]] = []
-    for period in periods:
+    for period in outlook.periods:
         start = period.start_time.astimezone(outlook.point.zone)
-        wind = f"{period.wind_direction} {scales.speed.number(period.wind_speed)}"
-        gust = labelled(" gusts", scales.speed.number(period.wind_gust))
-        # The day is named where it changes, and the zone where a clock change repeats an hour.
-        hour = phrases.date_and_time(start) if not rows or start.hour == 0 else f"{start:%H:%M}"
-        rows.append(
-            (
-                f"{hour} {phrases.zone_name(start)}" if start.fold else hour,
-                scales.temperature.number(period.temperature),
-                PERCENT.number(period.chance),
-                (wind + gust).strip(),
-                period.short_forecast,
-            )
-        )
+        is_new_day = not rows or start.hour == 0
+        hour = phrases.date_and_time(start) if is_new_day else f"{start:%H:%M}"
+        if start.fold:  # The clocks went back, so this hour comes for the second time.
+            hour += f" {phrases.zone_name(start)}"
+
+        wind = f"{period.wind_direction} {units.speed.number(period.wind_speed)}"
+        if gust := units.speed.number(period.wind_gust):
+            wind += f" gusts {gust}"
+
+        temperature = units.temperature.number(period.temperature)
+        chance = PERCENT.number(period.chance)
+        rows.append((hour, temperature, chance, wind.strip(), period.short_forecast))
+    header = ("hour", units.temperature.label, "precip %", f"wind{units.speed.label}", "sky")
     return table(header, rows)

@@ -1,111 +1,137 @@
-"""What only the grid can tell: a window's totals, and wind and waves at sea."""
+"""Render what only the grid's raw numbers can tell: a window's totals, and the state of the sea."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from handrail_core import inert, table
-from handrail_weather import layers
-from handrail_weather.layers import Summary
-from handrail_weather.models import Grid, Layer
+from handrail_core.output import note
+from handrail_weather.nws import layers
+from handrail_weather.nws.layers import Summary
+from handrail_weather.nws.models import Grid, Layer
 from handrail_weather.render import phrases
-from handrail_weather.render.phrases import labelled, sentence
+from handrail_weather.render.phrases import comma_list, labelled
 from handrail_weather.service import Outlook
-from handrail_weather.units import KNOTS, PERCENT, SECONDS, Measure, Scale, Scales
-from handrail_weather.windows import Window
+from handrail_weather.times import Window
+from handrail_weather.units import KNOTS, PERCENT, SECONDS, DisplayUnit, DisplayUnits, Measure
 
-_LONGEST_FORECAST = timedelta(days=9)
+_MAX_FORECAST_LENGTH = timedelta(days=9)
 
 
-def totals(outlook: Outlook, grid: Grid, scales: Scales) -> list[str]:
-    window, speed = outlook.window, KNOTS if outlook.is_marine else scales.speed
+def window_totals(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:
+    """Return the lines that sum up the outlook's window, or no lines if the grid has no data."""
+    window = outlook.window
+    speed_unit = KNOTS if outlook.is_marine else units.speed
 
-    def extremes(label: str, layer: Layer, scale: Scale, *, top: bool = False) -> str:
-        if not (summary := layers.extremes(layer, window)):
+    def describe(label: str, layer: Layer, unit: DisplayUnit, *, peak_only: bool = False) -> str:
+        """Return a layer's range under a label, or "" if the layer has no data."""
+        summary = layers.value_range(layer, window)
+        if summary is None:
             return ""
-        value = scale.show(_top(summary.measure) if top else summary.measure)
-        return labelled(label, value and value + _reach(summary, outlook))
+        value = unit.format(summary.measure.peak() if peak_only else summary.measure)
+        if not value:
+            return ""
+        return labelled(label, value) + _coverage_remark(summary, outlook)
 
-    air = sentence(
-        extremes("temperature", grid.temperature, scales.temperature),
-        extremes("feels like", grid.apparent_temperature, scales.temperature),
-        extremes("cloud", grid.sky_cover, PERCENT),
+    air = comma_list(
+        describe("temperature", grid.temperature, units.temperature),
+        describe("feels like", grid.apparent_temperature, units.temperature),
+        describe("cloud", grid.sky_cover, PERCENT),
     )
-    direction = layers.prevailing(grid.wind_direction, window)
-    wind = sentence(
-        extremes(f"wind {direction}".strip(), grid.wind_speed, speed),
-        extremes("top gust", grid.wind_gust, speed, top=True),
+    direction = layers.prevailing_direction(grid.wind_direction, window)
+    wind = comma_list(
+        describe(f"wind {direction}".strip(), grid.wind_speed, speed_unit),
+        describe("top gust", grid.wind_gust, speed_unit, peak_only=True),
     )
-    chance = sentence(
-        extremes("precip chance", grid.probability_of_precipitation, PERCENT),
-        *map(inert, layers.weather_kinds(grid.weather, window)),
+    kinds = [inert(kind) for kind in layers.weather_kinds(grid.weather, window)]
+    chance = comma_list(
+        describe("precip chance", grid.probability_of_precipitation, PERCENT), *kinds
     )
-    amounts = _amounts(outlook, grid, scales)
+    amounts = _amount_lines(outlook, grid, units)
     if not (air or wind or amounts):
         return []
-    lines = [f"{phrases.from_to(window, outlook.point)}:", air, wind, chance]
-    return [*filter(None, lines), *(amounts or ["rain, snow and ice amounts not forecast"])]
+
+    lines = [f"{phrases.time_range(window, outlook.point)}:"]
+    lines += [line for line in (air, wind, chance) if line]
+    lines += amounts or ["rain, snow and ice amounts not forecast"]
+    return lines
 
 
-def _amounts(outlook: Outlook, grid: Grid, scales: Scales) -> list[str]:
-    rain, snow, ice = sums = [
-        layers.total(layer, outlook.window)
-        for layer in (grid.quantitative_precipitation, grid.snowfall_amount, grid.ice_accumulation)
-    ]
-    if not any(sums):
-        return []
-    # The three mostly end at the same hour, which is then said once.
-    reaches = {_reach(summary, outlook) for summary in sums if summary}
-    shared = reaches.pop() if len(reaches) == 1 else ""
-
-    def show(summary: Summary | None, scale: Scale) -> str:
-        if summary and (value := scale.show(summary.measure)):
-            return value if shared else value + _reach(summary, outlook)
-        return "not forecast"
-
-    # NWS's one liquid total counts what falls frozen too.
-    frozen = any(summary and summary.measure.high for summary in (snow, ice))
-    line = sentence(
-        f"{'rain and melted snow or ice' if frozen else 'rain'} {show(rain, scales.rain)}",
-        f"snow {show(snow, scales.snow)}",
-        f"ice {show(ice, scales.rain)}",
-    )
-    if any(summary and summary.is_prorated for summary in sums):
-        return [line + shared, "[Amounts are prorated from NWS's totals for longer intervals.]"]
-    return [line + shared]
-
-
-def _reach(summary: Summary, outlook: Outlook) -> str:
-    covered = phrases.from_to(summary.covers, outlook.point)
-    return "" if summary.is_whole else f" (only {covered} is forecast)"
-
-
-def sea(outlook: Outlook, grid: Grid, scales: Scales, *, hourly: bool) -> list[str]:
-    step = timedelta(hours=1 if hourly else 6)
+def marine_table(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:
+    """Return a table of wind and waves, or no table if the grid has no data for the window."""
+    row_length = timedelta(hours=1 if outlook.is_hourly else 6)
     start = outlook.window.start.replace(minute=0, second=0, microsecond=0)
-    end = min(outlook.window.end, start + _LONGEST_FORECAST)
+    end = min(outlook.window.end, start + _MAX_FORECAST_LENGTH)
     rows = []
     while start < end:
-        window = Window(start, min(start + step, end))
-        wind, gust, waves, period = (
-            summary.measure if (summary := layers.extremes(layer, window)) else None
-            for layer in (grid.wind_speed, grid.wind_gust, grid.wave_height, grid.wave_period)
-        )
-        if wind or waves:
-            direction = layers.prevailing(grid.wind_direction, window)
-            rows.append(
-                (
-                    phrases.date_and_time(start.astimezone(outlook.point.zone)),
-                    f"{direction} {KNOTS.number(wind)}".strip(),
-                    KNOTS.number(gust and _top(gust)),
-                    scales.waves.number(waves),
-                    SECONDS.number(period),
-                    ", ".join(layers.weather_kinds(grid.weather, window)),
-                )
-            )
-        start += step
-    header = ("from", "wind kt", "gust kt", f"waves{scales.waves.label}", "period s", "weather")
+        row = _marine_row(Window(start, min(start + row_length, end)), outlook, grid, units)
+        if row:
+            rows.append(row)
+        start += row_length
+    header = ("from", "wind kt", "gust kt", f"waves{units.waves.label}", "period s", "weather")
     return [table(header, rows)] if rows else []
 
 
-def _top(measure: Measure) -> Measure:
-    return replace(measure, low=measure.high)
+def _marine_row(
+    window: Window, outlook: Outlook, grid: Grid, units: DisplayUnits
+) -> tuple[str, ...] | None:
+    """Return one row of the marine table, or None if neither wind nor waves are forecast."""
+    wind = _range_in(grid.wind_speed, window)
+    waves = _range_in(grid.wave_height, window)
+    if wind is None and waves is None:
+        return None
+    direction = layers.prevailing_direction(grid.wind_direction, window)
+    gusts = _range_in(grid.wind_gust, window)
+    return (
+        phrases.date_and_time(window.start.astimezone(outlook.point.zone)),
+        f"{direction} {KNOTS.number(wind)}".strip(),
+        KNOTS.number(gusts.peak()) if gusts else "",
+        units.waves.number(waves),
+        SECONDS.number(_range_in(grid.wave_period, window)),
+        ", ".join(layers.weather_kinds(grid.weather, window)),
+    )
+
+
+def _range_in(layer: Layer, window: Window) -> Measure | None:
+    """Return the lowest and highest value of a layer in the window, or None if it has none."""
+    summary = layers.value_range(layer, window)
+    return summary.measure if summary else None
+
+
+def _amount_lines(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:
+    """Return the window's rain, snow and ice totals, or no lines if none of them is forecast."""
+    rain = layers.total(grid.quantitative_precipitation, outlook.window)
+    snow = layers.total(grid.snowfall_amount, outlook.window)
+    ice = layers.total(grid.ice_accumulation, outlook.window)
+    totals = [total for total in (rain, snow, ice) if total]
+    if not totals:
+        return []
+
+    # The three layers usually end at the same hour. Then one remark at the end covers them all.
+    remarks = {_coverage_remark(total, outlook) for total in totals}
+    shared_remark = remarks.pop() if len(remarks) == 1 else ""
+
+    def describe(total: Summary | None, unit: DisplayUnit) -> str:
+        """Format one total. A missing total is never shown as zero."""
+        value = unit.format(total.measure) if total else ""
+        if total is None or not value:
+            return "not forecast"
+        return value if shared_remark else value + _coverage_remark(total, outlook)
+
+    # NWS's liquid total also counts what falls as snow or ice.
+    is_any_frozen = any(total.measure.high != 0 for total in (snow, ice) if total)
+    rain_label = "rain and melted snow or ice" if is_any_frozen else "rain"
+    amounts = comma_list(
+        labelled(rain_label, describe(rain, units.rain)),
+        labelled("snow", describe(snow, units.snow)),
+        labelled("ice", describe(ice, units.rain)),
+    )
+    lines = [amounts + shared_remark]
+    if any(total.is_prorated for total in totals):
+        lines.append(note("Amounts are prorated from NWS's totals for longer intervals."))
+    return lines
+
+
+def _coverage_remark(summary: Summary, outlook: Outlook) -> str:
+    """Return a remark that says which part of the window has data, or "" if all of it does."""
+    if summary.is_complete:
+        return ""
+    return f" (only {phrases.time_range(summary.covered, outlook.point)} is forecast)"

@@ -1,77 +1,89 @@
-"""The wording that the replies share: places, times and ages."""
+"""The wording that several replies share: places, times, ages and lists."""
 
 from datetime import datetime, timedelta
 
-from handrail_core import inert, table
-from handrail_weather.models import Point
-from handrail_weather.places import MOST_LISTED, Place
-from handrail_weather.windows import Window
+from handrail_core import inert
+from handrail_core.output import note
+from handrail_weather.geo.places import MAX_LISTED, Place
+from handrail_weather.nws.models import Point
+from handrail_weather.times import Window
 
-_MOST_FOUND = 40
+_MAX_AGE_IN_MINUTES = 120  # From here on, an age is given in hours.
 
 
 def place_name(place: Place, point: Point | None = None) -> str:
-    """The place that was used. NWS's town is only a nearby one, and is worded so."""
+    """Name the place that was used. For bare coordinates, add the nearby town that NWS gives."""
     if place.town:
         return f"{place.name} ({place.coordinates})"
-    near = f" (near {inert(point.town)}, {inert(point.state)})" if point and point.town else ""
-    return place.coordinates + near
+    if point and point.town:
+        return f"{place.coordinates} (near {inert(point.town)}, {inert(point.state)})"
+    return place.coordinates
 
 
-def namesakes(place: Place) -> list[str]:
-    """A note of the smaller towns that the name could also have meant."""
+def namesake_notes(place: Place) -> list[str]:
+    """Return a note that lists the smaller towns with the same name, or no note if none exist."""
     if not place.namesakes:
         return []
-    names = "; ".join(other.name for other in place.namesakes[:MOST_LISTED])
-    more = "; and more (find_place)" if len(place.namesakes) > MOST_LISTED else ""
-    return [f"[Took the largest of that name. Others: {names}{more}.]"]
-
-
-def candidates(places: list[Place]) -> str:
-    rows = [
-        (place.name, *place.coordinates.split(","), str(place.population or ""))
-        for place in places[:_MOST_FOUND]
-    ]
-    rest = len(places) - len(rows)
-    more = f"\n[{rest} smaller ones are left out. Add the state to narrow.]" if rest else ""
-    return table(("place", "latitude", "longitude", "population"), rows) + more
+    names = [other.name for other in place.namesakes[:MAX_LISTED]]
+    if len(place.namesakes) > MAX_LISTED:
+        names.append("and more (find_place)")
+    return [note(f"Took the largest of that name. Others: {'; '.join(names)}.")]
 
 
 def date_and_time(moment: datetime) -> str:
+    """Format a moment as `Sat Jan 9 14:00`."""
     return f"{moment:%a %b} {moment.day} {moment:%H:%M}"
 
 
-def from_to(window: Window, point: Point) -> str:
-    ends = (window.start, window.end)
-    return " to ".join(date_and_time(end.astimezone(point.zone)) for end in ends)
+def date_time_and_zone(moment: datetime) -> str:
+    """Format a moment as `Sat Jan 9 14:00 CST`."""
+    return f"{date_and_time(moment)} {zone_name(moment)}"
 
 
-def moment(when: datetime, now: datetime) -> str:
-    """A weekday and a time; with the date too, where the weekday could mean two days."""
-    is_near = timedelta(days=-1) < when - now < timedelta(days=5)
-    return f"{when:%a %H:%M}" if is_near else date_and_time(when)
+def weekday_and_time(moment: datetime, now: datetime) -> str:
+    """Format a moment as `Sat 14:00`. Add the date if the weekday alone would be unclear."""
+    if timedelta(days=-1) < moment - now < timedelta(days=5):
+        return f"{moment:%a %H:%M}"
+    return date_and_time(moment)
 
 
-def zone_name(when: datetime) -> str:
-    """`CDT`, or `UTC-5` for a time that came with an offset alone."""
-    name = when.tzname() or ""
-    hours = (when.utcoffset() or timedelta(0)) / timedelta(hours=1)
-    return name if name.isalpha() else f"UTC{hours:+g}" if hours else "UTC"
+def time_range(window: Window, point: Point) -> str:
+    """Format a window in the point's local time: `Sat Jan 9 14:00 to Sat Jan 9 18:00`."""
+    start = date_and_time(window.start.astimezone(point.zone))
+    end = date_and_time(window.end.astimezone(point.zone))
+    return f"{start} to {end}"
+
+
+def zone_name(moment: datetime) -> str:
+    """Return a name such as `CDT`, or `UTC-5` for a moment that only has an offset."""
+    name = moment.tzname() or ""
+    if name.isalpha():
+        return name
+    offset = moment.utcoffset()
+    if not offset:
+        return "UTC"
+    return f"UTC{offset / timedelta(hours=1):+g}"
 
 
 def age(elapsed: timedelta) -> str:
+    """Format an age as `25 min` or `3 h`."""
     minutes = max(0, round(elapsed / timedelta(minutes=1)))
-    return f"{minutes} min" if minutes < 120 else f"{round(minutes / 60)} h"  # noqa: PLR2004
+    if minutes < _MAX_AGE_IN_MINUTES:
+        return f"{minutes} min"
+    return f"{round(minutes / 60)} h"
 
 
-def sentence(*parts: str) -> str:
-    return ", ".join(filter(None, parts))
+def comma_list(*parts: str) -> str:
+    """Join the parts with commas, leaving out the empty ones."""
+    return ", ".join(part for part in parts if part)
 
 
 def labelled(label: str, value: str) -> str:
-    return value and f"{label} {value}"
+    """Put a label before a value, as in `gusts 30`. Return "" if the value is empty."""
+    return f"{label} {value}" if value else ""
 
 
-def paragraphs(text: str) -> list[str]:
-    """The lines of a bulletin, none of which can pass for one of ours."""
-    return [inert(line) for raw in text.splitlines() if (line := raw.strip())]
+def bulletin_lines(text: str) -> list[str]:
+    """Return a bulletin's non-empty lines, escaped so that none can imitate one of our notes."""
+    stripped = [line.strip() for line in text.splitlines()]
+    return [inert(line) for line in stripped if line]

@@ -1,4 +1,4 @@
-"""The states, territories and marine areas by which NWS files its alerts."""
+"""The states, territories and marine areas by which NWS groups its alerts."""
 
 import re
 import unicodedata
@@ -36,49 +36,64 @@ _OTHER_NAMES = {
     "Washington DC": "DC", "Washington State": "WA", "New York State": "NY",
     "US Virgin Islands": "VI", "USVI": "VI", "Gulf of America": "GM", "Caribbean": "AM",
 }
-_SHORT_WORDS = {
+_ABBREVIATIONS = {
     "saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt", "point": "pt",
     "north": "n", "south": "s", "east": "e", "west": "w",
 }
 # fmt: on
 AREAS = STATES | MARINE_AREAS
 
-
-def words_of(text: str) -> list[str]:
-    """A name's words, free of case, accents and punctuation."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    bare = "".join(char for char in letters if unicodedata.category(char) not in ("Mn", "Lm"))
-    return re.findall(r"[^\W_]+", re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", bare))
+_ACCENT_CATEGORIES = ("Mn", "Lm")  # Unicode's combining marks and modifier letters.
+_APOSTROPHES = re.compile("['\N{RIGHT SINGLE QUOTATION MARK}]")
+_WORD = re.compile(r"[^\W_]+")
 
 
-def key_of(text: str) -> str:
-    """One spelling for `St. Paul` and `saint paul`, or for `La Salle` and `LaSalle`."""
-    return "".join(_SHORT_WORDS.get(word, word) for word in words_of(text))
+def split_words(name: str) -> list[str]:
+    """Return the words of a name in lower case, without accents or punctuation."""
+    decomposed = unicodedata.normalize("NFKD", name.casefold())
+    unaccented = "".join(
+        char for char in decomposed if unicodedata.category(char) not in _ACCENT_CATEGORIES
+    )
+    return _WORD.findall(_APOSTROPHES.sub("", unaccented))
 
 
-_CODES = {key_of(name): code for code in AREAS for name in (code, AREAS[code])} | {
-    key_of(name): code for name, code in _OTHER_NAMES.items()
+def lookup_key(name: str) -> str:
+    """Return the key under which a name is looked up, so that its spellings all match.
+
+    `St. Paul` and `saint paul` have the same key, and so do `La Salle` and `LaSalle`.
+    """
+    return "".join(_ABBREVIATIONS.get(word, word) for word in split_words(name))
+
+
+_CODE_BY_KEY = {
+    **{lookup_key(code): code for code in AREAS},
+    **{lookup_key(name): code for code, name in AREAS.items()},
+    **{lookup_key(name): code for name, code in _OTHER_NAMES.items()},
 }
 
 
 def state_code(text: str) -> str | None:
-    code = _CODES.get(key_of(text))
+    """Return the code of the state or territory that `text` names, or None if it names none."""
+    code = _CODE_BY_KEY.get(lookup_key(text))
     return code if code in STATES else None
 
 
 def area_code(text: str) -> str:
-    """The code of a state or a marine area, from its code or its name."""
-    if code := _CODES.get(key_of(text)):
-        return code
-    hint = f"{suggest(text, AREAS.values())} For a town, pass place."
-    raise InvalidInputError(f"{text[:80]!r} is not a US state or a marine area.", hint)
+    """Return the code of the state or marine area that `text` names, or raise InvalidInputError."""
+    code = _CODE_BY_KEY.get(lookup_key(text))
+    if code is None:
+        raise InvalidInputError(
+            f"{text[:80]!r} is not a US state or a marine area.",
+            f"{suggest(text, AREAS.values())} For a town, pass place.",
+        )
+    return code
 
 
-def complete(start: str) -> list[str]:
-    """The codes of the areas whose code or name begins this way."""
-    start = start.strip().lower()
+def complete(prefix: str) -> list[str]:
+    """Return the codes of the areas whose code or name starts with `prefix`."""
+    prefix = prefix.strip().lower()
     return [
         code
         for code, name in AREAS.items()
-        if code.lower().startswith(start) or name.lower().startswith(start)
+        if code.lower().startswith(prefix) or name.lower().startswith(prefix)
     ]

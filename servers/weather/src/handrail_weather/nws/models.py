@@ -1,6 +1,6 @@
-"""What we read of NWS's replies.
+"""Models of the NWS responses, with only the fields that the server uses.
 
-A third of real replies break the API's own schema, so whatever can be missing has a default.
+A third of real responses break the API's own schema, so fields that can be missing have defaults.
 """
 
 import re
@@ -19,52 +19,60 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_camel
 
-from handrail_weather.units import Measure
+from handrail_weather.units import Measure, unit_from_code
 
-Content = TypeVar("Content")
+FeatureT = TypeVar("FeatureT")
 
 
 class Model(BaseModel):
-    """Reads camelCase names, takes null for absent, and looks inside a GeoJSON feature."""
+    """The base of all the models here. It reads a field such as `grid_id` from `gridId`."""
 
     model_config = ConfigDict(alias_generator=to_camel, frozen=True, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _unwrap(cls, data: Any) -> Any:
+    def _flatten(cls, data: Any) -> Any:
+        """Move a GeoJSON feature's `properties` to the top, and treat null as a missing field."""
         if not isinstance(data, dict):
             return data
         fields = data | (data.get("properties") or {})
         return {name: value for name, value in fields.items() if value is not None}
 
 
-class Collection(Model, Generic[Content]):
-    """A GeoJSON feature collection. One without `features` is a broken reply, not an empty one."""
+class Collection(Model, Generic[FeatureT]):
+    """A GeoJSON feature collection.
 
-    features: list[Content]
+    `features` has no default, so that a broken response is not mistaken for an empty list.
+    """
+
+    features: list[FeatureT]
 
 
-def _measure(data: Any) -> Measure | None:
-    """Read a value in either of NWS's shapes: a quantity, or a text such as `7 to 15 mph`."""
+def _parse_measure(data: Any) -> Measure | None:
+    """Read a value that NWS sends either as an object with a unit, or as text: `7 to 15 mph`."""
     match data:
-        case {"qualityControl": "X" | "B"}:  # rejected by the checks, or by a person
+        case {"qualityControl": "X" | "B"}:  # Rejected by an automatic check (X) or a person (B).
             return None
-        case {"unitCode": str(code)}:
-            ends = (data.get(name) for name in ("minValue", "value", "maxValue"))
-            values, unit = [end for end in ends if end is not None], code.rpartition(":")[2]
+        case {"unitCode": str(unit_code)}:
+            numbers = [data.get("minValue"), data.get("value"), data.get("maxValue")]
+            values = [number for number in numbers if number is not None]
+            unit = unit_from_code(unit_code)
         case str():
             values = [float(number) for number in re.findall(r"\d+", data)]
-            unit = data.rpartition(" ")[2].replace("km/h", "km_h-1")
+            last_word = data.split(" ")[-1]
+            unit = last_word.replace("km/h", "km_h-1")
         case _:
             return None
-    return Measure(min(values), max(values), unit) if values else None
+    if not values:
+        return None
+    return Measure(min(values), max(values), unit)
 
 
-Reading = Annotated[Measure | None, BeforeValidator(_measure)]
+OptionalMeasure = Annotated[Measure | None, BeforeValidator(_parse_measure)]
 
 
 class Point(Model):
-    """Where a coordinate lies in NWS's grids, offices and time zones."""
+    """What NWS knows about a coordinate: its grid cell, office, time zone and a nearby town."""
 
     type: str = "land"
     grid_id: str | None = None
@@ -77,6 +85,7 @@ class Point(Model):
 
     @property
     def zone(self) -> tzinfo:
+        """The point's time zone, or UTC if NWS names none."""
         return self.time_zone or UTC
 
 
@@ -87,17 +96,18 @@ class Period(Model):
     start_time: AwareDatetime
     end_time: AwareDatetime
     is_daytime: bool = True
-    temperature: Reading = None
-    chance: Reading = Field(None, alias="probabilityOfPrecipitation")
-    wind_speed: Reading = None
-    wind_gust: Reading = None
+    temperature: OptionalMeasure = None
+    chance: OptionalMeasure = Field(None, alias="probabilityOfPrecipitation")
+    wind_speed: OptionalMeasure = None
+    wind_gust: OptionalMeasure = None
     wind_direction: str = ""
     short_forecast: str = ""
     detailed_forecast: str = ""
 
     @model_validator(mode="before")
     @classmethod
-    def _old_temperature(cls, data: Any) -> Any:
+    def _attach_temperature_unit(cls, data: Any) -> Any:
+        """Join a temperature that is a bare number with its unit, which has its own field."""
         match data:
             case {"temperature": int(value) | float(value)}:
                 unit = f"deg{data.get('temperatureUnit') or 'F'}"
@@ -112,30 +122,35 @@ class Forecast(Model):
     periods: list[Period]
 
 
-def _interval(text: Any) -> list[str]:
+def _split_interval(text: Any) -> list[str]:
+    """Split an ISO 8601 interval, such as `2027-01-09T06:00Z/PT6H`, into start and duration."""
     return str(text).split("/")
 
 
-class Step(Model):
-    """A value of a grid's layer, and when it holds."""
+class TimedValue(Model):
+    """One value of a grid layer, with the interval of time that it applies to."""
 
-    valid_time: Annotated[tuple[AwareDatetime, timedelta], BeforeValidator(_interval)]
+    valid_time: Annotated[tuple[AwareDatetime, timedelta], BeforeValidator(_split_interval)]
     value: float | list[dict[str, Any]] | None = None
 
     @property
     def start(self) -> datetime:
-        return self.valid_time[0]
+        """The time at which the value starts to apply."""
+        start, _duration = self.valid_time
+        return start
 
     @property
     def end(self) -> datetime:
-        return self.valid_time[0] + self.valid_time[1]
+        """The time at which the value stops applying."""
+        start, duration = self.valid_time
+        return start + duration
 
 
 class Layer(Model):
-    """One quantity of a grid, through time."""
+    """The values of one quantity over time, such as the temperature."""
 
-    uom: str = ""
-    values: tuple[Step, ...] = ()
+    unit_code: str = Field("", alias="uom")
+    values: tuple[TimedValue, ...] = ()
 
 
 class Grid(Model):
@@ -181,7 +196,11 @@ class Alert(Model):
 
     @property
     def end(self) -> datetime | None:
-        """`expires` is only when the message is due to be renewed, often hours before the end."""
+        """The time at which the hazard ends, if the alert gives one.
+
+        `expires` is the second choice. It only says when the message is due to be renewed, which
+        is often hours before the hazard ends.
+        """
         return self.ends or self.expires
 
 
@@ -195,32 +214,32 @@ class Station(Model):
 
 
 class Observation(Model):
-    """What a station last measured."""
+    """A station's report of what it measured."""
 
     timestamp: AwareDatetime
     text_description: str = ""
-    temperature: Reading = None
-    dewpoint: Reading = None
-    relative_humidity: Reading = None
-    wind_chill: Reading = None
-    heat_index: Reading = None
-    wind_direction: Reading = None
-    wind_speed: Reading = None
-    wind_gust: Reading = None
-    visibility: Reading = None
-    barometric_pressure: Reading = None
-    precipitation_last_hour: Reading = None
+    temperature: OptionalMeasure = None
+    dewpoint: OptionalMeasure = None
+    relative_humidity: OptionalMeasure = None
+    wind_chill: OptionalMeasure = None
+    heat_index: OptionalMeasure = None
+    wind_direction: OptionalMeasure = None
+    wind_speed: OptionalMeasure = None
+    wind_gust: OptionalMeasure = None
+    visibility: OptionalMeasure = None
+    barometric_pressure: OptionalMeasure = None
+    precipitation_last_hour: OptionalMeasure = None
 
 
 class Product(Model):
-    """A text that an office issued. In a list, it comes without the text."""
+    """A bulletin that an office issued. In a `ProductList`, its text is left out."""
 
     id: str
     issuance_time: AwareDatetime
     product_text: str = ""
 
 
-class Products(Model):
-    """An office's recent texts of one type."""
+class ProductList(Model):
+    """An office's recent bulletins of one type."""
 
     items: list[Product] = Field(alias="@graph")

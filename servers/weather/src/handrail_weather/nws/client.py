@@ -1,0 +1,173 @@
+"""The client for the NWS API. The core's `HttpClient` caches and retries the requests."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Generic, TypeVar
+
+from pydantic import ValidationError
+
+from handrail_core import HttpClient, NotFoundError, UnavailableError, current_call, path_segment
+from handrail_core.http import HttpResponse
+from handrail_weather import errors
+from handrail_weather.geo.places import Place
+from handrail_weather.nws.models import (
+    Alert,
+    Collection,
+    Forecast,
+    Grid,
+    Model,
+    Observation,
+    Point,
+    Product,
+    ProductList,
+    Station,
+)
+
+API_URL = "https://api.weather.gov"
+
+# During an outage, a cached response up to this old is used. Cached alerts are never used that way.
+_MAX_STALE_FORECAST_SECONDS = 24 * 3600
+_MAX_STALE_POINT_SECONDS = 30 * 24 * 3600
+
+ModelT = TypeVar("ModelT", bound=Model)
+
+
+@dataclass(frozen=True)
+class Fetched(Generic[ModelT]):
+    """A parsed response, which may be a cached copy if NWS has an outage."""
+
+    value: ModelT
+    stale_seconds: float | None
+    """The age of the cached copy, or None if the response is current."""
+
+
+class NwsClient:
+    """A client with one method for each thing that the server asks of NWS.
+
+    `clock` returns the time in seconds, like `time.time`. Tests pass their own.
+    """
+
+    def __init__(self, url: str = API_URL, clock: Callable[[], float] = time.time) -> None:
+        headers = {
+            # NWS refuses a request that does not name its sender.
+            "User-Agent": f"handrail-weather/{version('handrail-weather')}",
+            "Accept": "application/geo+json, application/ld+json",
+        }
+        self._http = HttpClient("NWS", url, headers=headers, clock=clock)
+        self._clock = clock
+
+    async def aclose(self) -> None:
+        """Close the open connections."""
+        await self._http.aclose()
+
+    def now(self) -> datetime:
+        """Return the current time in UTC."""
+        return datetime.fromtimestamp(self._clock(), UTC)
+
+    async def point(self, place: Place, *, refresh: bool = False) -> Point:
+        """Return a place's grid cell, office and time zone. `refresh` bypasses the cache."""
+        current_call().status = "Waiting for NWS"
+        response = await self._http.get(
+            f"/points/{place.coordinates}",
+            revalidate=refresh,
+            stale_if_error=_MAX_STALE_POINT_SECONDS,
+        )
+        if response.status == HTTPStatus.NOT_FOUND:
+            raise errors.outside_the_us(place.name)
+        return _parse(response, Point)
+
+    async def forecast(self, place: Place, *, hourly: bool) -> Fetched[Forecast]:
+        """Return the worded forecast, either by day and night or by hour."""
+        suffix = "/forecast/hourly" if hourly else "/forecast"
+        return await self._get_for_grid_cell(place, suffix, Forecast)
+
+    async def grid(self, place: Place) -> Fetched[Grid]:
+        """Return the raw numbers behind the forecast."""
+        return await self._get_for_grid_cell(place, "", Grid)
+
+    async def stations(self, place: Place) -> list[Station]:
+        """Return the weather stations around a place."""
+        fetched = await self._get_for_grid_cell(place, "/stations", Collection[Station])
+        return fetched.value.features
+
+    async def observation(self, station: Station) -> Observation:
+        """Return a station's latest report."""
+        response = await self._http.get(f"/stations/{path_segment(station.id)}/observations/latest")
+        return _parse(response, Observation)
+
+    async def alerts_in_area(self, area_code: str) -> list[Alert]:
+        """Return the active alerts of a state or a marine area."""
+        response = await self._get_active_alerts({"area": area_code})
+        return _parse(response, Collection[Alert]).features
+
+    async def alerts_at_place(self, place: Place) -> list[Alert]:
+        """Return the active alerts that cover a place."""
+        response = await self._get_active_alerts({"point": place.coordinates})
+        if response.status == HTTPStatus.BAD_REQUEST and "out of bounds" in response.text:
+            raise errors.outside_the_us(place.name)
+        return _parse(response, Collection[Alert]).features
+
+    async def alert(self, alert_id: str) -> Alert:
+        """Return one alert by NWS's own id, such as `urn:oid:2.49.0.1.840...`."""
+        escaped_id = path_segment(alert_id).replace("%3A", ":")
+        response = await self._http.get(f"/alerts/{escaped_id}")
+        return _parse(response, Alert)
+
+    async def discussion(self, office: str) -> Product:
+        """Return an office's latest Area Forecast Discussion (AFD)."""
+        response = await self._http.get(f"/products/types/AFD/locations/{path_segment(office)}")
+        products = _parse(response, ProductList).items
+        if not products:
+            raise NotFoundError(
+                f"the {office} office has no recent discussion.", "Use get_forecast."
+            )
+        latest = max(products, key=lambda product: product.issuance_time)
+        response = await self._http.get(f"/products/{path_segment(latest.id)}")
+        return _parse(response, Product)
+
+    async def _get_for_grid_cell(
+        self, place: Place, suffix: str, model: type[ModelT]
+    ) -> Fetched[ModelT]:
+        """Fetch and parse the resource at `suffix` under the URL of a place's grid cell."""
+        # NWS sometimes renumbers its grids. So after a 404, look the point up again and retry.
+        for refresh in (False, True):
+            point = await self.point(place, refresh=refresh)
+            path = _grid_cell_path(place, point) + suffix
+            response = await self._http.get(path, stale_if_error=_MAX_STALE_FORECAST_SECONDS)
+            if errors.has_problem(response, "MarineForecastNotSupported"):
+                raise errors.MarinePointError(f"{place.name} is on the water.")
+            if response.status != HTTPStatus.NOT_FOUND:
+                return Fetched(_parse(response, model), response.stale_for)
+        raise UnavailableError(
+            f"the grid for {place.name} has moved, and NWS still names the old one.",
+            "Try a point a few miles away, or try again later.",
+        )
+
+    async def _get_active_alerts(self, location: dict[str, str]) -> HttpResponse:
+        """Request the real alerts (no tests or exercises) that are active at a location."""
+        # Do not filter on `message_type`: a third of the active alerts are updates.
+        return await self._http.get("/alerts/active", {"status": "actual", **location})
+
+
+def _grid_cell_path(place: Place, point: Point) -> str:
+    """Return the URL path of a point's grid cell. Raise NotFoundError if it has none."""
+    if point.grid_id is None or point.grid_x is None or point.grid_y is None:
+        raise NotFoundError(
+            f"NWS has no forecast grid for {place.name}.",
+            "Offshore waters and remote islands have none. Try a point nearer a coast or a town;"
+            " get_alerts works here.",
+        )
+    return f"/gridpoints/{path_segment(point.grid_id)}/{point.grid_x},{point.grid_y}"
+
+
+def _parse(response: HttpResponse, model: type[ModelT]) -> ModelT:
+    """Return the response's JSON as `model`. Raise an error if it failed or is malformed."""
+    errors.raise_for_failure(response)
+    try:
+        return model.model_validate(response.json())
+    except ValidationError as error:
+        raise errors.malformed_response(error) from None
