@@ -3,8 +3,8 @@
 from mcp import Client
 
 from handrail_core import Options
-from handrail_postgres.connection.targets import find_targets
-from handrail_postgres.database import Database
+from handrail_postgres.dsn.targets import find_targets
+from handrail_postgres.operations.database import Database
 from handrail_postgres.server import create_server
 
 

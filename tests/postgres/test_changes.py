@@ -96,7 +96,7 @@ async def test_a_verdict_does_not_outlive_a_definition(cluster, database, sql, c
     cluster.psql(OBJECTS.format(name=name), name)
     url = f"{cluster.url(name)}?search_path=first,pg_catalog,public"
     async with serving(url, role=name) as quiet, serving(url, role=name) as busy:
-        for client in (quiet, quiet, busy):  # one expects no change; the other looks ahead
+        for client in (quiet, quiet, busy):  # one has a warm cache, and the other a new one
             await call(client, "query", sql=sql)
         # In a thread: it may wait for a lock, which a server on this loop has yet to give up.
         await anyio.to_thread.run_sync(cluster.psql, change.format(name=name), name)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from handrail_postgres.passwords import mask_passwords
+from handrail_postgres.operations.passwords import mask_passwords
 from tests.postgres import cases
 from tests.postgres.serving import serving
 from tests.support.clients import call, refused, text_of

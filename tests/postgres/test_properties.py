@@ -12,7 +12,7 @@ from handrail_core import DeniedError, HandrailError
 from handrail_postgres.guard.grammar import read_statement
 from handrail_postgres.guard.plpgsql import read_plpgsql
 from handrail_postgres.guard.references import Reference
-from handrail_postgres.reading import Result, Window
+from handrail_postgres.operations.rows import Result, Window
 from handrail_postgres.render.rows import as_json, as_table
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
@@ -81,7 +81,7 @@ def test_a_command_is_found_in_any_block(wrappers, command):
 @given(st.lists(st.sampled_from("()'\"$;.,*-/\\\0é\ud800")).map("".join))
 def test_any_text_is_read_or_refused(text):
     with suppress(HandrailError):
-        assert read_statement(f"EXPLAIN SELECT {text}").explained == f"SELECT {text}"
+        assert read_statement(f"EXPLAIN SELECT {text}").without_explain == f"SELECT {text}"
 
 
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=2))

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_core import InvalidInputError
-from handrail_postgres.connection import urls
-from handrail_postgres.connection.targets import find_targets
+from handrail_postgres.dsn import urls
+from handrail_postgres.dsn.targets import find_targets
 
 USUAL = {"user": "u", "password": "pw", "host": "h", "port": "6", "dbname": "d"}
 
@@ -75,7 +75,7 @@ def test_hosts():
 def test_settings_are_told_from_routing():
     found = target("postgres://h/d?schema=s&options=endpoint%3Dep-1%20-c%20work_mem%3D5MB")
     assert found.settings == {"search_path": "s", "work_mem": "5MB"}
-    assert found.startup["options"] == "endpoint=ep-1"
+    assert found.startup_parameters["options"] == "endpoint=ep-1"
 
 
 @pytest.mark.parametrize(
@@ -106,8 +106,8 @@ def test_tls_is_never_weaker_than_asked(text, mode):
         ("mysql://u:pw@h/d", "not one for PostgreSQL"),
         ("postgres://u:forgot-the-host/d", "malformed"),
         ("postgres://h:99999/d", "port is over"),
-        ("jdbc:postgresql://h/d;user=u;password=pw", "dbname runs on into its password"),
-        ("host=h,password=pw", "host runs on into its password"),
+        ("jdbc:postgresql://h/d;user=u;password=pw", "dbname contains its password"),
+        ("host=h,password=pw", "host contains its password"),
         ("service=none", "does not define"),
         ("", "no database was named"),
     ],
@@ -128,5 +128,5 @@ def test_the_string_comes_before_the_service_and_that_before_the_environment(mon
 def test_names():
     given_urls = ["postgres://h/a", "b=postgres://h/a", "c=host=h dbname=a", "dbname=d host=h"]
     assert [found.name for found in find_targets(given_urls)] == ["a", "b", "c", "d"]
-    with pytest.raises(InvalidInputError, match="one name"):
+    with pytest.raises(InvalidInputError, match="the same name"):
         find_targets(["postgres://h/a", "postgres://i/a"])

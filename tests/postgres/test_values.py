@@ -145,7 +145,7 @@ async def test_a_limit_says_whether_there_is_more(client):
 async def test_capped_json_is_still_json(client):
     result = await client.call_tool("query", {"sql": "TABLE numbers", "format": "json"})
     rows, note = (block.text for block in result.content)
-    assert f"offset={len(json.loads(rows))} " in note
+    assert f"offset={len(json.loads(rows))}." in note
 
 
 async def test_a_long_value_is_cut_and_says_how_to_read_on(client):

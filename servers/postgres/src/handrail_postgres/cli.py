@@ -4,8 +4,8 @@ import click
 
 from handrail_core import Options, Server, option, server_command
 from handrail_core.cli import split_commas
-from handrail_postgres.connection.targets import find_targets
-from handrail_postgres.database import Database
+from handrail_postgres.dsn.targets import find_targets
+from handrail_postgres.operations.database import Database
 from handrail_postgres.server import create_server
 
 
@@ -42,10 +42,12 @@ def main(
 ) -> Server:
     """Serve PostgreSQL databases, read-only.
 
-    With no URL, DATABASE_URL names the database, or else PGHOST and libpq's other variables do.
+    Without a URL, the database is taken from DATABASE_URL, or from PGHOST and libpq's other
+    variables.
     """
     targets = find_targets([*urls, *database])
-    for secret in (secret for target in targets for secret in target.secrets):
-        options.secrets.add(secret)
+    for target in targets:
+        for secret in target.secrets:
+            options.secrets.add(secret)
     databases = [Database(target, role, lock_timeout, allow_function) for target in targets]
     return create_server(databases, options)

@@ -1,4 +1,4 @@
-"""SQL as text: our own queries, quoting, and pointing at a place."""
+"""Helpers for SQL as text: loading our own queries, quoting, and hints for failed statements."""
 
 import functools
 import json
@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
-_CONTEXT = 60
+_CONTEXT_CHARS = 60
+# Hints for syntax from other databases and tools. Each pattern is searched for in the statement.
 _OTHER_DIALECTS = {
     r"^\s*(\\|desc(ribe)?\s|show\s+(tables|databases|schemas)\b)": (
         "That is not PostgreSQL's SQL: use describe_schema."
@@ -17,7 +18,8 @@ _OTHER_DIALECTS = {
     r"[=<>(,]\s*(\?|%s|:[a-z]\w*)(?=[\s,);]|$)": "Write parameters as $1, $2...",
     r"\bselect\s+top\s+\d|\blimit\s+\d+\s*,": "Write LIMIT n OFFSET m.",
 }
-_SLIPS = {
+# Each pattern is searched for in the error message, where ▶ marks the error's position.
+_COMMON_MISTAKES = {
     r'(=|<>|like|in \() *▶"[^"]*"(?!\.)': "Write text as 'text': double quotes make a name.",
     r"▶(ifnull|isnull|nvl)\(": "Write coalesce(a, b).",
     r"▶(year|month|day|hour|datepart)\(": "Write extract(year FROM t).",
@@ -28,57 +30,56 @@ _SLIPS = {
 
 
 @functools.cache
-def load(name: str) -> str:
-    """One of the queries in the sql folder."""
+def load_query(name: str) -> str:
+    """Return the text of a query in the `sql` folder, such as `guard/find`."""
     return files(__package__).joinpath("sql", f"{name}.sql").read_text(encoding="utf-8")
 
 
-def identifier(name: str) -> str:
+def quote_identifier(name: str) -> str:
+    """Return a name in double quotes, safe to put into SQL."""
     return '"' + name.replace('"', '""') + '"'
 
 
-def split_path(search_path: str) -> list[str]:
-    """The names in a value of `search_path`."""
+def split_search_path(search_path: str) -> list[str]:
+    """Return the schema names in a value of `search_path`."""
     names = re.findall(r'"((?:[^"]|"")*)"|([^,\s]+)', search_path)
     return [quoted.replace('""', '"') or bare.lower() for quoted, bare in names]
 
 
 def point_at(sql: str, position: int) -> str:
-    """Where an error is. PostgreSQL counts characters from 1."""
+    """Return a line that shows the SQL around an error. `position` counts characters from 1."""
     before, after = sql[: position - 1], sql[position - 1 :]
     line = before.count("\n") + 1
-    start = before.rpartition("\n")[2][-_CONTEXT:].lstrip()
-    end = after.partition("\n")[0][:_CONTEXT].rstrip()
+    start = before.rpartition("\n")[2][-_CONTEXT_CHARS:].lstrip()
+    end = after.partition("\n")[0][:_CONTEXT_CHARS].rstrip()
     return f"At position {position}, line {line}: {start}▶{end}"
 
 
 def dialect_hint(sql: str) -> str:
-    """For a statement that failed, what it seems to have brought from another database or tool."""
+    """Return a hint if a failed statement looks written for another database or tool."""
     return _first_hint(_OTHER_DIALECTS, sql)
 
 
-def slip_hint(problem: str) -> str:
-    """Likewise, by the error and the place that it points at."""
-    return _first_hint(_SLIPS, problem)
+def mistake_hint(problem: str) -> str:
+    """Return a hint if an error message shows a common mistake."""
+    return _first_hint(_COMMON_MISTAKES, problem)
 
 
 def _first_hint(hints: dict[str, str], text: str) -> str:
+    """Return the hint of the first pattern that is found in `text`, or an empty string."""
     return next((hint for sign, hint in hints.items() if re.search(sign, text, re.IGNORECASE)), "")
 
 
 def array_literal(items: Iterable[Any]) -> str:
-    """The text of an array, from a list of strings, numbers, None and further lists."""
-    return "{" + ",".join(map(_element, items)) + "}"
+    """Return PostgreSQL's text for an array of strings, numbers, None and nested lists."""
+    return "{" + ",".join(map(_array_element, items)) + "}"
 
 
-def _element(item: Any) -> str:
+def _array_element(item: Any) -> str:
+    """Return one element of an array literal, quoted and escaped."""
     if item is None:
         return "NULL"
     if isinstance(item, list):
         return array_literal(item)
     text = item if isinstance(item, str) else json.dumps(item)
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def clip(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[:longest]}…"

@@ -1,1 +1,1 @@
-"""From what the user pasted to a read-only transaction on a pooled connection."""
+"""Pooled connections to PostgreSQL, and the read-only transaction in which each call runs."""

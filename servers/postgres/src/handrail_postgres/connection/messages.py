@@ -1,66 +1,107 @@
-"""The few messages of PostgreSQL's protocol that we write and read without the driver."""
+"""Encodes and decodes the few messages of PostgreSQL's wire protocol that bypass the driver.
+
+The formats are in the chapter "Frontend/Backend Protocol" of PostgreSQL's manual.
+"""
 
 import struct
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 Row = Sequence[str | None]
 
-ROW, COMPLETE, ERROR = b"D", b"C", b"E"
+# The types of the messages that the server sends.
+DATA_ROW = b"D"
+COMMAND_COMPLETE = b"C"
+ERROR_RESPONSE = b"E"
 
-_HEADER = struct.Struct("!ci")  # a message's type, and its length without the type
+# The types of the messages that we send.
+_CLOSE = b"C"
+_PARSE = b"P"
+_BIND = b"B"
+_EXECUTE = b"E"
+
+_HEADER = struct.Struct("!ci")  # a message's type, and its length without the type byte
 _COUNT = struct.Struct("!h")
 _LENGTH = struct.Struct("!i")
-_NONE = _COUNT.pack(0)
+_EMPTY_LIST = _COUNT.pack(0)
+_NO_ROW_LIMIT = _LENGTH.pack(0)
 
 
-def parse(name: str, sql: str) -> bytes:
-    """Prepare a statement, in place of any other of that name."""
-    close = _message(b"C", f"S{name}\0".encode())
-    return close + _message(b"P", f"{name}\0{sql}\0".encode() + _NONE)
+class Command(NamedTuple):
+    """A statement that this server wrote, with the values of its parameters."""
+
+    sql: str
+    values: Sequence[str] = ()
+    is_frequent: bool = True
+    """Whether it runs often enough to be prepared once for each connection."""
 
 
-def execute(name: str, values: Sequence[str]) -> bytes:
-    """Run a prepared statement to its end, with text going in and coming out."""
-    fields = b"".join(_LENGTH.pack(len(value)) + value for value in map(str.encode, values))
-    bind = f"\0{name}\0".encode() + _NONE + _COUNT.pack(len(values)) + fields + _NONE
-    return _message(b"B", bind) + _message(b"E", b"\0" + _LENGTH.pack(0))
+class Span(NamedTuple):
+    """Where a message lies in the received bytes. `end` is past them if it is incomplete."""
+
+    start: int
+    end: int
 
 
-def _message(kind: bytes, body: bytes) -> bytes:
+def encode_parse(name: str, sql: str) -> bytes:
+    """Return the messages that prepare a statement, replacing any other of that name."""
+    close = _encode(_CLOSE, f"S{name}\0".encode())
+    return close + _encode(_PARSE, f"{name}\0{sql}\0".encode() + _EMPTY_LIST)
+
+
+def encode_execute(name: str, values: Sequence[str]) -> bytes:
+    """Return the messages that run a prepared statement to its end, in the unnamed portal."""
+    parameters = _COUNT.pack(len(values))
+    for value in map(str.encode, values):
+        parameters += _LENGTH.pack(len(value)) + value
+    # An empty list of formats means text, both for the parameters and for the results.
+    bind = f"\0{name}\0".encode() + _EMPTY_LIST + parameters + _EMPTY_LIST
+    return _encode(_BIND, bind) + _encode(_EXECUTE, b"\0" + _NO_ROW_LIMIT)
+
+
+def _encode(kind: bytes, body: bytes) -> bytes:
+    """Put the header in front of a message's body."""
     return _HEADER.pack(kind, _LENGTH.size + len(body)) + body
 
 
-def find(data: bytes, kinds: bytes) -> Iterator[tuple[int, int]]:
-    """Where each message of these kinds starts and ends, or would end."""
+def find(data: bytes, *kinds: bytes) -> Iterator[Span]:
+    """Yield the position of each message in `data` that has one of these types."""
     start = 0
     while start + _HEADER.size <= len(data):
         kind, length = _HEADER.unpack_from(data, start)
+        end = start + len(kind) + length
         if kind in kinds:
-            yield start, start + 1 + length
-        start += 1 + length
+            yield Span(start, end)
+        start = end
 
 
-def rows(data: bytes) -> Iterator[Row]:
-    """The rows that have arrived in full."""
-    return (tuple(_fields(data, start)) for start, end in find(data, ROW) if end <= len(data))
+def complete_rows(data: bytes) -> Iterator[Row]:
+    """Yield the rows that have arrived in full."""
+    for start, end in find(data, DATA_ROW):
+        if end <= len(data):
+            yield tuple(_decode_fields(data, start))
 
 
-def results(data: bytes) -> Iterator[str]:
-    """For each statement that has completed, its first value, if it has one."""
+def first_values(data: bytes) -> Iterator[str]:
+    """Yield the first column's value for each completed statement, or "" if it gave no row."""
     value = None
-    for start, end in find(data, ROW + COMPLETE):
-        if data.startswith(COMPLETE, start):
+    for start, end in find(data, DATA_ROW, COMMAND_COMPLETE):
+        if data.startswith(COMMAND_COMPLETE, start):
             yield value or ""
             value = None
         elif end <= len(data):
-            value = next(_fields(data, start))
+            value = next(_decode_fields(data, start))
 
 
-def _fields(data: bytes, start: int) -> Iterator[str | None]:
-    (count,) = _COUNT.unpack_from(data, start + _HEADER.size)
-    position = start + _HEADER.size + _COUNT.size
+def _decode_fields(data: bytes, row_start: int) -> Iterator[str | None]:
+    """Yield the values of one DataRow message. A negative length stands for NULL."""
+    (count,) = _COUNT.unpack_from(data, row_start + _HEADER.size)
+    position = row_start + _HEADER.size + _COUNT.size
     for _ in range(count):
         (length,) = _LENGTH.unpack_from(data, position)
-        start = position + _LENGTH.size
-        position = start + max(length, 0)
-        yield None if length < 0 else data[start:position].decode()
+        position += _LENGTH.size
+        if length < 0:
+            yield None
+        else:
+            yield data[position : position + length].decode()
+            position += length

@@ -1,7 +1,7 @@
-"""A limit on the bytes of one reply, applied before the driver sees them.
+"""Limits the bytes of one reply from PostgreSQL, before the driver sees them.
 
-A row count cannot bound memory, since the next row may hold a gigabyte, and asyncpg hands over
-nothing until it has read all that was asked for.
+A row limit cannot bound memory: the next row may hold a gigabyte, and asyncpg returns nothing
+until it has read all the rows that were asked for.
 """
 
 import asyncio
@@ -11,30 +11,36 @@ import anyio
 
 from handrail_postgres.connection import messages
 
-LARGEST_ROW = 16 * 2**20
+MAX_ROW_BYTES = 16 * 2**20
 
 
 class Meter(asyncio.Protocol):
-    """Stands in for the driver's protocol during one reply, and passes on what is allowed."""
+    """Sits between the socket and the driver for one reply, and counts the bytes.
 
-    def __init__(self, transport: asyncio.Transport, driver: asyncio.Protocol, most: int) -> None:
+    Use it in a `with` block around the driver's call. If the reply passes the limit, reading stops
+    and the block ends early, without an exception.
+    """
+
+    def __init__(
+        self, transport: asyncio.Transport, driver: asyncio.Protocol, max_bytes: int
+    ) -> None:
         self._transport = transport
         self._driver = driver
-        self._most = most
-        self._may_stretch = True
+        self._max_bytes = max_bytes
+        self._may_extend_limit = True
         self.received = 0
         self._chunks: list[bytes] = []
         self._scope = anyio.CancelScope()
 
     @property
     def data(self) -> bytes:
-        """All that has arrived."""
+        """All the bytes that have arrived."""
         return b"".join(self._chunks)
 
     @property
     def overflowed(self) -> bool:
-        """Whether bytes were held back. The connection is then of no more use."""
-        return self.received > self._most
+        """Whether bytes were kept from the driver. The connection must then be closed."""
+        return self.received > self._max_bytes
 
     def __enter__(self) -> None:
         self._transport.set_protocol(self)
@@ -46,29 +52,38 @@ class Meter(asyncio.Protocol):
         error: BaseException | None,
         trace: TracebackType | None,
     ) -> bool:
-        """A reply that is too large ends the block early, and raises nothing."""
+        """Give the socket back to the driver, if the connection can still be used."""
         if not self.overflowed and not self._transport.is_closing():
             self._transport.set_protocol(self._driver)
         return self._scope.__exit__(kind, error, trace)
 
     def data_received(self, data: bytes) -> None:
+        """Pass bytes on to the driver, or stop reading if they exceed the limit."""
         self._chunks.append(data)
         self.received += len(data)
-        if self.overflowed and self._may_stretch:  # the first row, or an error, is worth it
-            _, first_end = next(messages.find(self.data, messages.ROW + messages.ERROR), (0, 0))
-            self._most += first_end if first_end <= LARGEST_ROW else 0
-            self._may_stretch = False
+        if self.overflowed and self._may_extend_limit:
+            self._make_room_for_first_message()
         if self.overflowed:
             self._transport.pause_reading()
             self._scope.cancel()
         else:
             self._driver.data_received(data)
 
+    def _make_room_for_first_message(self) -> None:
+        """Raise the limit once, so that the first row or an error is read in full."""
+        self._may_extend_limit = False
+        first = next(messages.find(self.data, messages.DATA_ROW, messages.ERROR_RESPONSE), None)
+        if first and first.end <= MAX_ROW_BYTES:
+            self._max_bytes += first.end
+
     def connection_lost(self, exc: Exception | None) -> None:
+        """Tell the driver that the connection is lost."""
         self._driver.connection_lost(exc)
 
     def pause_writing(self) -> None:
+        """Tell the driver to stop sending."""
         self._driver.pause_writing()
 
     def resume_writing(self) -> None:
+        """Tell the driver that it may send again."""
         self._driver.resume_writing()

@@ -1,23 +1,30 @@
-"""Lends out transactions, and hides a restart of the server."""
+"""Runs work in a transaction on a pooled connection, and retries it if the server restarts."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import anyio
 
 from handrail_core import current_call
-from handrail_postgres.connection import driver, failures
-from handrail_postgres.connection.session import NOTHING_AHEAD, Ahead, Session
-from handrail_postgres.connection.targets import Target
+from handrail_postgres import errors
+from handrail_postgres.connection import driver
+from handrail_postgres.connection.session import Session
+from handrail_postgres.dsn.targets import Target
 
 T = TypeVar("T")
 
-_RESTART_PATIENCE = 10
-_RETRY_INTERVAL = 0.1
-_ROLLBACK_TIMEOUT = 2
-_LINGER = 0.002
+_MAX_RESTART_SECONDS = 10
+_RETRY_SECONDS = 0.1
+_ROLLBACK_SECONDS = 2
+
+
+class _Interruption(NamedTuple):
+    """A lost connection, and the start time of the server on which it was lost."""
+
+    error: Exception
+    server_started: str
 
 
 class Pool:
@@ -25,118 +32,112 @@ class Pool:
 
     def __init__(self, target: Target, role: str | None, lock_timeout: float) -> None:
         self._target = target
-        self._settings = target.settings | ({"role": role} if role else {})
+        self._settings = target.settings
+        if role:
+            self._settings["role"] = role
         self._lock_timeout = lock_timeout
         self._pool: Any = None
-        self._leases: dict[driver.Connection, Any] = {}
-        self._ending: set[asyncio.Task[None]] = set()
-        self._lingering: tuple[Session, asyncio.TimerHandle] | None = None
+        self._proxies: dict[driver.Connection, Any] = {}
+        """For each connection in use, the proxy that asyncpg's pool wants back."""
+        self._rollbacks: set[asyncio.Task[None]] = set()
         self.is_up = False
-        """Whether the last try to reach it worked."""
+        """Whether the last attempt to reach the database succeeded."""
 
-    async def run(self, work: Callable[[Session], Awaitable[T]], ahead: Ahead = NOTHING_AHEAD) -> T:
-        """Do `work` in a transaction. It only reads, so after a restart it is done again."""
-        interrupted: tuple[str, Exception] | None = None
+    async def run(self, work: Callable[[Session], Awaitable[T]], parse_early: str = "") -> T:
+        """Run `work` in a read-only transaction, and return its result.
+
+        `parse_early` is SQL that `work` will need. It is parsed in the same round trip as BEGIN.
+        If the server restarts meanwhile, `work` runs again, which is safe because it only reads.
+        """
+        interruption: _Interruption | None = None
         while True:
-            session = await self._begin(ahead)
-            started, is_sound = session.facts["server_started"], False
+            session = await self._begin(parse_early)
+            server_started = session.facts["server_started"]
             try:
-                # With no restart in between, someone ended the backend, and meant it.
-                if interrupted and interrupted[0] == started:
-                    raise failures.from_statement(interrupted[1])
-                if session.failure:
-                    raise session.failure
-                result = await work(session)
-                is_sound = not session.connection.is_closed()
-            except failures.DRIVER_ERRORS as error:
-                if not failures.is_disconnection(error):
-                    raise failures.from_statement(error) from None
-                interrupted, ahead = (started, error), ahead._replace(parse="")
-            else:
-                return result
+                # The server did not restart, so someone ended the backend on purpose.
+                if interruption and interruption.server_started == server_started:
+                    raise errors.from_statement(interruption.error)
+                if session.parse_error:
+                    raise session.parse_error
+                return await work(session)
+            except errors.DRIVER_ERRORS as error:
+                if not errors.is_disconnection(error):
+                    raise errors.from_statement(error) from None
+                interruption = _Interruption(error, server_started)
+                parse_early = ""
             finally:
-                if session.clean_up:  # the caller may count on that being done
-                    await asyncio.shield(self._end_soon(session))
-                elif is_sound and not self._lingering:
-                    timer = asyncio.get_running_loop().call_later(_LINGER, self._end_lingering)
-                    self._lingering = session, timer
-                else:
-                    self._end_soon(session)
+                rollback = self._release_in_background(session)
+                if session.clean_up:  # the caller may rely on the clean-up being done
+                    await asyncio.shield(rollback)
 
-    async def _begin(self, ahead: Ahead) -> Session:
-        give_up_at = 0.0
+    async def _begin(self, parse_early: str) -> Session:
+        """Begin a transaction. If the server is restarting or full, keep trying for a while."""
+        give_up_at = None
         while True:
             try:
-                session = await self._try_to_begin(ahead)
-            except (*failures.DRIVER_ERRORS, ValueError) as error:
-                give_up_at = give_up_at or time.monotonic() + _patience()
-                went_away = self.is_up and failures.is_disconnection(error)
-                if not (went_away or failures.says_later(error)) or time.monotonic() > give_up_at:
+                session = await self._try_to_begin(parse_early)
+            except (*errors.DRIVER_ERRORS, ValueError) as error:
+                if give_up_at is None:
+                    # Leave the call half of its time, so that it can still report the failure.
+                    seconds = min(_MAX_RESTART_SECONDS, current_call().time_left / 2)
+                    give_up_at = time.monotonic() + seconds
+                went_away = self.is_up and errors.is_disconnection(error)
+                may_recover = went_away or errors.is_temporary_refusal(error)
+                if not may_recover or time.monotonic() > give_up_at:
                     self.is_up = False
-                    raise failures.from_connecting(error, self._target) from None
+                    raise errors.from_connecting(error, self._target) from None
                 current_call().status = "waiting for the database"
-                await anyio.sleep(_RETRY_INTERVAL)
+                await anyio.sleep(_RETRY_SECONDS)
             else:
                 self.is_up = True
                 return session
 
-    async def _try_to_begin(self, ahead: Ahead) -> Session:
-        last = self._take_lingering()
-        session = Session(last.connection if last else await self._acquire(), follows=bool(last))
+    async def _try_to_begin(self, parse_early: str) -> Session:
+        """Take a connection and begin a transaction on it, with no retry."""
+        session = Session(await self._acquire())
         try:
-            await session.begin(self._settings, self._lock_timeout, ahead)
+            await session.begin(self._settings, self._lock_timeout, parse_early)
         except BaseException as error:
-            if isinstance(error, TimeoutError):
+            if isinstance(error, TimeoutError):  # the other idle connections are probably dead too
                 await self._pool.expire_connections()
-            self._end_soon(session)
+            self._release_in_background(session)
             raise
         return session
 
     async def _acquire(self) -> driver.Connection:
+        """Take an idle connection from the pool, or open a new one."""
         if self._pool is None:
-            self._pool = await driver.create_pool(self._target)  # connects to nothing yet
-        if self._ending:  # a connection is about to be free, so none need be opened
-            await asyncio.wait(self._ending, timeout=_RETRY_INTERVAL, return_when="FIRST_COMPLETED")
-        lease = await self._pool.acquire()
-        connection: driver.Connection = lease.itself
-        self._leases[connection] = lease
+            self._pool = await driver.create_pool(self._target)
+        if self._rollbacks:  # a connection is about to be free, which is quicker than a new one
+            await asyncio.wait(
+                self._rollbacks, timeout=_RETRY_SECONDS, return_when=asyncio.FIRST_COMPLETED
+            )
+        proxy = await self._pool.acquire()
+        connection: driver.Connection = proxy.unwrapped
+        self._proxies[connection] = proxy
         return connection
 
-    def _take_lingering(self) -> Session | None:
-        """A session that has just finished. The next can roll it back as it begins, at no cost."""
-        if not self._lingering:
-            return None
-        (session, timer), self._lingering = self._lingering, None
-        timer.cancel()
-        return session
-
-    def _end_lingering(self) -> None:
-        if session := self._take_lingering():
-            self._end_soon(session)
-
-    def _end_soon(self, session: Session) -> asyncio.Task[None]:
-        """In a task of its own, which no reply waits for and no cancellation of a call reaches."""
-        task = asyncio.create_task(self._end(session))
-        self._ending.add(task)
-        task.add_done_callback(self._ending.discard)
+    def _release_in_background(self, session: Session) -> asyncio.Task[None]:
+        """Release a session in its own task, which a cancelled call cannot interrupt."""
+        task = asyncio.create_task(self._release(session))
+        self._rollbacks.add(task)
+        task.add_done_callback(self._rollbacks.discard)
         return task
 
-    async def _end(self, session: Session) -> None:
-        """Roll back. After a cancelled call, asyncpg first stops the backend's work."""
+    async def _release(self, session: Session) -> None:
+        """Roll back, and return the connection to the pool.
+
+        After a cancelled call, asyncpg first cancels the statement that is still running.
+        """
         try:
-            await session.roll_back(_ROLLBACK_TIMEOUT)
-        except failures.DRIVER_ERRORS:
+            await session.roll_back(_ROLLBACK_SECONDS)
+        except errors.DRIVER_ERRORS:
             session.connection.terminate()
-        await self._pool.release(self._leases.pop(session.connection))
-        session.let_go()
+        await self._pool.release(self._proxies.pop(session.connection))
+        session.detach()
 
     async def close(self) -> None:
-        self._end_lingering()
+        """Wait briefly for the connections in use to be released, and close them all."""
         if self._pool is not None:
-            with anyio.move_on_after(2 * _ROLLBACK_TIMEOUT, shield=True):
-                await self._pool.close()  # which waits for every connection's release
-
-
-def _patience() -> float:
-    """How long to wait for a server that is away, leaving the call time to say so."""
-    return min(_RESTART_PATIENCE, current_call().time_left / 2)
+            with anyio.move_on_after(2 * _ROLLBACK_SECONDS, shield=True):
+                await self._pool.close()

@@ -1,121 +1,95 @@
-"""One read-only transaction, which is always rolled back."""
+"""The read-only transaction that serves one call. It is always rolled back."""
 
 import json
 from collections.abc import Sequence
-from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from handrail_core import UnavailableError, current_call
-from handrail_postgres.sqltext import load
+from handrail_postgres.connection.messages import Command
+from handrail_postgres.sqltext import load_query
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # the driver is slow to import, so it is loaded at the first call
     from handrail_postgres.connection.driver import Connection, Portal
 
 Record = dict[str, Any]
+"""A row of one of our own queries, by column name."""
 
-
-class Command(NamedTuple):
-    """A statement of our own."""
-
-    sql: str
-    values: Sequence[str] = ()
-    is_frequent: bool = True
-    """It is worth preparing once for each connection."""
-
-
-class Ahead(NamedTuple):
-    """What work is going to ask for, and so can share the round trip that opens its transaction."""
-
-    look_up: Command | None = None
-    parse: str = ""
-
-
-NOTHING_AHEAD = Ahead()
-
-_OLDEST_VERSION = 14
-_LONGEST_SILENCE = 30
-_LONGEST_TIMEOUT = 2**31 - 1
-# The server's timeout comes a little before the call's, since it gives the better message.
-_SHARE_OF_CALL = 0.95
+_MIN_SERVER_VERSION = 14
+_MAX_BEGIN_SECONDS = 30
+_MAX_TIMEOUT_MS = 2**31 - 1
+# PostgreSQL's timeout fires a little before the call's, because its message is more useful.
+_SHARE_OF_CALL_TIME = 0.95
 
 _AS_JSON = "SELECT coalesce(json_agg(found), '[]') FROM ({}) found"
-# It runs with the user's path, so that names print as they are typed. CASE fixes that order.
-_ON_USERS_PATH = f"""SELECT CASE WHEN set_config('search_path', $2, true) IS NOT NULL
+# The query runs with the user's search path, so that names print as the user would type them.
+# CASE makes sure that the path is set before the query runs.
+_AS_JSON_ON_USER_PATH = f"""SELECT CASE WHEN set_config('search_path', $2, true) IS NOT NULL
     AND $1::jsonb IS NOT NULL THEN ({_AS_JSON}) END"""
 
-
-def _set(**settings: str) -> Command:
-    numbers = range(1, 2 * len(settings), 2)
-    calls = ", ".join(f"pg_catalog.set_config(${n}, ${n + 1}, true)" for n in numbers)
-    return Command(f"SELECT {calls}", [*chain.from_iterable(settings.items())])
-
-
-# Our SQL is parsed with nothing but pg_catalog on the path, so that no user's function or operator
-# can stand in for a built-in one. The savepoint then gives the user's settings back.
-_OWN_SETTINGS = {"search_path": "pg_catalog, pg_temp", "jit": "off"}
-_FOR_REPORTS = _set(**_OWN_SETTINGS)
-_FOR_LOOK_UPS = _set(**_OWN_SETTINGS, plan_cache_mode="force_generic_plan", enable_seqscan="off")
-
-
-def _apart(settings: Command, query: Command) -> list[Command]:
-    """The commands that run `query` under `settings`. Its value is the last but one."""
-    return [Command("SAVEPOINT handrail"), settings, query, Command("ROLLBACK TO handrail")]
-
-
-def look_up(sql: str, *values: str) -> Command:
-    """A query that finds a few rows of the catalog by their keys, under one plan for all calls."""
-    return Command(_AS_JSON.format(sql), values)
+# Our own SQL is parsed with only pg_catalog on the search path, so that no user's function or
+# operator can replace a built-in one.
+_CATALOG_SETTINGS = {"search_path": "pg_catalog, pg_temp", "jit": "off"}
+_LOOK_UP_SETTINGS = _CATALOG_SETTINGS | {
+    "plan_cache_mode": "force_generic_plan",
+    "enable_seqscan": "off",
+}
 
 
 class Session:
-    """The transaction that serves one call."""
+    """One transaction on one connection."""
 
-    def __init__(self, connection: "Connection", *, follows: bool) -> None:
-        """`follows` says that the connection is still in the transaction of an earlier call."""
+    def __init__(self, connection: "Connection") -> None:
         self.connection = connection
-        self._follows = follows
         self.facts: Record = {}
-        """What sql/session.sql found when the transaction began."""
-        self.found_ahead: list[Record] = []
-        self.failure: Exception | None = None
-        """Why the statement that was sent ahead could not be parsed."""
+        """The result of sql/session.sql: the role, the search path and so on."""
+        self.parse_error: Exception | None = None
+        """Why the statement that was sent along with BEGIN could not be parsed."""
         self.clean_up: list[str] = []
-        """Statements that undo what a rollback does not."""
+        """Statements to run at the end, to undo what a rollback does not."""
         self._parsed: Portal | None = None
 
-    async def begin(self, settings: dict[str, str], lock_timeout: float, ahead: Ahead) -> None:
+    async def begin(self, settings: dict[str, str], lock_timeout: float, parse_early: str) -> None:
+        """Begin the transaction, apply the settings and timeouts, and parse `parse_early`."""
         time_left = current_call().time_left
-        # A connection that a firewall has forgotten would never answer.
-        patience = min(max(time_left / 2, 1), _LONGEST_SILENCE)
-        commands = [Command("ROLLBACK")] if self._follows else []
-        commands += [Command("BEGIN READ ONLY"), *([_set(**settings)] if settings else [])]
+        # A connection that a firewall has dropped would never answer, so the wait is limited.
+        timeout = min(max(time_left / 2, 1), _MAX_BEGIN_SECONDS)
+        commands = [Command("BEGIN READ ONLY")]
+        if settings:
+            commands.append(_set_locally(settings))
         if not self.connection.facts:
-            await self._learn_connection(commands, patience)
+            await self._begin_on_new_connection(commands, timeout)
             commands = []
-        ours = {"statement_timeout": time_left * _SHARE_OF_CALL, "lock_timeout": lock_timeout}
-        timeouts = [  # never looser than what the administrator has set
-            f"{min(max(seconds * 1000, 1), self.connection.facts[name] or _LONGEST_TIMEOUT):.0f}"
-            for name, seconds in ours.items()
-        ]
-        commands.append(Command(load("session"), timeouts))
-        looking = _apart(_FOR_LOOK_UPS, ahead.look_up) if ahead.look_up else []
-        patience += lock_timeout if ahead.parse else 0
-        values, parsed = await self.connection.send(commands + looking, ahead.parse, patience)
-        self.facts = json.loads(values[len(commands) - 1])
-        self.found_ahead = json.loads(values[-2]) if looking else []
-        if isinstance(parsed, Exception):
-            self.failure = parsed
-        else:
-            self._parsed = parsed
 
-    async def _learn_connection(self, begin: list[Command], patience: float) -> None:
-        if self.connection.get_server_version().major < _OLDEST_VERSION:
-            raise UnavailableError(f"this server needs PostgreSQL {_OLDEST_VERSION} or later.")
-        commands = [*begin, *_apart(_FOR_REPORTS, Command(load("connection")))]
-        values, _ = await self.connection.send(commands, "", patience)
-        self.connection.facts.update(json.loads(values[-2]))
+        timeouts = [
+            self._timeout_ms("statement_timeout", time_left * _SHARE_OF_CALL_TIME),
+            self._timeout_ms("lock_timeout", lock_timeout),
+        ]
+        commands.append(Command(load_query("session"), timeouts))
+        if parse_early:  # parsing may wait for a lock on a table
+            timeout += lock_timeout
+        reply = await self.connection.send(commands, parse_early, timeout)
+        self.facts = json.loads(reply.values[-1])
+        if isinstance(reply.parsed, Exception):
+            self.parse_error = reply.parsed
+        else:
+            self._parsed = reply.parsed
+
+    async def _begin_on_new_connection(self, begin: list[Command], timeout: float) -> None:
+        """Run the `begin` commands, and read the facts that hold for the connection's life."""
+        if self.connection.get_server_version().major < _MIN_SERVER_VERSION:
+            raise UnavailableError(f"this server needs PostgreSQL {_MIN_SERVER_VERSION} or later.")
+        read_facts = _in_savepoint(_CATALOG_SETTINGS, Command(load_query("connection")))
+        reply = await self.connection.send([*begin, *read_facts], "", timeout)
+        self.connection.facts.update(_savepoint_result(reply.values))
+
+    def _timeout_ms(self, setting: str, seconds: float) -> str:
+        """Return a timeout in milliseconds, never longer than the one the administrator set."""
+        ours = max(seconds * 1000, 1)  # 0 would turn the timeout off
+        configured = self.connection.facts[setting] or _MAX_TIMEOUT_MS
+        return f"{min(ours, configured):.0f}"
 
     async def _send(self, commands: Sequence[Command], sql: str = "") -> tuple[list[str], "Portal"]:
+        """Run commands and parse `sql`. Return the commands' values and the parsed statement."""
         values, parsed = await self.connection.send(commands, sql, None)
         if isinstance(parsed, Exception):
             raise parsed
@@ -123,42 +97,73 @@ class Session:
         return values, parsed
 
     async def parse(self, sql: str) -> "Portal":
-        """A statement that is ready to run once. It may be the one that was parsed last."""
-        if not (portal := self._parsed) or portal.sql != sql:
+        """Return a statement that is ready to run once. Reuse the last Parse if it was of `sql`."""
+        portal = self._parsed
+        if portal is None or portal.sql != sql:
             _, portal = await self._send([], sql)
         self._parsed = None
         return portal
 
     async def set(self, *, then_parse: str = "", **settings: str) -> None:
-        """Change settings until the transaction ends."""
-        await self._send([_set(**settings)], then_parse)
-        self.facts["search_path"] = settings.get("search_path", self.facts["search_path"])
+        """Change settings until the transaction ends, and then parse `then_parse`."""
+        await self._send([_set_locally(settings)], then_parse)
+        if "search_path" in settings:
+            self.facts["search_path"] = settings["search_path"]
 
-    async def look_up(self, query: Command) -> list[Record]:
-        return await self._rows(_FOR_LOOK_UPS, query)
+    async def look_up(self, sql: str, *values: str) -> list[Record]:
+        """Run a query that finds a few catalog rows by key. It is planned once per connection."""
+        return await self._fetch_records(_LOOK_UP_SETTINGS, Command(_AS_JSON.format(sql), values))
 
-    async def catalog(self, sql: str, /, **arguments: Any) -> list[Record]:
-        """The rows of a query of our own, which finds its arguments as JSON in `$1`."""
+    async def query_catalog(self, sql: str, /, **arguments: Any) -> list[Record]:
+        """Run one of our own queries. It receives `arguments` as a JSON object in `$1`."""
         values = json.dumps(arguments), self.facts["search_path"]
-        query = Command(_ON_USERS_PATH.format(sql), values, is_frequent=False)
-        return await self._rows(_FOR_REPORTS, query)
+        query = Command(_AS_JSON_ON_USER_PATH.format(sql), values, is_frequent=False)
+        return await self._fetch_records(_CATALOG_SETTINGS, query)
 
-    async def _rows(self, settings: Command, query: Command) -> list[Record]:
-        values, _ = await self._send(_apart(settings, query))
-        rows: list[Record] = json.loads(values[-2])
-        return rows
+    async def _fetch_records(self, settings: dict[str, str], query: Command) -> list[Record]:
+        """Run a query that returns its rows as JSON, with `settings` in force for it alone."""
+        values, _ = await self._send(_in_savepoint(settings, query))
+        records: list[Record] = _savepoint_result(values)
+        return records
 
     async def extension_schema(self, name: str) -> str | None:
-        """Where an extension is installed, quoted for SQL."""
-        found = await self.catalog(load("extension"), name=name)
-        return found[0]["schema"] if found else None
-
-    def let_go(self) -> None:
-        """A traceback may keep the session alive, and must not keep the driver's buffers too."""
-        del self.connection, self._parsed
+        """Return an extension's schema, quoted for SQL, or None if it is not installed."""
+        rows = await self.query_catalog(load_query("extension"), name=name)
+        return rows[0]["schema"] if rows else None
 
     async def roll_back(self, timeout: float) -> None:
-        if self.clean_up:  # code that we cannot read has run, and PREPARE outlives a rollback too
+        """End the transaction, and run the clean-up statements."""
+        if self.clean_up:  # code that the guard did not read may have changed prepared statements
             self.connection.prepared.clear()
-        # One message, so that PgBouncer sends all of it to the same backend.
+        # Send one message, so that PgBouncer passes all of it to the same backend.
         await self.connection.execute("; ".join(["ROLLBACK", *self.clean_up]), timeout=timeout)
+
+    def detach(self) -> None:
+        """Drop the connection, so that a traceback that holds this session frees its buffers."""
+        del self.connection, self._parsed
+
+
+def _set_locally(settings: dict[str, str]) -> Command:
+    """Return a command that applies settings until the transaction or savepoint ends."""
+    calls: list[str] = []
+    values: list[str] = []
+    for name, value in settings.items():
+        calls.append(f"pg_catalog.set_config(${len(values) + 1}, ${len(values) + 2}, true)")
+        values += [name, value]
+    return Command(f"SELECT {', '.join(calls)}", values)
+
+
+def _in_savepoint(settings: dict[str, str], query: Command) -> list[Command]:
+    """Return commands that run `query` with `settings`, and then restore the user's settings."""
+    return [
+        Command("SAVEPOINT handrail"),
+        _set_locally(settings),
+        query,
+        Command("ROLLBACK TO handrail"),
+    ]
+
+
+def _savepoint_result(values: list[str]) -> Any:
+    """Decode the query's JSON result from the values of the commands of `_in_savepoint`."""
+    *_, query_value, _rollback_value = values
+    return json.loads(query_value)

@@ -1,1 +1,6 @@
-"""Decides whether a statement may run: by its grammar, then by all that it can reach."""
+"""Decides whether a statement may run.
+
+`grammar` checks that the text is one read, and lists the names that it uses. `catalog` follows
+those names to every object that the statement could run or read. `objects` and `rules` judge each
+object, and `verdict` refuses the statement or chooses the role that runs it.
+"""

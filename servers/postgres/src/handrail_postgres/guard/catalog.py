@@ -1,11 +1,11 @@
-"""Finds what references stand for, and follows them to all that they can reach."""
+"""Follows a statement's references through the catalog, to everything that it can run or read."""
 
 from collections.abc import Callable, Iterable
 from copy import copy
 from typing import NamedTuple
 
-from handrail_postgres.connection.session import Record, Session
-from handrail_postgres.guard.definitions import Definitions, Search
+from handrail_postgres.connection.session import Session
+from handrail_postgres.guard.definitions import Definitions
 from handrail_postgres.guard.objects import CatalogObject
 from handrail_postgres.guard.references import Reference
 
@@ -13,65 +13,95 @@ from handrail_postgres.guard.references import Reference
 class Step(NamedTuple):
     """How an object was reached."""
 
-    by: Reference
+    reference: Reference
     source: CatalogObject | None
-    """None for what the statement itself refers to."""
+    """The object that holds the reference, or None if the statement itself does."""
+
+
+Reached = dict[CatalogObject, Step]
+"""The objects that a statement can reach, the nearest first."""
 
 
 class Catalog:
-    """What has been looked up while no transaction has committed, and so is still true."""
+    """Caches which objects each reference means. It is valid until any transaction commits."""
 
     def __init__(
         self, definitions: Definitions, is_allowed: Callable[[CatalogObject], bool]
     ) -> None:
         self._definitions = definitions
         self._is_allowed = is_allowed
-        self._found: dict[tuple[Reference, frozenset[str]], list[CatalogObject]] = {}
+        self._objects: dict[tuple[Reference, frozenset[str]], list[CatalogObject]] = {}
 
     def __len__(self) -> int:
-        return len(self._found)
+        return len(self._objects)
+
+    def objects_of(self, reference: Reference, schemas: frozenset[str]) -> list[CatalogObject]:
+        """Return the objects that a reference was found to mean on this search path."""
+        return self._objects.get((reference, schemas), [])
 
     async def reach(
         self, session: Session, references: Iterable[Reference], schemas: frozenset[str]
-    ) -> dict[CatalogObject, Step]:
-        """Everything that may run or be read, the nearest first. A name means all its overloads."""
+    ) -> Reached:
+        """Return every object that these references may run or read, searching breadth first.
+
+        A name stands for all its overloads in `schemas`. The search does not look inside a
+        function that the operator has allowed.
+        """
         roots = sorted(references)
-        reached: dict[CatalogObject, Step] = {}
+        reached: Reached = {}
         seen: set[Reference] = set()
         steps = [Step(reference, None) for reference in roots]
         while steps:
-            if unknown := self.unknown({step.by for step in steps}, schemas):
-                search = Search(self._definitions.likely_behind(unknown), schemas)
-                await self.learn(session, search, await session.look_up(search.command))
-            following: list[Step] = []
+            await self._load(session, {step.reference for step in steps}, schemas)
+            next_steps: list[Step] = []
             for step in steps:
-                for found in self._found[step.by, schemas]:
-                    if not found.schemas <= schemas:  # a function's path holds for its callees too
+                for found in self._objects[step.reference, schemas]:
+                    # A function's own search path also applies to all that it calls, so start
+                    # again with the wider path.
+                    if not found.schemas <= schemas:
                         return await self.reach(session, roots, schemas | found.schemas)
-                    # Reached a second time, and no longer from the statement alone, it counts anew.
-                    if step.source and found in reached and not reached[found].source:
-                        reached[copy(found)] = step
-                    reached.setdefault(found, step)
-                    if self._is_allowed(found):
-                        continue
-                    # A view or a function may read as its owner, to whom other policies apply.
-                    uses = (found.uses | found.policies if step.source else found.uses) - seen
-                    following += [Step(use, found) for use in sorted(uses)]
+                    _record(reached, found, step)
+                    uses = self._uses_to_follow(found, step) - seen
+                    next_steps += [Step(use, found) for use in sorted(uses)]
                     seen |= uses
-            steps = following
+            steps = next_steps
+
+        # A polymorphic function may cast a value of any type that the statement has reached.
         if any(found.takes_any_type and not self._is_allowed(found) for found in reached):
-            types = (step.by for found, step in reached.items() if found.noun == "type")
-            if casts := {kind._replace(kind="cast") for kind in types} - seen - {*roots}:
-                return await self.reach(session, [*roots, *casts], schemas)
+            casts = {reference._replace(kind="cast") for reference in type_references(reached)}
+            if new_casts := casts - seen - set(roots):
+                return await self.reach(session, [*roots, *new_casts], schemas)
         return reached
 
-    def meanings(self, reference: Reference, schemas: frozenset[str]) -> list[CatalogObject]:
-        return self._found.get((reference, schemas), [])
+    def _uses_to_follow(self, found: CatalogObject, step: Step) -> set[Reference]:
+        """Return the references inside an object that the search must follow."""
+        if self._is_allowed(found):
+            return set()
+        if step.source:  # a view or function may read as its owner, to whom other policies apply
+            return found.uses | found.policies
+        return found.uses
 
-    def unknown(self, references: Iterable[Reference], schemas: frozenset[str]) -> list[Reference]:
-        return [reference for reference in references if (reference, schemas) not in self._found]
+    async def _load(
+        self, session: Session, references: set[Reference], schemas: frozenset[str]
+    ) -> None:
+        """Look up the references that are not cached yet."""
+        missing = {one for one in references if (one, schemas) not in self._objects}
+        if missing:
+            resolved = await self._definitions.resolve(session, missing, schemas)
+            for reference, objects in resolved.items():
+                self._objects.setdefault((reference, schemas), objects)
 
-    async def learn(self, session: Session, search: Search, rows: list[Record]) -> None:
-        """Take in the rows that a search found in this session."""
-        for reference, objects in (await self._definitions.meanings(session, search, rows)).items():
-            self._found.setdefault((reference, search.schemas), objects)
+
+def type_references(reached: Reached) -> set[Reference]:
+    """Return the references through which a type was reached."""
+    return {step.reference for found, step in reached.items() if found.noun == "type"}
+
+
+def _record(reached: Reached, found: CatalogObject, step: Step) -> None:
+    """Note how an object was reached, unless it has been reached already."""
+    if found not in reached:
+        reached[found] = step
+    elif step.source and not reached[found].source:
+        # The statement names it, and so does another object. Keep both routes, because some
+        # objects are safe only when the statement reads them directly.
+        reached[copy(found)] = step

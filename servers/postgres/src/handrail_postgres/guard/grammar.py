@@ -1,17 +1,16 @@
-"""The first layer: a statement must be one read, and gives up the names that it uses."""
+"""The guard's first check: the text must be one read. It also lists the names that it uses."""
 
-import functools
 import re
 from dataclasses import dataclass, field
 
 from handrail_core import DeniedError, InvalidInputError
-from handrail_postgres.guard import narrowing
+from handrail_postgres.guard import statistics
 from handrail_postgres.guard.parser import Node, parse, tokenize
-from handrail_postgres.guard.references import UNWRITTEN, Kind, Reference
+from handrail_postgres.guard.references import IMPLICIT_REFERENCES, Kind, Reference
 
 _READS = ("SelectStmt", "VariableShowStmt", "ExplainStmt")
-_ONLY_READS = "This server runs one SELECT, VALUES, TABLE or SHOW, or EXPLAIN of one."
-_COMMANDS = {
+_ONLY_READS_HINT = "This server runs one SELECT, VALUES, TABLE or SHOW, or EXPLAIN of one."
+_COMMAND_NAMES = {
     "CreateStmt": "CREATE TABLE",
     "IndexStmt": "CREATE INDEX",
     "TransactionStmt": "transaction control",
@@ -19,15 +18,16 @@ _COMMANDS = {
     "VariableSetStmt": "SET",
     "ViewStmt": "CREATE VIEW",
 }
-_NAMED_BY: dict[str, tuple[Kind, ...]] = {
+# The keys of the parse tree that hold a name, and the kinds of object that the name may mean.
+_KINDS_BY_KEY: dict[str, tuple[Kind, ...]] = {
     "funcname": ("function", "cast"),  # `name(x)` may be a cast
     "method": ("function",),
     "names": ("cast",),
     "operName": ("operator",),
     "useOp": ("operator",),
 }
-_FIELD: tuple[Kind, ...] = ("field", "cast")
-# These are syntax to the parser, but plain calls to a server that is older than it.
+_FIELD_KINDS: tuple[Kind, ...] = ("field", "cast")
+# Our parser reads these as syntax, but an older server reads them as calls to users' functions.
 _NEWER_SYNTAX = ("Json", "MergeSupportFunc")
 _NEWER_SYNTAX_CALLS = frozenset(
     Reference("function", name)
@@ -38,110 +38,134 @@ _NEWER_SYNTAX_CALLS = frozenset(
     )
 )
 _AGGREGATES = {"avg", "count", "max", "min", "sum"}
-_FEW_ROWS = 10_000
-_LONGEST_REMEMBERED = 10_000
+_MAX_SMALL_LIMIT = 10_000
 
 
 @dataclass
 class Statement:
-    """What the text alone says of a read."""
+    """What is known about a read from its text alone."""
 
     sql: str
-    references: set[Reference] = field(default_factory=lambda: set(UNWRITTEN))
-    asks_who: bool = False
-    """It holds SHOW or CURRENT_USER, whose answers depend on the role."""
+    references: set[Reference] = field(default_factory=lambda: set(IMPLICIT_REFERENCES))
+    depends_on_role: bool = False
+    """Whether it uses something like SHOW or CURRENT_USER, whose answer depends on the role."""
     runs_checks_when_parsed: bool = False
-    """Merely parsing it may run a domain's checks: '{1}' as an array of one, or SQL/JSON."""
-    summarises: bool = False
-    """It groups, aggregates or has a LIMIT, so that its result is probably small."""
+    """Whether parsing alone may run a domain's CHECK, as for an array literal or SQL/JSON."""
+    has_small_result: bool = False
+    """Whether it groups, aggregates or has a small LIMIT, and so probably returns few rows."""
     is_show: bool = False
     is_explain: bool = False
-    unnarrowed_statistics: int = 0
-    """Mentions of pg_stats that may include the rows about the system's own tables."""
+    unfiltered_statistics: int = 0
+    """How many of its reads of pg_stats may include rows about the system's own tables."""
 
     @property
-    def explained(self) -> str:
-        """The text without its EXPLAIN and the options of that."""
+    def without_explain(self) -> str:
+        """The SQL without a leading EXPLAIN and its options."""
         if not self.is_explain:
             return self.sql
         tokens = tokenize(self.sql)
         words = [token.text for token in tokens]
-        at = words.index("explain") + 1
-        if words[at] == "(" and words[at + 1] not in ("select", "with", "values", "table", "("):
-            at = words.index(")") + 1
-        while words[at] in ("analyze", "analyse", "verbose"):
-            at += 1
-        return self.sql.encode()[tokens[at].start :].decode()
+        start = words.index("explain") + 1
+        starts_a_query = ("select", "with", "values", "table", "(")
+        if words[start] == "(" and words[start + 1] not in starts_a_query:
+            start = words.index(")") + 1
+        while words[start] in ("analyze", "analyse", "verbose"):
+            start += 1
+        return self.sql.encode()[tokens[start].start :].decode()
 
     def visit(self, node: Node) -> None:
-        """Learn from one node. Going by its keys finds a name wherever the grammar puts one."""
-        for key, value in node.items():
-            if key in _NAMED_BY:
-                self._add(_NAMED_BY[key], _strings(value))
-            elif key == "A_Expr":
-                self._add(("operator",), _strings(value["name"]))
-            elif key == "relname":  # its rows are values of the type of the same name
-                self._add(("relation", "cast"), [node.get("schemaname", ""), value])
-                self.unnarrowed_statistics += value == "pg_stats"
-            elif key in ("fields", "indirection"):
-                names = _strings(value[1:] if key == "fields" else value)
-                self.references.update(Reference(kind, n) for n in names for kind in _FIELD)
-            elif key == "sval" and isinstance(value, str):
-                self.runs_checks_when_parsed |= value.lstrip().startswith(("{", "(", "["))
-            elif key == "whereClause":
-                self.unnarrowed_statistics -= narrowing.narrows_statistics(node)
-            elif key in ("SQLValueFunction", "VariableShowStmt"):
-                self.asks_who |= not re.search("DATE|TIME", value.get("op", ""))
-            elif key.startswith(_NEWER_SYNTAX):
-                self.references |= _NEWER_SYNTAX_CALLS
-                self.runs_checks_when_parsed = True
+        """Record the names and facts in one node of the parse tree.
 
-    def _add(self, kinds: tuple[Kind, ...], parts: list[str]) -> None:
-        *_, schema, name = "", *parts
-        schema = "" if schema == "pg_temp" else schema  # the search path has its real name
+        It looks at keys and not at node types, so it finds a name wherever the grammar puts one.
+        """
+        for key, value in node.items():
+            if key in _KINDS_BY_KEY:
+                self._add_name(_KINDS_BY_KEY[key], _strings(value))
+            elif key == "A_Expr":
+                self._add_name(("operator",), _strings(value["name"]))
+            elif key == "relname":
+                self._add_relation(node.get("schemaname", ""), value)
+            elif key == "fields":  # in `a.b.c`, only `b` and `c` can be function calls
+                self._add_fields(value[1:])
+            elif key == "indirection":
+                self._add_fields(value)
+            else:
+                self._note_facts(node, key)
+
+    def _note_facts(self, node: Node, key: str) -> None:
+        """Record what a key that holds no name says about the statement."""
+        value = node[key]
+        if key == "sval" and isinstance(value, str):
+            # The string may be a literal of an array, a row or a range of a domain.
+            if value.lstrip().startswith(("{", "(", "[")):
+                self.runs_checks_when_parsed = True
+        elif key == "whereClause":
+            if statistics.filters_out_secrets(node):
+                self.unfiltered_statistics -= 1
+        elif key in ("SQLValueFunction", "VariableShowStmt"):
+            if not re.search("DATE|TIME", value.get("op", "")):
+                self.depends_on_role = True
+        elif key.startswith(_NEWER_SYNTAX):
+            self.references |= _NEWER_SYNTAX_CALLS
+            self.runs_checks_when_parsed = True
+
+    def _add_name(self, kinds: tuple[Kind, ...], parts: list[str]) -> None:
+        """Add a reference of each kind for a name that may be qualified with a schema."""
+        *qualifiers, name = parts
+        schema = qualifiers[-1] if qualifiers else ""
+        if schema == "pg_temp":  # an alias; the real name is on the search path
+            schema = ""
         self.references.update(Reference(kind, name, schema) for kind in kinds)
+
+    def _add_relation(self, schema: str, name: str) -> None:
+        """Add a table or view, and the type of the same name that its rows have."""
+        self._add_name(("relation", "cast"), [schema, name])
+        if name == "pg_stats":
+            self.unfiltered_statistics += 1
+
+    def _add_fields(self, nodes: list[Node]) -> None:
+        """Add the names after a dot, each of which may be a function call or a cast."""
+        for name in _strings(nodes):
+            self._add_name(_FIELD_KINDS, [name])
 
 
 def read_statement(sql: str) -> Statement:
-    """Check what a caller sent. Paging and parameters bring the same text again."""
-    return _remembered(sql) if len(sql) <= _LONGEST_REMEMBERED else _read_statement(sql)
-
-
-def _read_statement(sql: str) -> Statement:
+    """Parse a caller's SQL, and refuse it unless it is exactly one read."""
     statement = Statement(sql.removeprefix("\ufeff"))
     trees = _parse_reads(statement)
     if not trees:
         raise InvalidInputError("sql holds no statement.")
     if len(trees) > 1:
         raise DeniedError(f"sql holds {len(trees)} statements.", "Send one in each call.")
-    statement.is_show = "VariableShowStmt" in trees[0]
-    if statement.is_show or _is_constant(trees[0].get("SelectStmt", {})):
+    [tree] = trees
+    statement.is_show = "VariableShowStmt" in tree
+    if statement.is_show:
         statement.references.clear()
-    statement.is_explain = "ExplainStmt" in trees[0]
-    statement.summarises = _summarises(trees[0].get("SelectStmt", {}))
+    statement.is_explain = "ExplainStmt" in tree
+    statement.has_small_result = _has_small_result(tree.get("SelectStmt", {}))
     return statement
 
 
-_remembered = functools.lru_cache(maxsize=128)(_read_statement)
-
-
 def read_body(sql: str) -> Statement:
-    """Check the body of a function in SQL, which may hold several reads."""
+    """Parse the body of a SQL function. It may hold several statements, but only reads."""
     statement = Statement(sql)
     _parse_reads(statement)
     return statement
 
 
 def read_index(sql: str) -> Statement:
-    """Check the definition of a hypothetical index, with or without its first words."""
+    """Parse the definition of a hypothetical index. `CREATE INDEX ON` may be left out."""
     is_whole = re.match(r"\s*create\s", sql, re.IGNORECASE)
     statement = Statement(sql if is_whole else f"CREATE INDEX ON {sql}")
-    if [list(tree) for tree in parse(statement.sql, statement.visit)] != [["IndexStmt"]]:
+    trees = parse(statement.sql, statement.visit)
+    if len(trees) != 1 or "IndexStmt" not in trees[0]:
         raise InvalidInputError("each hypothetical index is one CREATE INDEX ON table (columns).")
     return statement
 
 
 def _parse_reads(statement: Statement) -> list[Node]:
+    """Parse the statement's SQL and record its names. Refuse a write at any depth."""
+
     def visit(node: Node) -> None:
         for key in node:
             if key == "intoClause":
@@ -149,31 +173,36 @@ def _parse_reads(statement: Statement) -> list[Node]:
             if key == "lockingClause":
                 raise DeniedError("FOR UPDATE and FOR SHARE lock rows.", "Leave that clause out.")
             if key.endswith("Stmt") and key[0].isupper() and key not in _READS:
+                # Spell a node such as `AlterTableStmt` as `ALTER TABLE`.
                 words = re.sub(r"\B(?=[A-Z])", " ", key.removesuffix("Stmt")).upper()
-                raise DeniedError(f"{_COMMANDS.get(key, words)} is not a read.", _ONLY_READS)
+                raise DeniedError(
+                    f"{_COMMAND_NAMES.get(key, words)} is not a read.", _ONLY_READS_HINT
+                )
         statement.visit(node)
 
     return parse(statement.sql, visit)
 
 
 def _strings(nodes: list[Node]) -> list[str]:
+    """Return the text of the String nodes in a list."""
     return [node["String"]["sval"] for node in nodes if "String" in node]
 
 
-def _is_constant(select: Node) -> bool:
-    """Whether it is a bare list of constants, such as `SELECT 1`, which no object has a part in."""
-    return select.keys() == {"targetList", "limitOption", "op"} and all(
-        "A_Const" in target["ResTarget"]["val"] for target in select["targetList"]
-    )
+def _has_small_result(select: Node) -> bool:
+    """Return whether a SELECT groups, has a small constant LIMIT, or aggregates."""
+    match select:
+        case {"groupClause": _}:
+            return True
+        case {"limitCount": {"A_Const": {"ival": {"ival": limit}}}} if limit <= _MAX_SMALL_LIMIT:
+            return True
+        case _:
+            return any(_is_aggregate(target) for target in select.get("targetList", ()))
 
 
-def _summarises(select: Node) -> bool:
-    limit = (
-        select.get("limitCount", {}).get("A_Const", {}).get("ival", {}).get("ival", _FEW_ROWS + 1)
-    )
-    calls = (target["ResTarget"]["val"].get("FuncCall") for target in select.get("targetList", ()))
-    aggregates = any(
-        call and "over" not in call and _strings(call["funcname"])[-1] in _AGGREGATES
-        for call in calls
-    )
-    return aggregates or limit <= _FEW_ROWS or "groupClause" in select
+def _is_aggregate(target: Node) -> bool:
+    """Return whether an output column is a common aggregate, and not a window function."""
+    call = target["ResTarget"]["val"].get("FuncCall")
+    if not call or "over" in call:
+        return False
+    *_, name = _strings(call["funcname"])
+    return name in _AGGREGATES

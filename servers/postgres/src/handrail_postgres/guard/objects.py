@@ -1,4 +1,4 @@
-"""Judges one row of the catalog: is it harmful itself, and what else can it set off?"""
+"""Judges one object of the catalog: whether it is harmful itself, and what else it can run."""
 
 import re
 from dataclasses import dataclass, field
@@ -17,70 +17,89 @@ from handrail_postgres.guard.references import (
     in_planned,
     in_tree,
 )
-from handrail_postgres.sqltext import split_path
+from handrail_postgres.sqltext import split_search_path
 
-_READERS = {"sql": read_body, "plpgsql": read_plpgsql}
-_RELATIONS = {"v": "view", "m": "view", "f": "foreign table"}
+_BODY_READERS = {"sql": read_body, "plpgsql": read_plpgsql}
+_NOUN_BY_RELKIND = {"v": "view", "m": "view", "f": "foreign table"}
+# In a stored parse tree, command types 2 to 5 are UPDATE, INSERT, DELETE and MERGE.
+_WRITES_OR_LOCKS = re.compile(r":commandType [2-5] |:hasForUpdate true")
 
 
 @dataclass(eq=False)
 class CatalogObject:
-    """A function, an operator, a relation or a type, as the guard sees it."""
+    """What the guard knows about a function, an operator, a relation or a type.
+
+    "The read-only role" below is `pg_read_all_data`, to which the guard may switch a superuser.
+    """
 
     noun: str
+    """What to call it in a message, such as "function" or "view"."""
     schema: str
     name: str
     harm: str = ""
-    """Why it is refused; empty if only what it uses matters."""
+    """Why it is refused, or an empty string if it is harmless itself."""
     uses: set[Reference] = field(default_factory=set)
+    """What it can run or read."""
     policies: set[Reference] = field(default_factory=set)
-    """What its row security runs, where that applies."""
+    """What its row security policies run, for the roles to which they apply."""
     checks: set[Reference] = field(default_factory=set)
     """What its CHECK constraints run."""
-    uses_checks: bool = False
-    """It has a `constraint_exclusion` of its own, which we cannot turn off."""
+    sets_constraint_exclusion: bool = False
+    """Whether it sets `constraint_exclusion` for itself, so that we cannot turn that off."""
     schemas: frozenset[str] = frozenset()
-    """What it adds to the search path while it runs."""
+    """The schemas that it adds to the search path while it runs."""
     takes_any_type: bool = False
-    """It is polymorphic, and so may build or convert a value of any type that it is given."""
-    is_users_code: bool = False
+    """Whether it is polymorphic, and so may build or convert a value of any type."""
+    is_user_code: bool = False
+    """Whether it is a function or a view that is not built in."""
     depends_on_role: bool = False
-    """The lesser role might see less of it, or something else."""
-    privileged: bool = False
-    """It runs no SQL that we cannot see, and the lesser role cannot use it at all."""
+    """Whether the read-only role could get a different answer from it."""
+    needs_login_role: bool = False
+    """Whether the read-only role cannot use it at all, and it runs no hidden SQL."""
+
+    @property
+    def display_name(self) -> str:
+        """The name, with its schema unless that is one of the two usual ones."""
+        if self.schema in ("pg_catalog", "public"):
+            return self.name
+        return f"{self.schema}.{self.name}"
 
     def __str__(self) -> str:
-        schema = "" if self.schema in ("pg_catalog", "public") else f"{self.schema}."
-        return f"{self.noun} {schema}{self.name}"
+        return f"{self.noun} {self.display_name}"
 
 
 def judge(row: Record, reference: Reference) -> CatalogObject | None:
-    """None if the reference cannot set this one off."""
-    # A resolved tree spells out its casts. A call by name may need any cast of its types.
-    types_as: Kind = "cast" if reference.name else "input"
+    """Judge the object that `row` defines. Return None if this reference cannot run it."""
+    # A resolved tree lists its casts, but a call by name may need any cast of its types.
+    type_use: Kind = "cast" if reference.name else "input"
     match reference.kind:
         case "function" | "field" | "indexed":
-            return _function(row, types_as) if _can_run(row, reference.kind) else None
+            return _judge_function(row, type_use) if _can_run(row, reference.kind) else None
         case "relation":
-            return _relation(row, reference.columns)
+            return _judge_relation(row, reference.columns)
         case "operator":
-            uses = by_oid("function", *row["functions"]) | by_oid(types_as, *row["types"])
+            uses = by_oid("function", *row["functions"]) | by_oid(type_use, *row["types"])
             uses |= by_oid("operator", *row["operators"])
             return CatalogObject("operator", row["schema"], row["name"], uses=uses)
         case "any_type" | "any_table":
             noun = "domain" if reference.kind == "any_type" else "table"
             return CatalogObject(noun, row["schema"], row["name"], uses=in_tree(row["tree"]))
         case _:
-            return _type(row, reference.kind)
+            return _judge_type(row, reference.kind)
 
 
 def _can_run(function: Record, called_as: Kind) -> bool:
-    if called_as == "indexed":  # it may bring constant calls, in its defaults or once it is inlined
+    """Return whether a reference of this kind can cause any of the function's code to run."""
+    if called_as == "indexed":
+        # The planner only evaluates calls on constants, in default arguments or an inlined body.
         return bool(function["has_defaults"] or function["language"] == "sql")
-    return called_as != "field" or bool(function["takes_one"])
+    if called_as == "field":  # `x.name` calls `name(x)`
+        return bool(function["takes_one"])
+    return True
 
 
-def _function(row: Record, types_as: Kind) -> CatalogObject:
+def _judge_function(row: Record, type_use: Kind) -> CatalogObject:
+    """Judge a row of functions.sql: a built-in by its name, and any other by its language."""
     name, language = row["name"], row["language"]
     function = CatalogObject("function", row["schema"], name, depends_on_role=row["restricted"])
     if rules.EVALUATES_ANY_TABLE.fullmatch(name):
@@ -88,36 +107,37 @@ def _function(row: Record, types_as: Kind) -> CatalogObject:
     if int(row["oid"]) < FIRST_USER_OID:
         function.harm = rules.judge_built_in(name, volatile=row["volatile"])
         function.depends_on_role |= rules.DEPENDS_ON_ROLE.fullmatch(name) is not None
-        function.privileged = row["restricted"] and not rules.RUNS_SQL.fullmatch(name)
+        function.needs_login_role = row["restricted"] and not rules.RUNS_SQL.fullmatch(name)
         if rules.CHECKS_ANY_TYPE.fullmatch(name):
             function.uses = {Reference("any_type")}
         return function
 
-    function.is_users_code = True
+    function.is_user_code = True
     function.uses |= in_tree(row["trees"]) | by_oid("function", *row["functions"])
     function.uses |= by_oid("operator", row["sort_operator"] or 0)
-    function.uses |= by_oid("cast" if language in _READERS else types_as, *row["types"])
-    function.depends_on_role |= _asks_who(row["trees"])
+    function.uses |= by_oid("cast" if language in _BODY_READERS else type_use, *row["types"])
+    function.depends_on_role |= _may_read_current_role(row["trees"])
     if language == "c":
         function.harm = rules.judge_c_function(
             row["library"], row["source"], volatile=row["volatile"], in_extension=row["extension"]
         )
         function.depends_on_role |= not row["immutable"]
         runs_sql = rules.RUNS_SQL.fullmatch(row["source"])
-        function.privileged = (row["restricted"] or row["is_wrapper"]) and not runs_sql
-    elif language in _READERS:
-        _read_source(function, row)
-    elif language != "internal":  # that is another name for the built-ins in `functions`
+        function.needs_login_role = (row["restricted"] or row["is_wrapper"]) and not runs_sql
+    elif language in _BODY_READERS:
+        _judge_body(function, row)
+    elif language != "internal":  # an alias of a built-in, which is already in `uses`
         function.harm = f"is written in {language}, which the guard cannot read"
     return function
 
 
-def _read_source(function: CatalogObject, row: Record) -> None:
-    if re.search(r":commandType [2-5] |:hasForUpdate true", row["trees"]):  # in BEGIN ATOMIC
+def _judge_body(function: CatalogObject, row: Record) -> None:
+    """Add to `function` what its SQL or PL/pgSQL body and its SET clauses can do."""
+    if _WRITES_OR_LOCKS.search(row["trees"]):  # a BEGIN ATOMIC body is stored as a tree
         function.harm = "writes or locks rows"
-    settings = _pairs(row["settings"])
+    settings = _parse_settings(row["settings"])
     try:
-        body = _READERS[row["language"]](row["source"])
+        body = _BODY_READERS[row["language"]](row["source"])
     except HandrailError as error:
         reason = error.problem.partition("\n")[0].rstrip(".")
         function.harm = f"cannot be shown to only read: {reason}"
@@ -126,46 +146,58 @@ def _read_source(function: CatalogObject, row: Record) -> None:
         function.harm = "changes how the strings in its own body are read"
     function.uses |= body.references
     function.takes_any_type = row["takes_any_type"]
-    function.uses_checks = "constraint_exclusion" in settings
-    function.depends_on_role |= body.asks_who
-    path = split_path(settings.get("search_path", ""))
-    # "$user" on a path names the schema of whoever the function runs as.
-    users = row["runs_as"], settings.get("role"), settings.get("session_authorization")
-    function.schemas = frozenset(filter(None, (*path, *users)))
-    function.depends_on_role |= "$user" in path or any(users[1:])
+    function.sets_constraint_exclusion = "constraint_exclusion" in settings
+
+    path = split_search_path(settings.get("search_path", ""))
+    set_roles = [settings.get("role"), settings.get("session_authorization")]
+    # "$user" on a search path means the schema that is named after the running role.
+    function.schemas = frozenset(filter(None, [*path, row["runs_as"], *set_roles]))
+    if body.depends_on_role or "$user" in path or any(set_roles):
+        function.depends_on_role = True
 
 
-def _relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
+def _judge_relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
+    """Judge a row of relations.sql. `columns` are the numbers of the columns that are read."""
     name, kind = row["name"], row["kind"]
-    relation = CatalogObject(_RELATIONS.get(kind, "table"), row["schema"], name)
-    if int(row["oid"]) < FIRST_USER_OID:  # the system's views are trusted, but for what they show
-        read = [
-            c for at, c in enumerate(row["columns"], 1) if at in columns or WHOLE_ROW in columns
+    relation = CatalogObject(_NOUN_BY_RELKIND.get(kind, "table"), row["schema"], name)
+    if int(row["oid"]) < FIRST_USER_OID:
+        # The code of a system view is trusted. Only the secrets that it shows are a concern.
+        columns_read = [
+            column
+            for number, column in enumerate(row["columns"], 1)
+            if number in columns or WHOLE_ROW in columns
         ]
         if name not in rules.STATISTICS or row["secrets_sampled"]:
-            relation.harm = rules.judge_system_relation(name, read)
+            relation.harm = rules.judge_system_relation(name, columns_read)
         relation.depends_on_role = True
         return relation
-    options = _pairs(row["options"])
+
+    is_foreign = kind == "f"
+    options = _parse_settings(row["options"])
     if "program" in options:
         relation.harm = "runs a program on the server"
-    relation.is_users_code = kind == "v"
+    relation.is_user_code = kind == "v"
     relation.uses = in_tree(row["definition"]) - by_oid("relation", row["oid"])
     relation.uses |= by_oid("relation", *row["children"]) | by_oid("function", *row["functions"])
     relation.uses |= in_planned(row["planned"]) | in_tree(row["rechecked"])
     relation.checks = in_tree(row["checks"])
-    if kind == "f":  # the far side cannot be seen, but it may be this database, or its like
+    if is_foreign:
         relation.uses |= by_oid("input", row["row_type"])  # its rows arrive as text
-        far = {"table_name": name, "schema_name": row["schema"]} | options
-        relation.uses.add(Reference("relation", far["table_name"], far["schema_name"]))
+        # We cannot inspect the remote database, but it may be this one or a copy of it. So the
+        # local relation that has the remote name is judged too.
+        remote_name = options.get("table_name", relation.name)
+        remote_schema = options.get("schema_name", relation.schema)
+        relation.uses.add(Reference("relation", remote_name, remote_schema))
     relation.policies = in_tree(row["policies"])
     if row["policies_apply"]:
         relation.uses |= relation.policies
-    relation.depends_on_role = row["row_security"] or kind == "f" or _asks_who(row["definition"])
+    if row["row_security"] or is_foreign or _may_read_current_role(row["definition"]):
+        relation.depends_on_role = True
     return relation
 
 
-def _type(row: Record, used_as: Kind) -> CatalogObject:
+def _judge_type(row: Record, used_as: Kind) -> CatalogObject:
+    """Judge a row of types.sql. What a type can run depends on how it is used."""
     uses = by_oid("function", *row["functions"]) | by_oid(used_as, *row["parts"])
     if used_as != "value":
         uses |= in_tree(row["checks"])
@@ -174,9 +206,11 @@ def _type(row: Record, used_as: Kind) -> CatalogObject:
     return CatalogObject("type", row["schema"], row["name"], uses=uses)
 
 
-def _pairs(settings: list[str] | None) -> dict[str, str]:
+def _parse_settings(settings: list[str] | None) -> dict[str, str]:
+    """Turn the catalog's list of `name=value` strings into a dictionary."""
     return dict(setting.split("=", 1) for setting in settings or ())
 
 
-def _asks_who(tree: str | None) -> bool:
+def _may_read_current_role(tree: str | None) -> bool:
+    """Return whether a stored parse tree uses CURRENT_USER or a similar keyword."""
     return "{SQLVALUEFUNCTION" in (tree or "")

@@ -1,8 +1,8 @@
-"""Reads the body of a function in PL/pgSQL.
+"""Checks that the body of a PL/pgSQL function only reads, and lists the names that it uses.
 
-libpg_query's own PL/pgSQL parser has no catalog, and so fails on honest code that declares a
-user's type. This splits the tokens into statements by the same rules, admits those that only
-read, and takes every word for all that it could name.
+libpg_query's own PL/pgSQL parser has no catalog, so it fails on valid code that declares a variable
+of a user's type. This module splits the tokens into statements by the same rules, and accepts only
+statements that read. It treats each word as a reference to every object that it could name.
 """
 
 import re
@@ -18,7 +18,7 @@ _HEAD_ENDS = {
     **dict.fromkeys(("if", "elsif", "elseif", "when", "case"), "then"),
     **dict.fromkeys(("while", "for", "foreach"), "loop"),
 }
-_STANDS_ALONE = {"declare", "begin", "else", "loop", "exception"}
+_BLOCK_WORDS = {"declare", "begin", "else", "loop", "exception"}
 _QUERIES = {"select", "with", "values", "table", "show", "("}
 _HARMLESS = {
     *_HEAD_ENDS,
@@ -26,9 +26,10 @@ _HARMLESS = {
     *("assert", "close", "continue", "end", "exit", "fetch", "get", "move", "null", "open"),
     *("perform", "raise", "return"),
 }
-_ASSIGNS = {":=", "=", "[", "."}
-# What may stand within a statement that began harmlessly: `RETURN QUERY ...`, `FOR x IN ...`,
-# `OPEN x FOR ...`, `x CURSOR IS ...` and `WITH x AS (...)`.
+_AFTER_ASSIGNMENT_TARGET = {":=", "=", "[", "."}
+# Finds a command that is not a read inside a statement that starts harmlessly, such as
+# `RETURN QUERY ...`, `FOR x IN ...`, `OPEN x FOR ...`, `x CURSOR IS ...` or `WITH x AS (...)`.
+# It is searched for in the tokens, joined by single spaces.
 _NESTED_COMMAND = re.compile(
     r"(?<!\. )(?<!as )(?<!\S)(execute|create|insert into|delete from|merge into)(?!\S)"
     r"|(?<!\S)(?:query|in|for|is) (explain|call|copy|fetch|update) (?!in |\.\. )"
@@ -37,17 +38,20 @@ _NESTED_COMMAND = re.compile(
     r"|[()] (update) (?:\S+ ){1,6}set "
 )
 _OPERATOR = re.compile(r"[-+*/<>=~!@#%^&|`?]+")
-_SPELT_OPERATORS = {
+_OPERATORS_BEHIND_TOKEN = {
     "!=": ("<>",),
     "like": ("~~", "!~~"),
     "ilike": ("~~*", "!~~*"),
     "similar": ("~", "!~"),
 }
+_QUOTES = re.compile(r"""['"$]""")
+_LABEL_TOKENS = 3  # `<< name >>`; a compiler option such as `# print_strict_params on` is as long
 _BEFORE_A_TABLE = {"from", "join", "only", "table", ",", "(", "."}
-_ASKS_WHO = {"current_user", "current_role", "current_schema", "user", "show"}
+_ROLE_DEPENDENT_WORDS = {"current_user", "current_role", "current_schema", "user", "show"}
 
 
 def read_plpgsql(body: str) -> Statement:
+    """Return what a function body refers to. Raise `DeniedError` if it may do more than read."""
     tokens = tokenize(body)
     words = [token.text for token in tokens]
     if any(word.startswith('u&"') or not word for word in words):
@@ -55,54 +59,69 @@ def read_plpgsql(body: str) -> Statement:
     for command in _commands(words):
         if command not in _HARMLESS:
             raise _refusal(command)
-    # No constant can pass for a command once it is blanked.
-    if nested := _NESTED_COMMAND.search(" ".join(re.sub(r"(?s).*['\"$].*", "?", w) for w in words)):
+    # Blank out strings and quoted names, so that their content is not mistaken for a command.
+    blanked = " ".join("?" if _QUOTES.search(word) else word for word in words)
+    if nested := _NESTED_COMMAND.search(blanked):
         raise _refusal("".join(nested.groups("")))
 
-    statement = Statement(body, asks_who=not _ASKS_WHO.isdisjoint(words))
-    statement.unnarrowed_statistics = 1
-    padded = [Token("", 0), Token("", 0), *tokens, Token("", 0)]
-    for at in range(len(tokens)):
-        statement.references.update(_references(*padded[at : at + 4]))
+    statement = Statement(body, depends_on_role=not _ROLE_DEPENDENT_WORDS.isdisjoint(words))
+    statement.unfiltered_statistics = 1  # without a parse tree, no filter can be proved
+    blank = Token("", 0)
+    padded = [blank, blank, *tokens, blank]
+    for index in range(len(tokens)):
+        qualifier, before, token, after = padded[index : index + 4]
+        statement.references.update(_references(qualifier, before, token, after))
     return statement
 
 
 def _refusal(command: str) -> DeniedError:
+    """Return the error for a command that is not a read."""
     if command == "execute":
         return DeniedError("EXECUTE runs SQL that is built at run time.")
     return DeniedError(f"{command.upper()} is not a read.")
 
 
 def _commands(words: list[str]) -> Iterator[str]:
-    """The first word of each statement that is neither an assignment nor a declaration."""
-    at, declaring = 0, False
-    while at < len(words):
-        word, following = words[at], words[at + 1 : at + 2]
-        if word in ("<<", "#"):  # a label, or an option of the compiler
-            at += 3
-        elif word in _STANDS_ALONE and (not declaring or word in ("begin", "declare")):
-            at, declaring = at + 1, word == "declare"
-        elif declaring or (word not in _HEAD_ENDS and not _ASSIGNS.isdisjoint(following)):
-            at = _after(words, at, ";")
+    """Yield the first word of each statement, except for assignments and declarations."""
+    index = 0
+    in_declarations = False
+    while index < len(words):
+        word = words[index]
+        next_word = words[index + 1] if index + 1 < len(words) else ""
+        is_assignment = word not in _HEAD_ENDS and next_word in _AFTER_ASSIGNMENT_TARGET
+        if word in ("<<", "#"):
+            index += _LABEL_TOKENS
+        elif word in _BLOCK_WORDS and (not in_declarations or word in ("begin", "declare")):
+            in_declarations = word == "declare"
+            index += 1
+        elif in_declarations or is_assignment:
+            index = _index_after(words, index, ";")
         else:
             yield word
-            at = _after(words, at, _HEAD_ENDS.get(word, ";"))
+            index = _index_after(words, index, _HEAD_ENDS.get(word, ";"))
 
 
-def _after(words: list[str], start: int, end: str) -> int:
+def _index_after(words: list[str], start: int, end_word: str) -> int:
+    """Return the index after the next `end_word`. A THEN or LOOP in brackets does not count."""
     depth = 0
-    for at in range(start, len(words)):
-        depth += (words[at] in ("(", "[")) - (words[at] in (")", "]"))
-        if words[at] == ";" and end != ";":  # we have lost our place, and must not skip a statement
-            raise DeniedError(f"{words[start].upper()} has no {end.upper()}.")
-        if words[at] == end and (depth == 0 or end == ";"):
-            return at + 1
+    for index in range(start, len(words)):
+        word = words[index]
+        if word in ("(", "["):
+            depth += 1
+        elif word in (")", "]"):
+            depth -= 1
+        elif word == ";" and end_word != ";":
+            # We have misread the code. Going on could skip a statement without checking it.
+            raise DeniedError(f"{words[start].upper()} has no {end_word.upper()}.")
+        elif word == end_word and (depth == 0 or word == ";"):
+            return index + 1
     return len(words)
 
 
-def _references(owner: Token, before: Token, token: Token, after: Token) -> Iterator[Reference]:
-    schema = owner.name if before.text == "." else ""
-    for operator in _SPELT_OPERATORS.get(token.text, ()):
+def _references(qualifier: Token, before: Token, token: Token, after: Token) -> Iterator[Reference]:
+    """Yield all that `token` could name, given the two tokens before it and the one after."""
+    schema = qualifier.name if before.text == "." else ""
+    for operator in _OPERATORS_BEHIND_TOKEN.get(token.text, ()):
         yield Reference("operator", operator)
     if _OPERATOR.fullmatch(token.text):
         yield Reference("operator", token.text, schema)

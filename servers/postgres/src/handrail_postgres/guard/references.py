@@ -1,28 +1,33 @@
-"""What a piece of code refers to."""
+"""References to catalog objects, and how to find them in PostgreSQL's stored parse trees."""
 
 import re
 from typing import Literal, NamedTuple
 
 FIRST_USER_OID = 16384
+"""Objects with a lower OID are built into PostgreSQL."""
 WHOLE_ROW = 0
+"""The column number that stands for every column."""
 
 Kind = Literal[
     "function", "field", "indexed", "operator", "relation",
     "value", "input", "cast",
     "any_type", "any_table",
 ]  # fmt: skip
-"""`field` is `x.name`, which calls the function `name(x)` if `x` has no such column. `indexed` is a
+"""The ways in which code can use an object.
+
+`field` is `x.name`, which calls the function `name(x)` if `x` has no such column. `indexed` is a
 function that an index calls on a column, which a read plans but does not run.
 
 A type is used in one of three ways, each of which includes the one before. A `value` is printed
 and compared. An `input` is built, which runs a domain's checks. A `cast` may be converted.
 
-`any_type` and `any_table` stand for all of them, where only an argument's value would tell which.
+`any_type` and `any_table` stand for every type or table. They are used for a function whose
+argument chooses one at run time.
 """
 
 
 class Reference(NamedTuple):
-    """An object by its OID, or whatever may be meant by a name."""
+    """A use of one object by its OID, or of every object that has a given name."""
 
     kind: Kind
     name: str = ""
@@ -32,7 +37,7 @@ class Reference(NamedTuple):
     """For one of the system's relations, the numbers of the columns that are read."""
 
 
-UNWRITTEN = frozenset(
+IMPLICIT_REFERENCES = frozenset(
     {
         # BETWEEN, IN, CASE, NULLIF and USING look these up by name, like any other operator.
         *(Reference("operator", name) for name in ("=", "<>", "<", "<=", ">", ">=")),
@@ -42,6 +47,7 @@ UNWRITTEN = frozenset(
 )
 """What any SQL text may use without naming it."""
 
+# The fields of a stored parse tree (`pg_node_tree`) that hold OIDs, by the kind of object.
 _TREE_FIELDS: dict[Kind, str] = {
     "function": "funcid|opfuncid|aggfnoid|winfnoid|tsmhandler|startInRangeFunc|endInRangeFunc",
     "operator": "opno|opnos|eqop|sortop|cycle_mark_neop",
@@ -53,23 +59,31 @@ _TREE_PATTERNS = {
     kind: re.compile(rf":(?:{fields})\s+(\d+|\(o[\s\d]+)") for kind, fields in _TREE_FIELDS.items()
 }
 _COLUMN_BIT_OFFSET = 7  # the bits before it stand for system columns
+# A function call. The second group matches if its first argument is a column.
 _CALL = re.compile(r":(?:op)?funcid (\d+) [^{}]*:args (\(\{(?:RELABELTYPE :arg \{)?VAR)?")
 _RETURNS_A_RECORD = re.compile(r":funcresulttype\s+2249\b")
 
 
 def in_tree(tree: str | None) -> set[Reference]:
-    """What a statement or an expression uses, from the text of PostgreSQL's own resolved tree."""
+    """Return the references in the text of a parse tree whose names PostgreSQL has resolved."""
+    if not tree:
+        return set()
     references = set()
     for kind, pattern in _TREE_PATTERNS.items():
+        used_as = kind
         # `json_populate_record(ROW(x), ...)` builds values of the types that it is given.
-        used_as = "input" if kind == "value" and _RETURNS_A_RECORD.search(tree or "") else kind
-        oids = map(int, re.findall(r"\d+", " ".join(pattern.findall(tree or ""))))
+        if kind == "value" and _RETURNS_A_RECORD.search(tree):
+            used_as = "input"
+        oids = re.findall(r"\d+", " ".join(pattern.findall(tree)))
         references |= by_oid(used_as, *oids)
-    return {_with_columns(reference, tree or "") for reference in references}
+    return {_with_columns(reference, tree) for reference in references}
 
 
 def in_planned(tree: str | None) -> set[Reference]:
-    """What planning can run of an index's expression, or its like: the calls on constants."""
+    """Return what the planner can run of an index, statistics or partition expression.
+
+    The planner evaluates calls on constants, but not calls on columns.
+    """
     references = {reference for reference in in_tree(tree) if reference.kind == "input"}
     for oid, on_column in _CALL.findall(tree or ""):
         if int(oid) >= FIRST_USER_OID:
@@ -78,7 +92,11 @@ def in_planned(tree: str | None) -> set[Reference]:
 
 
 def _with_columns(reference: Reference, tree: str) -> Reference:
-    """Narrow a relation to the columns whose privileges PostgreSQL itself would check."""
+    """Limit a reference to a system relation to the columns that the tree reads.
+
+    These are the columns whose privileges PostgreSQL itself checks. If any use of the relation
+    does not list them, the reference keeps the whole row.
+    """
     if reference.kind != "relation" or reference.oid >= FIRST_USER_OID:
         return reference
     in_its_node = rf":relid\s+{reference.oid}\s[^{{}}]*?"
@@ -90,6 +108,6 @@ def _with_columns(reference: Reference, tree: str) -> Reference:
 
 
 def by_oid(kind: Kind, *oids: int | str) -> set[Reference]:
-    """Built-in types and operators are left out: none of them runs anything of concern."""
+    """Return references to these OIDs, except built-in types and operators, which are safe."""
     lowest = 1 if kind in ("function", "relation") else FIRST_USER_OID
     return {Reference(kind, oid=int(oid)) for oid in oids if int(oid) >= lowest}

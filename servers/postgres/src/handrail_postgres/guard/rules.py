@@ -1,7 +1,8 @@
-"""What is known of the functions and tables whose code cannot be read: PostgreSQL's own, and C.
+"""Lists which built-in and C functions are safe, and which system columns hold secrets.
 
-Volatility alone is wrong both ways: `random()` is volatile, and `crosstab()` is not. So a volatile
-function is refused unless it is listed as harmless, and any other if it is listed as harmful.
+The guard cannot read the code of these functions, and volatility alone does not decide: `random()`
+is volatile but harmless, and `crosstab()` is stable but runs any SQL. So a volatile function is
+refused unless it is listed as harmless, and any other is refused if it is listed as harmful.
 """
 
 import re
@@ -9,6 +10,7 @@ from pathlib import PurePath
 
 
 def _one_of(patterns: str) -> re.Pattern[str]:
+    """Compile patterns, separated by whitespace, into one that matches any of them."""
     return re.compile("|".join(patterns.split()))
 
 
@@ -75,17 +77,17 @@ CHECKS_ANY_TYPE = _one_of(
 EVALUATES_ANY_TABLE = _one_of(
     "pg_get_partition_constraintdef satisfies_hash_partition bt_index_check"
 )
-"""What evaluates the partition key or the index expressions of whichever table is named."""
+"""Functions that evaluate the partition key or index expressions of the table that they get."""
 
 DEPENDS_ON_ROLE = _one_of(r"""
     _?pg_\w+ has_\w+ current_\w+ getpgusername row_security_active lo_get currval
 """)
-"""Built-ins whose answer may be less, or other, for the lesser role."""
+"""Built-ins that may give `pg_read_all_data` another answer than they give a superuser."""
 
 QUOTES_PASSWORDS = _one_of(r"""
     pg_stat_(activity|statements|get_(backend_)?activity) pg_(show_all_)?(file_)?settings
 """)
-"""What shows other sessions' statements, or settings such as `primary_conninfo`."""
+"""Views and functions that show other sessions' SQL, or settings such as `primary_conninfo`."""
 
 SECRET_TABLES = ("pg_authid", "pg_user_mapping", "pg_subscription")
 _SECRET_COLUMNS = {
@@ -106,13 +108,19 @@ _MAY_HAVE_EFFECTS = "is volatile, and not known to be free of side effects"
 
 
 def judge_built_in(name: str, *, volatile: bool) -> str:
-    """Why a built-in function is refused; empty if it is not."""
-    unknown = volatile and not _HARMLESS_BUILT_INS.fullmatch(name)
-    return _known_harm(name) or (_MAY_HAVE_EFFECTS if unknown else "")
+    """Return why a built-in function is refused, or an empty string if it is safe."""
+    if harm := _known_harm(name):
+        return harm
+    if volatile and not _HARMLESS_BUILT_INS.fullmatch(name):
+        return _MAY_HAVE_EFFECTS
+    return ""
 
 
 def judge_c_function(library: str, symbol: str, *, volatile: bool, in_extension: bool) -> str:
-    """Likewise, by the symbol that it runs, which no alias changes."""
+    """Return why a C function is refused, or an empty string if it is safe.
+
+    It is judged by its symbol in the library, so giving it another SQL name changes nothing.
+    """
     harmless = _HARMLESS_IN_LIBRARY.get(PurePath(library).stem)
     if harm := _known_harm(symbol):
         return harm
@@ -120,17 +128,19 @@ def judge_c_function(library: str, symbol: str, *, volatile: bool, in_extension:
         return ""
     if volatile:
         return _MAY_HAVE_EFFECTS
-    return "" if in_extension else "is written in C, and is no part of an extension"
+    return "" if in_extension else "is written in C, and is not part of an extension"
 
 
 def judge_system_relation(name: str, columns_read: list[str]) -> str:
-    """Likewise, for one of the system's own tables or views."""
+    """Return why these columns of a system relation are refused, or an empty string."""
     if name.startswith("pg_toast_"):
         return "can hold passwords or their hashes"
-    pattern = _SECRET_COLUMNS.get(name)
-    secret = ", ".join(column for column in columns_read if pattern and pattern.fullmatch(column))
-    return secret and f"can hold passwords or their hashes, in {secret}"
+    if name not in _SECRET_COLUMNS:
+        return ""
+    secret = [column for column in columns_read if _SECRET_COLUMNS[name].fullmatch(column)]
+    return f"can hold passwords or their hashes, in {', '.join(secret)}" if secret else ""
 
 
 def _known_harm(name: str) -> str:
+    """Return what a function does if it is listed as harmful, or an empty string."""
     return next((harm for harm, names in _HARMFUL.items() if names.fullmatch(name)), "")

@@ -1,209 +1,240 @@
-"""Refuses a statement that can reach anything harmful, and picks the role that runs the rest."""
+"""Refuses a statement that can reach anything harmful, and chooses the role for the others."""
 
-import asyncio
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+import anyio.lowlevel
+
 from handrail_core import DeniedError
 from handrail_postgres.connection.session import Record, Session
-from handrail_postgres.guard.catalog import Catalog, Step
-from handrail_postgres.guard.definitions import Definitions, Search
+from handrail_postgres.guard.catalog import Catalog, Reached, Step, type_references
+from handrail_postgres.guard.definitions import Definitions
 from handrail_postgres.guard.grammar import Statement
 from handrail_postgres.guard.objects import CatalogObject
 from handrail_postgres.guard.references import Reference, in_tree
 from handrail_postgres.guard.rules import QUOTES_PASSWORDS
-from handrail_postgres.sqltext import identifier, split_path
+from handrail_postgres.sqltext import quote_identifier, split_search_path
 
-LESSER_ROLE = "pg_read_all_data"
+READ_ONLY_ROLE = "pg_read_all_data"
 
-Reached = dict[CatalogObject, Step]
-
-_MOST_REMEMBERED = 20_000
-_INSTEAD = {
+_MAX_CACHE_ENTRIES = 20_000
+_SELECT_TREE_START = ["{QUERY", ":commandType", "1"]
+_HINT_BY_RELATION = {
     "pg_stats": "Name its other columns, or add WHERE tablename = '...' with a constant.",
     "pg_statistic": "Read pg_stats, with WHERE tablename = '...'.",
 }
 
 
 class Admission(NamedTuple):
-    """What is known of a statement's rows before it runs."""
+    """What the caller must know about the rows of a statement that the guard has accepted."""
 
     caveat: str
-    """For the reader, if they may be fewer than the login would get."""
+    """A note for the reader if the statement may show less than the login could see."""
     may_quote_passwords: bool
+    """Whether the rows may hold SQL text or settings with a password in them."""
 
 
 class Guard:
-    """The guard of one database."""
+    """Checks the statements that are sent to one database."""
 
     def __init__(self, allowed_functions: Collection[str]) -> None:
+        # A name may be given with quotes or an argument list, as in `"Sales".total(int)`.
         self._allowed = {name.partition("(")[0].replace('"', "") for name in allowed_functions}
         self._definitions = Definitions()
         self._catalog = Catalog(self._definitions, self._is_allowed)
         self._last_facts: Record = {}
-        self._is_busy = False
-        """Whether something was committed between the last two calls."""
 
-    def forecast(self, statement: Statement) -> Search | None:
-        """What `admit` will probably have to look up, for the transaction to fetch as it begins."""
-        if not self._last_facts:
-            return None
-        schemas, references = _schemas(self._last_facts), statement.references
-        if not (references if self._is_busy else self._catalog.unknown(references, schemas)):
-            return None
-        return Search(self._definitions.likely_behind(references), schemas)
-
-    async def admit(
-        self, session: Session, statement: Statement, forecast: Search | None = None
-    ) -> Admission:
-        """Make the session ready for `statement`, or refuse it."""
+    async def admit(self, session: Session, statement: Statement) -> Admission:
+        """Prepare the session to run `statement` safely, or raise `DeniedError`."""
         catalog = self._catalog_for(session)
-        if forecast:
-            await catalog.learn(session, forecast, session.found_ahead)
         reached = await self._inspect(session, catalog, statement)
-        await self._disarm_checks(session, catalog, statement, reached)
+        await self._avoid_harmful_checks(session, catalog, statement, reached)
         caveat = await self._choose_role(session, statement, reached)
-        quotes = any(QUOTES_PASSWORDS.fullmatch(found.name) for found in reached)
-        # Not any `current_setting()`: row security calls it for the most ordinary tables.
-        names_conninfo = statement.is_show or "primary_conninfo" in statement.sql
-        return Admission(caveat, quotes or names_conninfo)
-
-    async def _disarm_checks(
-        self, session: Session, catalog: Catalog, statement: Statement, reached: Reached
-    ) -> None:
-        """The planner evaluates parts of a table's CHECK constraints, if it may skip the table."""
-        if not (checks := {check for found in reached for check in found.checks}):
-            return
-        references = checks | {step.by for step in reached.values()}
-        with_checks = await catalog.reach(session, references, _schemas(session.facts))
-        if self._harmful(with_checks, statement):
-            if any(found.uses_checks for found in reached):
-                self._refuse_harm(with_checks, statement)
-            await session.set(constraint_exclusion="off")
-
-    async def _choose_role(self, session: Session, statement: Statement, reached: Reached) -> str:
-        """Returns a caveat for the reader.
-
-        For a superuser, users' functions and views run as the lesser role, in case something in
-        them was overlooked. Only if all was shown safe, and that role would see less, is it off.
-        """
-        vouched_for = [found for found in reached if self._is_allowed(found)]
-        if vouched_for:
-            session.clean_up.append("SELECT pg_catalog.pg_advisory_unlock_all()")
-        if not session.facts["superuser"]:
-            return ""
-        unseen = next((found for found in vouched_for if not found.privileged), None)
-        needs_login = statement.asks_who or any(found.depends_on_role for found in reached)
-        if not unseen and (needs_login or not any(found.is_users_code for found in reached)):
-            return ""
-        # "$user" must keep its meaning, and row security must raise an error, not hide rows.
-        path = ", ".join(map(identifier, session.facts["schemas"]))
-        await session.set(
-            search_path=path, row_security="off", role=LESSER_ROLE, then_parse=statement.sql
+        may_quote_passwords = (
+            any(QUOTES_PASSWORDS.fullmatch(found.name) for found in reached)
+            or statement.is_show
+            # `current_setting()` alone does not count: row security calls it on ordinary tables.
+            or "primary_conninfo" in statement.sql
         )
-        if not unseen:
-            return ""
-        return f"Run as {LESSER_ROLE} because of {unseen}: system views may show less."
+        return Admission(caveat, may_quote_passwords)
 
-    async def check(self, session: Session, definition: Statement) -> None:
-        """Refuse a definition that names anything harmful. It is read, and never run."""
+    async def check_definition(self, session: Session, definition: Statement) -> None:
+        """Refuse a definition, such as a hypothetical index, that names anything harmful."""
         catalog = self._catalog_for(session)
-        reached = await catalog.reach(session, definition.references, _schemas(session.facts))
+        reached = await catalog.reach(session, definition.references, _schemas(session))
         self._refuse_harm(reached, definition)
 
-    async def _inspect(self, session: Session, catalog: Catalog, statement: Statement) -> Reached:
-        """Go by names, which costs little and errs towards refusing; in doubt, ask the server."""
-        schemas = _schemas(session.facts)
-        reached = await catalog.reach(session, statement.references, schemas)
-        harmful = self._harmful(reached, statement)
-        # Another encoding shortens and folds a name by other rules than our parser's.
-        names_differ = session.facts["encoding"] != "UTF8" and not statement.sql.isascii()
-        if not harmful and not names_differ:
-            return reached
-
-        for found in harmful:
-            step = reached[found]
-            overloads = catalog.meanings(step.by, schemas)
-            if not step.source and step.by.kind == "function" and {*overloads} <= {*harmful}:
-                raise _refusal(found, reached)
-        if statement.runs_checks_when_parsed:
-            types = {step.by for found, step in reached.items() if found.noun == "type"}
-            inputs = (reference._replace(kind="input") for reference in types)
-            self._refuse_harm(await catalog.reach(session, inputs, schemas), statement)
-        if (resolved := await _resolve(session, statement)) is not None:
-            reached = await catalog.reach(session, resolved, schemas)
-        self._refuse_harm(reached, statement)
-        return reached
-
     def _catalog_for(self, session: Session) -> Catalog:
-        """No definition changes without a commit, so after any commit each is found anew."""
+        """Return the cached catalog, after dropping whatever may be out of date."""
         facts, last = session.facts, self._last_facts
-        # A version means nothing to another server, and some of what is read depends on the role.
-        is_same = all(facts[key] == last.get(key) for key in ("server_started", "user"))
-        if not is_same or max(len(self._definitions), len(self._catalog)) > _MOST_REMEMBERED:
-            self._definitions, last = Definitions(), {}
-        self._is_busy = facts["commits"] != last.get("commits")
-        if self._is_busy:
+        # Versions mean nothing on another server, and some definitions depend on the role.
+        is_same_login = all(facts[key] == last.get(key) for key in ("server_started", "user"))
+        is_full = max(len(self._definitions), len(self._catalog)) > _MAX_CACHE_ENTRIES
+        start_again = is_full or not is_same_login
+        if start_again:
+            self._definitions = Definitions()
+        # Any commit may have changed what a name means.
+        if start_again or facts["commits"] != last["commits"]:
             self._catalog = Catalog(self._definitions, self._is_allowed)
         self._last_facts = dict(facts)
         return self._catalog
 
+    async def _inspect(self, session: Session, catalog: Catalog, statement: Statement) -> Reached:
+        """Return all that the statement can reach, or refuse it if any of that is harmful.
+
+        The first pass goes by names, which is cheap but finds too much. If it finds harm, the
+        server's own parse of the statement tells which objects are really used.
+        """
+        schemas = _schemas(session)
+        reached = await catalog.reach(session, statement.references, schemas)
+        harmful = self._harmful(reached, statement)
+        # In another encoding, the server shortens and folds names differently from our parser.
+        names_may_differ = session.facts["encoding"] != "UTF8" and not statement.sql.isascii()
+        if not harmful and not names_may_differ:
+            return reached
+
+        # If every overload of a called function is harmful, there is no need to ask the server.
+        for found in harmful:
+            step = reached[found]
+            is_direct_call = not step.source and step.reference.kind == "function"
+            if is_direct_call and set(catalog.objects_of(step.reference, schemas)) <= set(harmful):
+                raise _refusal(found, reached)
+        # The server's parse could run a domain's checks, so those must be safe first.
+        if statement.runs_checks_when_parsed:
+            inputs = [reference._replace(kind="input") for reference in type_references(reached)]
+            self._refuse_harm(await catalog.reach(session, inputs, schemas), statement)
+        exact = await _ask_server_for_references(session, statement)
+        if exact is not None:
+            reached = await catalog.reach(session, exact, schemas)
+        self._refuse_harm(reached, statement)
+        return reached
+
+    async def _avoid_harmful_checks(
+        self, session: Session, catalog: Catalog, statement: Statement, reached: Reached
+    ) -> None:
+        """Turn off `constraint_exclusion` if a table's CHECK constraint is harmful.
+
+        With that setting on, the planner evaluates parts of the constraint to see whether it can
+        skip the table. The statement is refused if a function turns the setting on again.
+        """
+        checks = {check for found in reached for check in found.checks}
+        if not checks:
+            return
+        references = checks | {step.reference for step in reached.values()}
+        with_checks = await catalog.reach(session, references, _schemas(session))
+        if self._harmful(with_checks, statement):
+            if any(found.sets_constraint_exclusion for found in reached):
+                self._refuse_harm(with_checks, statement)
+            await session.set(constraint_exclusion="off")
+
+    async def _choose_role(self, session: Session, statement: Statement, reached: Reached) -> str:
+        """Switch a superuser to the read-only role where needed. Return a caveat for the reader.
+
+        Users' functions and views run as that role, in case the guard has overlooked something.
+        The login is kept only if all the code was checked and the role could change the answer.
+        """
+        allowed = [found for found in reached if self._is_allowed(found)]
+        if allowed:  # such a function may take an advisory lock, which outlives the rollback
+            session.clean_up.append("SELECT pg_catalog.pg_advisory_unlock_all()")
+        if not session.facts["superuser"]:
+            return ""
+
+        unchecked = [found for found in allowed if not found.needs_login_role]
+        role_matters = statement.depends_on_role or any(found.depends_on_role for found in reached)
+        runs_user_code = any(found.is_user_code for found in reached)
+        if not unchecked and (role_matters or not runs_user_code):
+            return ""
+        # "$user" must keep its meaning, and row security must raise an error, not hide rows.
+        path = ", ".join(map(quote_identifier, session.facts["schemas"]))
+        await session.set(
+            search_path=path, row_security="off", role=READ_ONLY_ROLE, then_parse=statement.sql
+        )
+        if not unchecked:
+            return ""
+        return f"Run as {READ_ONLY_ROLE} because of {unchecked[0]}: system views may show less."
+
     def _harmful(self, reached: Reached, statement: Statement) -> list[CatalogObject]:
+        """Return the reached objects that must be refused, the nearest first."""
         return [
             found
             for found, step in reached.items()
             if found.harm
             and not self._is_allowed(found)
-            and (str(found) != "view pg_stats" or step.source or statement.unnarrowed_statistics)
+            and not _is_filtered_statistics(found, step, statement)
         ]
 
     def _refuse_harm(self, reached: Reached, statement: Statement) -> None:
+        """Raise `DeniedError` for the nearest harmful object, if there is one."""
         if harmful := self._harmful(reached, statement):
             raise _refusal(harmful[0], reached)
 
     def _is_allowed(self, found: CatalogObject) -> bool:
+        """Return whether the operator has trusted this function with --allow-function."""
         names = found.name, f"{found.schema}.{found.name}"
         return found.noun == "function" and not self._allowed.isdisjoint(names)
 
 
-def _schemas(facts: Record) -> frozenset[str]:
-    """The search path, with the schemas on it that only a SECURITY DEFINER function could use."""
-    return frozenset((*facts["schemas"], *split_path(facts["search_path"])))
+def _is_filtered_statistics(found: CatalogObject, step: Step, statement: Statement) -> bool:
+    """Return whether this is pg_stats, read by the statement itself and always with a filter."""
+    return str(found) == "view pg_stats" and not step.source and not statement.unfiltered_statistics
 
 
-async def _resolve(session: Session, statement: Statement) -> set[Reference] | None:
-    """Exactly what the statement uses, from the server's own parse of it, which runs nothing."""
+def _schemas(session: Session) -> frozenset[str]:
+    """Return the search path, including schemas that only a SECURITY DEFINER function may use."""
+    facts = session.facts
+    return frozenset([*facts["schemas"], *split_search_path(facts["search_path"])])
+
+
+async def _ask_server_for_references(
+    session: Session, statement: Statement
+) -> set[Reference] | None:
+    """Return exactly what a SELECT uses, or None if the server did not report a SELECT.
+
+    With `debug_print_parse` on, the server sends its parse tree as a log message. Nothing is run.
+    """
     trees: list[str] = []
 
-    def listen(_: Any, message: Any) -> None:
+    def collect_tree(_connection: Any, message: Any) -> None:
         if (message.detail or "").startswith("{QUERY"):
             trees.append(message.detail)
 
-    session.connection.add_log_listener(listen)
+    session.connection.add_log_listener(collect_tree)
     try:
         await session.set(
             debug_print_parse="on",
             debug_pretty_print="off",
             client_min_messages="log",
-            then_parse=statement.explained,
+            then_parse=statement.without_explain,
         )
-        await asyncio.sleep(0)  # asyncpg calls its listeners on the loop's next turn
+        await anyio.lowlevel.checkpoint()  # asyncpg calls its listeners on the loop's next turn
     finally:
-        session.connection.remove_log_listener(listen)
+        session.connection.remove_log_listener(collect_tree)
     await session.set(debug_print_parse="off", client_min_messages="error")
     tree = " ".join(trees)
-    is_select = tree.split()[1:3] == [":commandType", "1"]
-    return in_tree(tree) | {Reference("value")} if is_select else None
+    if tree.split()[: len(_SELECT_TREE_START)] != _SELECT_TREE_START:
+        return None
+    return in_tree(tree) | {Reference("value")}  # the last stands for the built-in types
 
 
 def _refusal(harmful: CatalogObject, reached: Reached) -> DeniedError:
-    path = [harmful]
-    while source := reached[path[0]].source:
-        path.insert(0, source)
-    route = " → ".join(dict.fromkeys(map(str, path[:-1])))
-    problem = f"{harmful} {harmful.harm}." + (f" It is reached through {route}." if route else "")
-    if not (function := next((found for found in path if found.noun == "function"), None)):
-        usual = "Name its other columns." if "passwords" in harmful.harm else ""
-        return DeniedError(problem, "" if route else _INSTEAD.get(harmful.name, usual))
-    name = str(function).removeprefix("function ")
-    return DeniedError(problem, f"If it is safe, the operator can pass --allow-function {name}.")
+    """Return an error that names the object, its harm, the route to it and what to do."""
+    route: list[CatalogObject] = []
+    source = reached[harmful].source
+    while source:
+        route.insert(0, source)
+        source = reached[source].source
+
+    problem = f"{harmful} {harmful.harm}."
+    if route:
+        distinct_names = dict.fromkeys(map(str, route))
+        problem += f" It is reached through {' → '.join(distinct_names)}."
+
+    functions = [found for found in [*route, harmful] if found.noun == "function"]
+    if functions:
+        name = functions[0].display_name
+        hint = f"If it is safe, the operator can pass --allow-function {name}."
+    elif not route and "passwords" in harmful.harm:
+        hint = _HINT_BY_RELATION.get(harmful.name, "Name its other columns.")
+    else:
+        hint = ""
+    return DeniedError(problem, hint)

@@ -1,1 +1,1 @@
-"""Results as text, one module for each tool."""
+"""Turns the results of operations into the text of replies. Nothing here does any I/O."""

@@ -1,42 +1,53 @@
-"""Findings as short tables, and the checks that found nothing in one line."""
+"""Writes the reply of `check_health`: a short table for each check that found something."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from handrail_core import table
-from handrail_postgres.health import Finding, subject_of
-from handrail_postgres.passwords import mask_passwords
-from handrail_postgres.render.text import escaped
-from handrail_postgres.sqltext import clip
+from handrail_core.output import continuation, count, note, shorten
+from handrail_postgres.operations.health import Finding, subject_of
+from handrail_postgres.operations.passwords import mask_passwords
 
-_MOST_ROWS = 10
-_MOST_ROWS_ALONE = 100
-_LONGEST_CELL = 200
+_MAX_ROWS = 10
+_MAX_ROWS_FOR_ONE_SUBJECT = 100
+_MAX_CELL_CHARS = 200
 
 
-def report(findings: list[Finding], *, alone: bool) -> str:
-    """`alone` says that one subject was asked for, which may then take more room."""
-    lines = [line for finding in findings for line in _finding(finding, alone=alone)]
-    if clear := [one.check.title for one in findings if not (one.rows or one.obstacle)]:
-        lines.append(f"None found: {'; '.join(clear)}.")
+def report(findings: list[Finding], *, one_subject: bool) -> str:
+    """Return the report. If only one subject was asked for, its tables may be longer."""
+    lines: list[str] = []
+    for finding in findings:
+        lines += _finding_lines(finding, one_subject=one_subject)
+    passed = [one.check.title for one in findings if not one.rows and not one.obstacle]
+    if passed:
+        lines.append(f"None found: {'; '.join(passed)}.")
     return "\n".join(lines)
 
 
-def _finding(finding: Finding, *, alone: bool) -> Iterator[str]:
+def _finding_lines(finding: Finding, *, one_subject: bool) -> Iterator[str]:
+    """Yield a finding's heading and table, and notes on what was left out or not checked."""
     check, rows = finding.check, finding.rows
     if rows:
-        most = _MOST_ROWS_ALONE if alone else _MOST_ROWS
-        yield f"## {check.title}. {check.advice}".removesuffix(". ")
-        yield table(list(rows[0]), ([*map(_cell, row.values())] for row in rows[:most]))
-        if len(rows) > most:
-            how = "" if alone else f'; check="{subject_of(check)}" shows up to {_MOST_ROWS_ALONE}'
-            yield f"[{len(rows) - most:,} more{how}.]"
+        shown = rows[: _MAX_ROWS_FOR_ONE_SUBJECT if one_subject else _MAX_ROWS]
+        yield f"## {check.title}. {check.advice}" if check.advice else f"## {check.title}"
+        yield table(list(rows[0]), (list(map(_cell, row.values())) for row in shown))
+        if len(shown) < len(rows):
+            left = count(len(rows) - len(shown), "more row")
+            if one_subject:
+                yield note(f"{left}.")
+            else:
+                yield continuation(left, check=f'"{subject_of(check)}"')
     if finding.obstacle:
-        yield f"[{check.title}: not {'fully ' if rows else ''}checked: {escaped(finding.obstacle)}]"
+        state = "not fully checked" if rows else "not checked"
+        yield note(f"{check.title}: {state}: {finding.obstacle}")
 
 
 def _cell(value: Any) -> str:
+    """Return a value as short text on one line, with any password masked."""
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = "" if value is None else " ".join(str(value).split())
-    return clip(mask_passwords(text), _LONGEST_CELL)
+    # This may be SQL, so invisible characters are kept. The table escapes them.
+    text = " ".join(str(value).split())
+    return shorten(mask_passwords(text), _MAX_CELL_CHARS)

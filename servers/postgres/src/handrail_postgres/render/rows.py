@@ -1,158 +1,202 @@
-"""Rows as a compact table or as JSON. A value is never changed, only quoted where it must be."""
+"""Writes rows as a compact table or as JSON. Values are quoted where needed, but never changed."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
-from json.encoder import encode_basestring
+from json.encoder import encode_basestring as json_string
 
-from handrail_core import inert
-from handrail_core.output import NOTE_ROOM, byte_size, count, table_row, take_lines
+from handrail_core import ReplyBuilder, inert
+from handrail_core.output import NOTE_ROOM, byte_size, continuation, count, note, table_row
+from handrail_postgres import type_oids
 from handrail_postgres.connection.messages import Row
-from handrail_postgres.reading import JSON_TYPES, Result, Window
+from handrail_postgres.operations.rows import Result, Window
 
 Column = Sequence[str | None]
-Format = Callable[[Result, Sequence[Row]], list[str]]
+LineWriter = Callable[[Result, Sequence[Row]], list[str]]
+"""Writes one line for each row, given the result that has their columns."""
 
-_BOOLEAN = 16
-_JSON_NUMBERS = {21, 23, 26, 700, 701}  # int2, int4, oid, float4, float8: JSON loses none of them
-# Numbers, times and UUIDs, whose text never needs quotes.
-_PLAIN = {_BOOLEAN, *_JSON_NUMBERS, 20, 1082, 1083, 1114, 1184, 1186, 1266, 1700, 2950}
-# JSON and ranges start with a bracket, but cannot pass for one of our notes.
-_BRACKETED = {*JSON_TYPES, 3904, 3906, 3908, 3910, 3912, 3926}
-_NEEDS_A_LOOK = ("||", '|"', "|[", "| ", " |", "|NULL|")
-_NOT_A_NUMBER = {"NaN", "Infinity", "-Infinity", "-0"}
-_COUNT_ROOM = 20
-_CUT = "…"
+# A JSON number holds these exactly. A bigint or a numeric could lose digits, so it is a string.
+_JSON_NUMBER_TYPES = {type_oids.SMALLINT, type_oids.INTEGER, type_oids.OID, *type_oids.FLOATS}
+_NOT_JSON_NUMBERS = {"NaN", "Infinity", "-Infinity", "-0"}
+_JSON_BOOLEANS = {"t": "true", "f": "false", None: "null"}
+_NEVER_QUOTED_TYPES = {
+    *_JSON_NUMBER_TYPES,
+    *type_oids.TIMES,
+    type_oids.BOOLEAN,
+    type_oids.BIGINT,
+    type_oids.NUMERIC,
+    type_oids.UUID,
+}
+# Values of these types may start with a bracket, but cannot look like one of our notes.
+_BRACKETED_TYPES = {*type_oids.JSONS, *type_oids.RANGES}
+# In a column's values joined by bars, these show that some value may need quotes.
+_SIGNS_OF_AMBIGUITY = ("||", '|"', "|[", "| ", " |", "|NULL|")
+_ROW_COUNT_NOTE_BYTES = 20
+_CUT_MARK = "…"
 
 
 def as_table(result: Result, window: Window) -> list[str]:
+    """Return one block of text: a header, the rows that fit, and notes."""
     header = table_row(name for name, _ in result.columns)
-    lines, notes = _fit(result, window, _table_lines, byte_size(header))
+    lines, notes = _fit_rows(result, window, _table_lines, byte_size(header))
     if not notes and len(lines) != 1:
-        notes = [f"[{count(len(lines), 'row')}]"]
+        notes = [note(count(len(lines), "row"))]
     return ["\n".join([header, *lines, *notes])]
 
 
 def as_json(result: Result, window: Window) -> list[str]:
-    """An array of objects. Notes come in a block of their own, so that the first is valid JSON."""
-    lines, notes = _fit(result, window, _json_lines, 0)
+    """Return a JSON array of objects. Each note is a separate block, so that the JSON is valid."""
+    lines, notes = _fit_rows(result, window, _json_lines, header_bytes=0)
     return ["[" + "\n".join(lines).removesuffix(",") + "]", *notes]
 
 
-def sample_rows(result: Result, longest: int, leave_out: Callable[[str], bool]) -> list[str]:
-    """A header and rows, with long values cut."""
-    kept = [not leave_out(name) for name, _ in result.columns]
-    shown = Result(list(compress(result.columns, kept)))
-    rows = [_shortened(list(compress(row, kept)), longest) for row in result.rows]
-    return [table_row(name for name, _ in shown.columns), *_table_lines(shown, rows)]
+def sample_rows(result: Result, max_chars: int, is_hidden: Callable[[str], bool]) -> list[str]:
+    """Return a table's lines with long values cut, without the columns whose name `is_hidden`."""
+    is_kept = [not is_hidden(name) for name, _ in result.columns]
+    kept = Result(list(compress(result.columns, is_kept)))
+    rows = [_cut_values(list(compress(row, is_kept)), max_chars) for row in result.rows]
+    return [table_row(name for name, _ in kept.columns), *_table_lines(kept, rows)]
 
 
-def _fit(result: Result, window: Window, write: Format, used: int) -> tuple[list[str], list[str]]:
-    """The lines that fit a reply, and the notes on what is missing."""
-    notes = [f"[{inert(result.caveat)}]"] if result.caveat else []
-    # A header that fills a reply by itself leaves the paging to the core.
-    room = max(window.max_bytes - used - sum(map(byte_size, notes)), window.max_bytes // 2)
-    # Only the first row can be huge: it is cut before it is quoted, which could multiply its size.
-    first = [_shortened(row, window.max_bytes) for row in result.rows[:1]]
-    lines = write(result, first + result.rows[1:])
-    if byte_size("\n".join(lines)) > room - (NOTE_ROOM if result.has_more else _COUNT_ROOM):
-        lines = take_lines(lines, room)
+def _fit_rows(
+    result: Result, window: Window, write_lines: LineWriter, header_bytes: int
+) -> tuple[list[str], list[str]]:
+    """Return the lines of the rows that fit a reply, and the notes on what is missing."""
+    notes = [note(result.caveat)] if result.caveat else []
+    # If the header alone nearly fills a reply, keep room for rows and let the core page the text.
+    room = max(window.max_bytes - header_bytes - sum(map(byte_size, notes)), window.max_bytes // 2)
+    # Only the first row can be huge. Cut it before quoting, which could multiply its size.
+    first_row = [_cut_values(row, window.max_bytes) for row in result.rows[:1]]
+    lines = write_lines(result, first_row + result.rows[1:])
+
+    whole = ReplyBuilder(room)
+    if not result.has_more:  # then the last note is only a short count of the rows
+        whole.bytes_left = room - _ROW_COUNT_NOTE_BYTES
+    if not whole.fits("\n".join(lines)):
+        lines = lines[: ReplyBuilder(room).add_rows(lines)]
         if lines and byte_size(lines[0]) > room - NOTE_ROOM:
-            line, note = _cut_to_fit(result, write, max(room - 2 * NOTE_ROOM, room // 4))
-            lines, notes = [line], [*notes, note]
+            row_room = max(room - 2 * NOTE_ROOM, room // 4)  # two notes may follow
+            line, cut_note = _cut_first_row(result, write_lines, row_room)
+            lines = [line]
+            notes.append(cut_note)
+
     if result.has_more or len(lines) < len(result.rows):
         reason = "limit" if len(lines) == window.limit else "the output cap"
-        notes.append(
-            f"[{count(len(lines), 'row')} shown, cut at {reason}; there are more. Narrow the query,"
-            f" or repeat it with offset={window.offset + len(lines)} (needs ORDER BY to be exact).]"
+        left = (
+            f"{count(len(lines), 'row')} shown, cut at {reason}; there are more."
+            " Narrow the query, or page it with ORDER BY to be exact"
         )
+        notes.append(continuation(left, offset=window.offset + len(lines)))
     return lines, notes
 
 
-def _cut_to_fit(result: Result, write: Format, room: int) -> tuple[str, str]:
-    """The first row with its longest values cut, and a note that says so."""
-    row, longest = result.rows[0], room
-    while byte_size(line := write(result, [_shortened(row, longest)])[0]) > room and longest > 1:
-        longest = longest * 3 // 4
-    name, length = max(
-        ((name, len(value or "")) for (name, _), value in zip(result.columns, row, strict=True)),
-        key=lambda column: column[1],
-    )
-    return line, (
-        f"[Values over {longest:,} characters are cut at {_CUT}; {inert(name)} has {length:,}."
-        f" Read on with substr(column::text, {longest + 1}).]"
+def _cut_first_row(result: Result, write_lines: LineWriter, room: int) -> tuple[str, str]:
+    """Return the first row's line with its long values cut to fit, and a note that says so."""
+    row = result.rows[0]
+    max_chars = room
+    while True:
+        [line] = write_lines(result, [_cut_values(row, max_chars)])
+        if byte_size(line) <= room or max_chars <= 1:
+            break
+        max_chars = max_chars * 3 // 4
+    lengths = [len(value or "") for value in row]
+    longest = max(lengths)
+    name, _ = result.columns[lengths.index(longest)]
+    return line, note(
+        f"Values over {max_chars:,} characters are cut at {_CUT_MARK};",
+        f"{inert(name)} has {longest:,}.",
+        f"Read on with substr(column::text, {max_chars + 1}).",
     )
 
 
-def _shortened(row: Row, longest: int) -> Row:
-    return [value[:longest] + _CUT if value and len(value) > longest else value for value in row]
+def _cut_values(row: Row, max_chars: int) -> Row:
+    """Keep exactly the first `max_chars` characters of each longer value, and mark the cut."""
+    return [
+        value[:max_chars] + _CUT_MARK if value and len(value) > max_chars else value
+        for value in row
+    ]
+
+
+def _by_column(result: Result, rows: Sequence[Row]) -> Iterable[tuple[Column, int]]:
+    """Return the values of each column, with the OID of its type."""
+    types = [type_oid for _, type_oid in result.columns]
+    return zip(zip(*rows, strict=True), types, strict=True)
 
 
 def _table_lines(result: Result, rows: Sequence[Row]) -> list[str]:
-    if not (rows and result.columns):
+    """Write each row as cells between bars."""
+    if not rows or not result.columns:
         return [""] * len(rows)
-    # Column by column, since nearly every column can be cleared at once, at the speed of C.
-    columns = zip(zip(*rows, strict=True), result.columns, strict=True)
-    cells = (
-        _table_cells(values, kind, may_forge=at == 0 and kind not in _BRACKETED)
-        for at, (values, (_, kind)) in enumerate(columns)
-    )
-    return list(map("|".join, zip(*cells, strict=True)))
+    columns = []
+    for index, (values, type_oid) in enumerate(_by_column(result, rows)):
+        # Only the start of a line can be mistaken for one of our notes.
+        quote_brackets = index == 0 and type_oid not in _BRACKETED_TYPES
+        columns.append(_table_cells(values, type_oid, quote_brackets=quote_brackets))
+    return list(map("|".join, zip(*columns, strict=True)))
 
 
-def _table_cells(values: Column, kind: int, *, may_forge: bool) -> Iterable[str]:
-    present = [value for value in values if value is not None]
-    if kind not in _PLAIN:
-        joined = f"|{'|'.join(present)}|"
-        has_bars = joined.count("|") > len(present) + 1
-        if has_bars or not joined.isprintable() or any(sign in joined for sign in _NEEDS_A_LOOK):
-            return [_table_cell(value, may_forge=may_forge) for value in values]
-    if len(present) == len(values):
-        return present
+def _table_cells(values: Column, type_oid: int, *, quote_brackets: bool) -> list[str]:
+    """Return the cells of one column."""
+    if type_oid not in _NEVER_QUOTED_TYPES and _may_need_quotes(values):
+        return [_table_cell(value, quote_brackets=quote_brackets) for value in values]
     return ["NULL" if value is None else value for value in values]
 
 
-def _table_cell(value: str | None, *, may_forge: bool) -> str:
+def _may_need_quotes(values: Column) -> bool:
+    """Check a whole column at once, which is much quicker than checking each value."""
+    texts = [value for value in values if value is not None]
+    joined = f"|{'|'.join(texts)}|"
+    holds_a_bar = joined.count("|") > len(texts) + 1
+    is_ambiguous = any(sign in joined for sign in _SIGNS_OF_AMBIGUITY)
+    return holds_a_bar or is_ambiguous or not joined.isprintable()
+
+
+def _table_cell(value: str | None, *, quote_brackets: bool) -> str:
+    """Return a value as it is, or as a JSON string if the bare text could be misread."""
     if value is None:
         return "NULL"
     if not value.isprintable():
         return inert(value)
-    is_unclear = value in ("", "NULL") or "|" in value or value[0] == '"' or value[-1] == " "
-    return (
-        encode_basestring(value)
-        if is_unclear or (may_forge and value.lstrip()[0] == "[")
-        else value
-    )
+    if value in ("", "NULL") or "|" in value or value.startswith('"') or value.endswith(" "):
+        return json_string(value)
+    if quote_brackets and value.lstrip().startswith("["):
+        return json_string(value)
+    return value
 
 
 def _json_lines(result: Result, rows: Sequence[Row]) -> list[str]:
-    if not (rows and result.columns):
+    """Write each row as a JSON object, followed by a comma."""
+    if not rows or not result.columns:
         return ["{},"] * len(rows)
-    keys = (encode_basestring(name).replace("%", "%%") for name in _distinct(result))
+    keys = (json_string(name).replace("%", "%%") for name in _unique_names(result))
     template = "{" + ",".join(f"{key}:%s" for key in keys) + "},"
-    columns = zip(zip(*rows, strict=True), result.columns, strict=True)
-    cells = (_json_cells(values, kind) for values, (_, kind) in columns)
-    return [template % row for row in zip(*cells, strict=True)]
+    columns = [_json_cells(values, type_oid) for values, type_oid in _by_column(result, rows)]
+    return [template % cells for cells in zip(*columns, strict=True)]
 
 
-def _json_cells(values: Column, kind: int) -> Iterable[str]:
-    if kind == _BOOLEAN:
-        return [{"t": "true", "f": "false", None: "null"}[value] for value in values]
-    if kind in _JSON_NUMBERS:
-        return [
-            f'"{value}"' if value in _NOT_A_NUMBER or _CUT in (value or "") else value or "null"
-            for value in values
-        ]
-    return ["null" if value is None else encode_basestring(value) for value in values]
+def _json_cells(values: Column, type_oid: int) -> list[str]:
+    """Return the JSON text of each value of one column."""
+    if type_oid == type_oids.BOOLEAN:
+        return [_JSON_BOOLEANS[value] for value in values]
+    write = _json_number if type_oid in _JSON_NUMBER_TYPES else json_string
+    return ["null" if value is None else write(value) for value in values]
 
 
-def _distinct(result: Result) -> list[str]:
-    """The columns' names as keys: a second `id` becomes `id_2`."""
-    names = [name for name, _ in result.columns]
-    taken, keys = set(names), dict[str, None]()
-    for name in names:
-        key, number = name, 1
-        while key in keys or (key != name and key in taken):
+def _json_number(text: str) -> str:
+    """Return a number's text as it is, or in quotes if JSON has no such number."""
+    return f'"{text}"' if text in _NOT_JSON_NUMBERS or _CUT_MARK in text else text
+
+
+def _unique_names(result: Result) -> list[str]:
+    """Return the columns' names with no repeats: a second `id` becomes `id_2`."""
+    real_names = {name for name, _ in result.columns}
+    used: set[str] = set()
+    unique = []
+    for name, _ in result.columns:
+        key = name
+        number = 1
+        while key in used or (key != name and key in real_names):
             number += 1
             key = f"{name}_{number}"
-        keys[key] = None
-    return list(keys)
+        used.add(key)
+        unique.append(key)
+    return unique

@@ -1,21 +1,25 @@
-"""A schema in the most depth that fits: in detail, a line for each table, or as a map."""
+"""Writes the reply of `describe_schema`, with as much detail as fits."""
 
 import functools
 import json
 import re
 from collections.abc import Iterator
 
-from handrail_core.output import byte_size, count
+from handrail_core.output import byte_size, count, escape_unprintable, note, shorten
 from handrail_core.redaction import names_a_secret
 from handrail_postgres.connection.session import Record
-from handrail_postgres.render.map import schema_map
+from handrail_postgres.operations.schema import Description
+from handrail_postgres.render.overview import overview
 from handrail_postgres.render.rows import sample_rows
-from handrail_postgres.render.text import escaped, one_line
-from handrail_postgres.schema import Description
-from handrail_postgres.sqltext import clip
+from handrail_postgres.render.text import sql_on_one_line
 
-_KINDS = {"v": "view", "m": "materialized view", "f": "foreign table"}
-_SHORT_TYPES = {
+# The one-letter codes are those of pg_class.relkind and pg_constraint.contype.
+_KIND_NAMES = {"v": "view", "m": "materialized view", "f": "foreign table"}
+_VIEW_KINDS = ("v", "m")
+_PARTITIONED = "p"
+_KEY_NAMES = {"p": "PK", "u": "UNIQUE"}
+
+_SHORT_TYPE_NAMES = {
     r"\b(timestamp|time)(\(\d\))? with time zone": r"\1tz\2",
     r" without time zone": "",
     r"\bcharacter varying\b": "varchar",
@@ -25,175 +29,235 @@ _SHORT_TYPES = {
     r"\bdouble precision\b": "float8",
 }
 _SECTIONS = ("indexes", "constraints", "referenced_by", "triggers", "policies", "children")
-_LEGEND = "[? may be NULL, -> foreign key, ~ estimate."
-_LONGEST_COMMENT = 200
-_LONGEST_VALUE = 40
-_MOST_VALUES = 16
-_MOST_COMMON = 4
-_COMMON_SHARE = 0.3
-_MOST_ITEMS = 40
+_LEGEND = "? may be NULL, -> foreign key, ~ estimate."
+_MAX_COMMENT_CHARS = 200
+_MAX_VALUE_CHARS = 40
+_MAX_LISTED_VALUES = 16
+_MAX_COMMON_VALUES = 4
+_MIN_COMMON_SHARE = 0.3
+_MAX_ITEMS = 40
 
 
-def describe(found: Description, max_bytes: int, databases: list[str]) -> str:
-    head = list(_database(found.database)) if found.database else []
-    if head and len(databases) > 1:
-        head.append(f"[Pass database to choose from: {', '.join(databases)}.]")
-    for body in _depths(found):
-        text = "\n".join([*head, *body])
-        if byte_size(text) <= max_bytes or (len(found.relations) == 1 and not found.database):
+def describe(found: Description, max_bytes: int, database_names: list[str]) -> str:
+    """Return the most detailed description that fits, or an overview of names if none does."""
+    heading = list(_database_lines(found.database)) if found.database else []
+    if heading and len(database_names) > 1:
+        heading.append(f"[Pass database to choose from: {', '.join(database_names)}.]")
+    # One table that was asked for is always shown in full. The core pages it if it is too long.
+    is_one_table = len(found.relations) == 1 and not found.database
+    for lines in _candidates(found):
+        text = "\n".join([*heading, *lines])
+        if is_one_table or byte_size(text) <= max_bytes:
             return text
-    return schema_map(head, found, max_bytes)
+    return overview(heading, found, max_bytes)
 
 
-def _depths(found: Description) -> Iterator[list[str]]:
+def _candidates(found: Description) -> Iterator[list[str]]:
+    """Yield the lines of each possible description, from the most detailed to the shortest."""
     if not all("columns" in table for table in found.relations):
         return
-    types, functions = list(map(_type, found.types)), list(map(_function, found.functions))
+    types = [_type_line(one) for one in found.types]
     if not found.database and all("indexes" in table for table in found.relations):
-        details = [line for table in found.relations for line in _detail(table, found)]
-        bodies = [_function(function, with_body=True) for function in found.functions]
-        yield [*details, *types, *bodies, *([f"{_LEGEND}]"] if details else [])]
-    tables = [_summary(table) for table in found.relations] or ["There are no tables or views."]
-    note = f"{_LEGEND} Pass table for indexes, defaults, definitions and typical values.]"
-    yield [*tables, *types, *functions, note]
+        details = [line for table in found.relations for line in _table_details(table, found)]
+        bodies = [_function_text(function, with_body=True) for function in found.functions]
+        legend = [note(_LEGEND)] if details else []
+        yield [*details, *types, *bodies, *legend]
+
+    tables = [_table_line(table) for table in found.relations] or ["There are no tables or views."]
+    functions = [_function_text(function) for function in found.functions]
+    last_note = note(_LEGEND, "Pass table for indexes, defaults, definitions and typical values.")
+    yield [*tables, *types, *functions, last_note]
+
     left_out = f"[{count(len(functions), 'function')} not listed: pass a name or a glob as table.]"
-    yield [*tables, *types, left_out, note]
+    yield [*tables, *types, left_out, last_note]
 
 
-def _database(database: Record) -> Iterator[str]:
-    extensions = ", ".join(database["extensions"])
-    yield escaped(
+def _database_lines(database: Record) -> Iterator[str]:
+    """Yield a line about the database, and one for each schema that has a comment."""
+    line = (
         f"Database {database['name']}, PostgreSQL {database['version']},"
         f" time zone {database['time_zone']}"
-        + (f", extensions: {extensions}" if extensions else "")
     )
-    for name, comment in list((database["schema_comments"] or {}).items())[:_MOST_ITEMS]:
-        yield f"schema {escaped(name)}{_comment(comment, _LONGEST_COMMENT)}"
+    if database["extensions"]:
+        line += f", extensions: {', '.join(database['extensions'])}"
+    yield escape_unprintable(line)
+    comments = database["schema_comments"] or {}
+    for name, comment in list(comments.items())[:_MAX_ITEMS]:
+        yield f"schema {escape_unprintable(name)}{_comment(comment)}"
 
 
-def _summary(table: Record) -> str:
-    columns = (
-        _column(column, table) + _comment(column["comment"], _LONGEST_COMMENT)
-        for column in table["columns"]
-    )
-    return f"{_title(table, _LONGEST_COMMENT)}: {', '.join([*columns, *_long_keys(table)])}"
+def _table_line(table: Record) -> str:
+    """Return a table or view on one line, with its columns and keys."""
+    columns = [_column(column, table) + _comment(column["comment"]) for column in table["columns"]]
+    items = ", ".join([*columns, *_multi_column_keys(table)])
+    return f"{_table_title(table)}{_comment(table['comment'])}: {items}"
 
 
-def _detail(table: Record, found: Description) -> Iterator[str]:
-    yield _title(table, None)
+def _table_details(table: Record, found: Description) -> Iterator[str]:
+    """Yield the full description of a table or view, with a line for each column."""
+    yield _table_title(table) + _comment(table["comment"], whole=True)
     for column in table["columns"]:
-        default = (table["defaults"] or {}).get(column["name"])
-        statistics = (table["statistics"] or {}).get(column["name"])
-        typical = "" if _is_secret(column["name"]) else _typical(statistics, table["rows"])
-        line = _column(column, table) + (f" {one_line(default)}" if default else "")
-        yield f" {line}{_comment(column['comment'], None)}{typical and f'; {typical}'}"
-    yield from (f" {key}" for key in _long_keys(table))
+        yield f" {_column_details(column, table)}"
+    for key in _multi_column_keys(table):
+        yield f" {key}"
     for section in _SECTIONS:
-        if items := [one_line(item).replace(" btree (", " (") for item in table[section]]:
-            if len(items) > _MOST_ITEMS:
-                items[_MOST_ITEMS // 2 : -_MOST_ITEMS // 2] = [f"({len(items) - _MOST_ITEMS} more)"]
-            title = "partitions" if section == "children" and table["kind"] == "p" else section
-            yield f" {title.replace('_', ' ')}: {'; '.join(items)}"
+        if table[section]:
+            yield f" {_section_line(table, section)}"
     if table["definition"]:
-        yield f" definition: {one_line(table['definition'])}"
-    if (sample := found.samples.get(table["oid"])) and sample.rows:
+        yield f" definition: {sql_on_one_line(table['definition'])}"
+    sample = found.samples.get(table["oid"])
+    if sample and sample.rows:
         yield " some rows:"
-        yield from (f"  {line}" for line in sample_rows(sample, _LONGEST_VALUE, _is_secret))
+        for line in sample_rows(sample, _MAX_VALUE_CHARS, _is_secret):
+            yield f"  {line}"
 
 
-def _title(table: Record, longest_comment: int | None) -> str:
-    parts = [part for part in table["partitions"] if part["kind"] != "p"]
-    facts = [
-        _KINDS.get(table["kind"]),
-        table["server"] and f"on {table['server']}",
-        table["rows"] is not None and f"~{count(table['rows'], 'row')}",
-        table["partition_key"]
-        and (count(len(parts), "partition") + " " if parts else "partitioned ")
-        + f"by {table['partition_key']}",
-        any("on_partitions" in key for key in table["keys"])
-        and "keys are on some or all partitions",
-        table["parents"] and f"child of {', '.join(table['parents'])}",
-        table["row_security"] and "row security",
-        not table["populated"] and "not populated",
-        not table["readable"] and "no access",
-    ]
-    about = ", ".join(fact for fact in facts if fact)
-    title = escaped(table["sql_name"] + (f" ({about})" if about else ""))
-    return title + _comment(table["comment"], longest_comment)
+def _column_details(column: Record, table: Record) -> str:
+    """Return a column with its default, its comment and its typical values."""
+    name = column["name"]
+    line = _column(column, table)
+    if default := (table["defaults"] or {}).get(name):
+        line += f" {sql_on_one_line(default)}"
+    line += _comment(column["comment"], whole=True)
+    statistics = (table["statistics"] or {}).get(name)
+    if statistics and not _is_secret(name):
+        line = "; ".join([line, *_typical_values(statistics, table["rows"])])
+    return line
+
+
+def _section_line(table: Record, section: str) -> str:
+    """Return one list of a table's details, such as its indexes. A long list loses its middle."""
+    items = [sql_on_one_line(item).replace(" btree (", " (") for item in table[section]]
+    if len(items) > _MAX_ITEMS:
+        half = _MAX_ITEMS // 2
+        items = [*items[:half], f"({len(items) - _MAX_ITEMS} more)", *items[-half:]]
+    title = section.replace("_", " ")
+    if section == "children" and table["kind"] == _PARTITIONED:
+        title = "partitions"
+    return f"{title}: {'; '.join(items)}"
+
+
+def _table_title(table: Record) -> str:
+    """Return a table's name, with its kind, size and other facts in brackets."""
+    facts = ", ".join(_table_facts(table))
+    return escape_unprintable(f"{table['sql_name']} ({facts})" if facts else table["sql_name"])
+
+
+def _table_facts(table: Record) -> Iterator[str]:
+    """Yield the short facts that follow a table's name."""
+    if table["kind"] in _KIND_NAMES:
+        yield _KIND_NAMES[table["kind"]]
+    if table["server"]:
+        yield f"on {table['server']}"
+    if table["rows"] is not None:
+        yield f"~{count(table['rows'], 'row')}"
+    if table["partition_key"]:
+        leaves = [part for part in table["partitions"] if part["kind"] != _PARTITIONED]
+        partitions = count(len(leaves), "partition") if leaves else "partitioned"
+        yield f"{partitions} by {table['partition_key']}"
+    if any("on_partitions" in key for key in table["keys"]):
+        yield "keys are on some or all partitions"
+    if table["parents"]:
+        yield f"child of {', '.join(table['parents'])}"
+    if table["row_security"]:
+        yield "row security"
+    if not table["populated"]:
+        yield "not populated"
+    if not table["readable"]:
+        yield "no access"
 
 
 def _column(column: Record, table: Record) -> str:
+    """Return a column's name, its type and its one-column keys, such as `id int PK`."""
+    type_name = _shorten_types(column["type"])
     # A view does not record which of its columns can be NULL.
-    optional = "?" if not column["required"] and table["kind"] not in "vm" else ""
-    marks = (_key(key) for key in table["keys"] if key["columns"] == [column["name"]])
-    return escaped(" ".join([column["name"], _short(column["type"]) + optional, *marks]))
+    if not column["required"] and table["kind"] not in _VIEW_KINDS:
+        type_name += "?"
+    keys = [_key(key) for key in table["keys"] if key["columns"] == [column["name"]]]
+    return escape_unprintable(" ".join([column["name"], type_name, *keys]))
 
 
-def _long_keys(table: Record) -> list[str]:
-    return [escaped(_key(key)) for key in table["keys"] if len(key["columns"]) > 1]
+def _multi_column_keys(table: Record) -> list[str]:
+    """Return the keys that span several columns, and so are not shown beside one."""
+    return [escape_unprintable(_key(key)) for key in table["keys"] if len(key["columns"]) > 1]
 
 
 def _key(key: Record) -> str:
-    columns = f"({', '.join(key['columns'])})" if len(key["columns"]) > 1 else ""
-    if key["kind"] != "f":
-        return ("PK" if key["kind"] == "p" else "UNIQUE") + columns
-    targets = ", ".join(key["target_columns"])
-    return f"{columns}->{key['target']}" + (f"({targets})" if columns else f".{targets}")
+    """Return a key as `PK`, `UNIQUE(a, b)`, `->orders.id` or `(a, b)->orders(x, y)`."""
+    is_multi_column = len(key["columns"]) > 1
+    columns = f"({', '.join(key['columns'])})" if is_multi_column else ""
+    if key["kind"] in _KEY_NAMES:
+        return _KEY_NAMES[key["kind"]] + columns
+    target_columns = ", ".join(key["target_columns"])
+    if is_multi_column:
+        return f"{columns}->{key['target']}({target_columns})"
+    return f"->{key['target']}.{target_columns}"
 
 
-def _typical(statistics: Record | None, rows: int | None) -> str:
-    if not statistics:
-        return ""
-    common, bounds = statistics["common"] or [], statistics["bounds"] or []
-    distinct = statistics["distinct"]  # a negative one is a share of the rows
-    distinct = round(distinct if distinct >= 0 else -distinct * (rows or 0))
-    facts = []
-    if 0 < distinct == len(common) + len(bounds) <= _MOST_VALUES:
-        facts.append(f"values {', '.join(map(_value, common + bounds))}")
-    elif common and (statistics["common_share"] > _COMMON_SHARE or not bounds):
-        facts.append(f"~{distinct:,} values, often {', '.join(map(_value, common[:_MOST_COMMON]))}")
+def _typical_values(statistics: Record, table_rows: int | None) -> Iterator[str]:
+    """Yield what the planner's statistics say about a column's values and its share of NULLs."""
+    common = statistics["common"] or []
+    bounds = statistics["bounds"] or []
+    distinct = statistics["distinct"]
+    if distinct < 0:  # pg_stats then gives a share of the rows
+        distinct = -distinct * (table_rows or 0)
+    distinct = round(distinct)
+
+    lists_every_value = distinct == len(common) + len(bounds)
+    if lists_every_value and 0 < distinct <= _MAX_LISTED_VALUES:
+        yield f"values {', '.join(map(_value, common + bounds))}"
+    elif common and (statistics["common_share"] > _MIN_COMMON_SHARE or not bounds):
+        yield f"~{distinct:,} values, often {', '.join(map(_value, common[:_MAX_COMMON_VALUES]))}"
     elif bounds:
-        facts.append(f"about {_value(bounds[0])} to {_value(bounds[-1])}")
+        yield f"about {_value(bounds[0])} to {_value(bounds[-1])}"
     if statistics["nulls"]:
-        facts.append(f"{100 * statistics['nulls']:.3g}% NULL")
-    return "; ".join(facts)
+        yield f"{100 * statistics['nulls']:.3g}% NULL"
 
 
 def _is_secret(column: str) -> bool:
-    """Whether a column's values should stay out of a description that nobody asked them for."""
+    """Return whether a column is named like a secret or its hash, so its values stay hidden."""
     return names_a_secret(re.sub(r'(_?(hash|digest))?"?$', "", column))
 
 
 def _value(text: str) -> str:
-    is_number = re.fullmatch(r"-?[\d.]+", text)
-    return clip(text, _LONGEST_VALUE) if is_number else _quoted(clip(text, _LONGEST_VALUE))
+    """Return a typical value, shortened, and quoted unless it is a number."""
+    short = shorten(text, _MAX_VALUE_CHARS)
+    return short if re.fullmatch(r"-?[\d.]+", text) else _quoted(short)
 
 
-def _type(kind: Record) -> str:
-    definition = one_line(kind["definition"] or "")
-    title = f"{kind['kind']} {escaped(kind['sql_name'])}"
-    return f"{title}{_comment(kind['comment'], _LONGEST_COMMENT)}: {definition}"
+def _type_line(record: Record) -> str:
+    """Return an enum, a domain, a range or a composite type, with its definition."""
+    title = f"{record['kind']} {escape_unprintable(record['sql_name'])}"
+    return f"{title}{_comment(record['comment'])}: {sql_on_one_line(record['definition'] or '')}"
 
 
-def _function(function: Record, *, with_body: bool = False) -> str:
+def _function_text(function: Record, *, with_body: bool = False) -> str:
+    """Return a function's signature and comment, and the lines of its body if asked."""
     kind = "aggregate" if function["is_aggregate"] else "function"
-    signature = _short(f"({function['arguments']}) returns {function['result']}")
-    line = one_line(f"{kind} {function['sql_name']}{signature}")
-    line += _comment(function["comment"], None if with_body else _LONGEST_COMMENT)
-    body = (function["body"] or "").splitlines() if with_body else ()
-    return "\n".join([line, *(f" | {one_line(row)}" for row in body if row.strip())])
+    signature = _shorten_types(f"({function['arguments']}) returns {function['result']}")
+    title = sql_on_one_line(f"{kind} {function['sql_name']}{signature}")
+    lines = [title + _comment(function["comment"], whole=with_body)]
+    if with_body and function["body"]:
+        body = function["body"].splitlines()
+        lines += [f" | {sql_on_one_line(line)}" for line in body if line.strip()]
+    return "\n".join(lines)
 
 
 @functools.lru_cache
-def _short(types: str) -> str:
-    for long, short in _SHORT_TYPES.items():
-        types = re.sub(long, short, types)
-    return types
+def _shorten_types(text: str) -> str:
+    """Replace long type names with their aliases, such as `varchar` for `character varying`."""
+    for pattern, alias in _SHORT_TYPE_NAMES.items():
+        text = re.sub(pattern, alias, text)
+    return text
 
 
-def _comment(text: str | None, longest: int | None) -> str:
-    return f" {_quoted(clip(text, longest or len(text)))}" if text else ""
+def _comment(text: str | None, *, whole: bool = False) -> str:
+    """Return a space and the quoted comment, or an empty string if there is none."""
+    if not text:
+        return ""
+    return " " + _quoted(text if whole else shorten(text, _MAX_COMMENT_CHARS))
 
 
 def _quoted(text: str) -> str:
-    return escaped(json.dumps(text, ensure_ascii=False))
+    """Return text as a JSON string that holds only printable characters."""
+    return escape_unprintable(json.dumps(text, ensure_ascii=False))

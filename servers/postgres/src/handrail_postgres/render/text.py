@@ -1,19 +1,13 @@
-"""Text from the database, made fit to stand in a line of ours."""
+"""Makes SQL from the database fit on one line of a reply."""
 
 import re
 
-from handrail_core import inert
+from handrail_core.output import escape_unprintable
 
-_QUOTED_OR_SPACE = re.compile(r"""('[^']*'|"[^"]*")|\s+""")
-
-
-def one_line(sql: str) -> str:
-    """SQL without its layout. What stands in quotes is kept, with any line break spelt out."""
-    return escaped(_QUOTED_OR_SPACE.sub(lambda found: found[1] or " ", sql).strip())
+_QUOTED_OR_SPACE = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*")|\s+""")
 
 
-def escaped(text: str) -> str:
-    """As `inert`, for names and definitions, which bring their own quotes."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else inert(char)[1:-1] for char in text)
+def sql_on_one_line(sql: str) -> str:
+    """Collapse the whitespace in SQL. Quoted text stays exact, with its line breaks escaped."""
+    collapsed = _QUOTED_OR_SPACE.sub(lambda found: found["quoted"] or " ", sql)
+    return escape_unprintable(collapsed.strip())

@@ -1,4 +1,5 @@
--- What a transaction starts from. This runs on the user's search path, so every name is qualified.
+-- Returns the facts that the guard needs about this transaction, and sets its timeouts.
+-- It runs on the user's search path, so every name is qualified.
 SELECT pg_catalog.json_build_object(
         'search_path', pg_catalog.current_setting('search_path'),
         'schemas', pg_catalog.current_schemas(true),
@@ -6,13 +7,14 @@ SELECT pg_catalog.json_build_object(
         'superuser', pg_catalog.current_setting('is_superuser')::pg_catalog.bool,
         'encoding', pg_catalog.current_setting('server_encoding'),
         'server_started', pg_catalog.pg_postmaster_start_time(),
-        -- The same for as long as no transaction commits. A standby's snapshot omits running ones.
+        -- This changes whenever a transaction commits. A standby's snapshot is not enough to show
+        -- that, so its replay position is added.
         'commits',
         pg_catalog.concat(pg_catalog.pg_current_snapshot(), pg_catalog.pg_last_wal_replay_lsn())
     ),
     pg_catalog.set_config('statement_timeout', $1, true),
     pg_catalog.set_config('lock_timeout', $2, true),
-    -- The server must read a statement's strings as the guard does; and no reply shows a notice.
+    -- The server must read strings as the guard does. Notices are off, since no reply shows them.
     pg_catalog.set_config('standard_conforming_strings', 'on', true),
     pg_catalog.set_config('client_encoding', 'UTF8', true),
     pg_catalog.set_config('client_min_messages', 'error', true)

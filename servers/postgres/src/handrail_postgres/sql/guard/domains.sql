@@ -1,4 +1,4 @@
--- Every domain that users have defined, as the meanings of OID 0.
+-- The checks of every domain that users have defined. OID 0 stands for "any type".
 SELECT 0 AS oid, n.nspname AS schema, t.typname AS name, c.conbin::text AS tree
 FROM pg_constraint c
 JOIN pg_type t ON t.oid = c.contypid

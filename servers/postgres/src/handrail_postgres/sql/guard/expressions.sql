@@ -1,4 +1,4 @@
--- Every partition key and index that has an expression, as the meanings of OID 0.
+-- The expressions of every partition key and index. OID 0 stands for "any table".
 SELECT 0 AS oid, n.nspname AS schema, c.relname AS name, tree
 FROM (
     SELECT partrelid, partexprs::text FROM pg_partitioned_table

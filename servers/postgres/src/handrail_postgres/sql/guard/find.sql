@@ -1,6 +1,8 @@
--- What the OIDs $1, and the names $2 in the schemas $3, stand for now. `query` is the file that
--- reads an object's definition, and `version` changes whenever that file's row for it would: no
--- row of a catalog is replaced without getting a new xmin. With no version, it is read anew.
+-- Finds the objects that have the OIDs $1, or the names $2 in the schemas $3.
+-- `query` names the file that reads an object's definition. `version` changes whenever the
+-- definition does, because every changed catalog row gets a new xmin. An object with no version
+-- is read again after each commit. OIDs from 16384 on belong to users and extensions.
+-- `hooks` is one version for all the casts and operator class functions that users have added.
 WITH hooks (version) AS MATERIALIZED (
     SELECT hashtextextended(concat(
         ARRAY(SELECT xmin FROM pg_cast WHERE oid >= 16384),
@@ -23,8 +25,8 @@ FROM (
     FROM (SELECT xmin, * FROM pg_operator WHERE oid >= 16384 OFFSET 0) users_own
     WHERE oid = ANY ($1) OR oprname = ANY ($2)
     UNION ALL
-    -- A table's rule, policies, indexes, constraints, statistics and children all depend on it,
-    -- and each records that afresh when it is altered.
+    -- A table's rule, policies, indexes, constraints, statistics and children each have a row in
+    -- pg_depend, which is replaced when they are altered.
     SELECT 'relations', oid, relnamespace, relname,
         CASE WHEN relkind <> 'f' AND relname NOT IN ('pg_stats', 'pg_statistic') THEN concat(
             xmin, relrowsecurity AND row_security_active(oid),
@@ -41,6 +43,7 @@ FROM (
     FROM pg_type t
     WHERE (oid = ANY ($1) OR typname = ANY ($2)) AND oid::bigint >= 16384
     UNION ALL
+    -- OID 0 stands for a whole group of objects. Namespace 11 is pg_catalog.
     VALUES ('built_in_types', 0::oid, 11::oid, ''::name, (TABLE hooks)),
         ('domains', 0, 11, '', NULL), ('expressions', 0, 11, '', NULL)
 ) objects (query, oid, namespace, name, version)

@@ -1,3 +1,5 @@
+-- All that the guard needs to judge the functions with the OIDs $1: their language, volatility,
+-- body and settings, and the other functions, operators and types that they use.
 SELECT p.oid, l.lanname AS language,
     p.provolatile = 'v' AS volatile,
     p.provolatile = 'i' AS immutable,

@@ -1,3 +1,5 @@
+-- All that reading the tables or views with the OIDs $1 can run: view definitions, row security
+-- policies, child tables, foreign data wrappers, CHECK constraints and index expressions.
 SELECT c.oid, c.relkind AS kind, c.reltype AS row_type,
     CASE WHEN c.oid < 16384 THEN ARRAY(
         SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum
@@ -27,7 +29,8 @@ SELECT c.oid, c.relkind AS kind, c.reltype AS row_type,
         UNION ALL SELECT partexprs::text FROM pg_partitioned_table
             WHERE partrelid = ANY (ARRAY(SELECT pg_partition_ancestors(c.oid)::oid))
     ) own (tree)) AS planned,
-    -- A scan tests rows against its index's predicate, of which a query need imply only one arm.
+    -- A scan may test rows against a partial index's whole predicate, even if the query implies
+    -- only one side of an OR in it.
     (SELECT string_agg(indpred::text, ' ') FROM pg_index
      WHERE indrelid = c.oid AND indpred::text ~ ':boolop (or|not) ') AS rechecked
 FROM pg_class c

@@ -1,3 +1,4 @@
+-- Lists the secret columns of the catalog that have values in pg_stats.
 -- ANALYZE copies values of the catalogs' secret columns into the statistics.
 SELECT attname
 FROM pg_stats

@@ -1,3 +1,5 @@
+-- For the types with the OIDs $1: the types that they are made of, their domain checks, their
+-- casts, and the functions that handle their values.
 SELECT t.oid,
     ARRAY[t.typbasetype, t.typelem]
         || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)
@@ -10,7 +12,7 @@ SELECT t.oid,
         SELECT castfunc FROM pg_cast
         WHERE oid >= 16384 AND ARRAY[castsource, casttarget] && ARRAY[t.oid, t.typarray]
     ) AS casts,
-    -- What prints, compares and hashes a value, and what to_json() would call.
+    -- The functions that print, compare and hash a value, and the cast that to_json() would call.
     ARRAY(
         SELECT function FROM (
             SELECT unnest(ARRAY[t.typinput, t.typoutput, t.typmodin, t.typmodout]::oid[])

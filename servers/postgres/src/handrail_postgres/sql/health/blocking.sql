@@ -1,3 +1,4 @@
+-- Each session that waits for a lock, with each session that blocks it.
 SELECT waiter.pid,
     date_trunc('second', clock_timestamp() - waiter.query_start) AS waiting,
     waiter.query,

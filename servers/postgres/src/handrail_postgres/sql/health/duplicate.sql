@@ -1,4 +1,5 @@
--- An index is redundant beside an equal one, or beside a B-tree that starts with its columns.
+-- Redundant indexes: those equal to another, or whose columns are the first of another B-tree.
+-- Of two equal indexes, the one to keep is the unique, primary, wider or older one.
 WITH indexes AS (
     SELECT indexrelid, indrelid, relam, relpages, relispartition, indisunique, indisprimary,
         indisexclusion, indkey::int2[] AS stored,

@@ -1,3 +1,4 @@
+-- Other clients' transactions that have been open for more than a second, the oldest first.
 SELECT pid, datname AS database, usename AS user, state,
     date_trunc('second', clock_timestamp() - xact_start) AS open_for,
     wait_event, query

@@ -1,3 +1,4 @@
+-- How far behind each replica and each replication slot is, and this server if it is a standby.
 WITH wal (position) AS (
     SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END
 )

@@ -1,3 +1,4 @@
+-- Sequences that have used more than 75% of their range.
 -- A sequence ends at its own limit, or sooner at that of a narrower column that it feeds.
 WITH fed (sequence, relation, number) AS (
     SELECT objid, refobjid, refobjsubid FROM pg_depend

@@ -1,3 +1,4 @@
+-- Foreign keys whose columns are not the first columns of any index, the largest table first.
 SELECT k.conrelid::regclass AS table,
     (SELECT string_agg(quote_ident(attname), ', ' ORDER BY array_position(k.conkey, attnum))
      FROM pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)) AS columns,

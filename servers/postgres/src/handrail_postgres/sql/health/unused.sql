@@ -1,3 +1,4 @@
+-- Indexes that were never scanned and enforce no constraint, the largest first.
 -- Sizes come from relpages, since pg_relation_size() would wait behind a lock.
 SELECT i.indexrelid::regclass AS index, i.indrelid::regclass AS table,
     pg_size_pretty(c.relpages * current_setting('block_size')::bigint) AS size

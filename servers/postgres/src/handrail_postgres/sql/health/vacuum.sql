@@ -1,4 +1,4 @@
--- Past the default thresholds of autovacuum, and by enough rows to matter.
+-- Tables that are past autovacuum's default thresholds, by enough rows to matter.
 SELECT relid::regclass AS table, n_live_tup AS live_rows, n_dead_tup AS dead_rows,
     n_mod_since_analyze AS changed_since_analyze,
     date_trunc('second', greatest(last_vacuum, last_autovacuum)) AS last_vacuum,

@@ -1,4 +1,5 @@
--- This database always; other databases and tables once autovacuum should have frozen them.
+-- How close transaction IDs are to wrapping around. This database is always listed. Other
+-- databases and tables are listed once autovacuum should have frozen them.
 WITH ages (kind, name, age, always) AS (
     SELECT 'database', datname::text, greatest(age(datfrozenxid), mxid_age(datminmxid)),
         datname = current_database()

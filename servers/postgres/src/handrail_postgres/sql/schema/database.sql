@@ -1,3 +1,4 @@
+-- The database's name, version, time zone, extensions and schema comments.
 SELECT current_database() AS name,
     split_part(current_setting('server_version'), ' ', 1) AS version,
     current_setting('TimeZone') AS time_zone,

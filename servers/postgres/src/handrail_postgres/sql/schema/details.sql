@@ -1,3 +1,5 @@
+-- For the given tables and views: their definition, defaults, statistics, indexes, constraints,
+-- incoming foreign keys, triggers, policies and children.
 SELECT c.oid::bigint,
     CASE WHEN c.relkind IN ('v', 'm') THEN pg_get_viewdef(c.oid, true) END AS definition,
     (SELECT json_object_agg(quote_ident(attname), CASE
@@ -7,7 +9,7 @@ SELECT c.oid::bigint,
         END)
      FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
      WHERE attrelid = c.oid AND attnum > 0) AS defaults,
-    -- Never of the system's own tables, some of whose values are secret.
+    -- Statistics of the system's own tables are left out, because some of their values are secret.
     (SELECT json_object_agg(quote_ident(attname), json_build_object(
             'nulls', null_frac,
             'distinct', n_distinct,

@@ -1,4 +1,4 @@
--- Users' own functions that a query can call.
+-- The functions that users have defined and a query can call. Those in `with_body` get their body.
 SELECT p.oid::bigint, n.nspname AS schema, p.proname AS name,
     CASE WHEN pg_function_is_visible(p.oid) THEN '' ELSE quote_ident(n.nspname) || '.' END
         || quote_ident(p.proname) AS sql_name,

@@ -1,3 +1,4 @@
+-- Every table and view, with its estimated rows. `root` is set for a partition.
 -- Nothing here takes a lock on a table, so a migration in progress cannot hold it up.
 SELECT c.oid::bigint, n.nspname AS schema, c.relname AS name, c.oid::regclass AS sql_name,
     c.relkind AS kind, c.relnatts AS width,

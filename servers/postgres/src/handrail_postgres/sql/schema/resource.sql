@@ -1,4 +1,5 @@
--- As information_schema.columns names the types, but for materialized views too.
+-- One relation's columns, with types named as in information_schema.columns. Unlike that view,
+-- it also works for materialized views.
 SELECT attname AS column_name,
     CASE
         WHEN base.typelem <> 0 AND base.typlen = -1 THEN 'ARRAY'

@@ -1,3 +1,4 @@
+-- The columns of the given tables and views, and the facts that follow each one's name.
 SELECT c.oid::bigint, obj_description(c.oid, 'pg_class') AS comment,
     c.relrowsecurity AS row_security, c.relispopulated AS populated,
     has_schema_privilege(c.relnamespace, 'USAGE') AND has_any_column_privilege(c.oid, 'SELECT')

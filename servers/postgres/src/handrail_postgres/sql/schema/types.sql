@@ -1,3 +1,4 @@
+-- The enums, domains, ranges and composite types that users have defined outside extensions.
 SELECT ARRAY[t.oid, t.typarray]::bigint[] AS oids, n.nspname AS schema, t.typname AS name,
     format_type(t.oid, NULL) AS sql_name, obj_description(t.oid, 'pg_type') AS comment,
     CASE t.typtype WHEN 'e' THEN 'enum' WHEN 'd' THEN 'domain' WHEN 'r' THEN 'range' ELSE 'type' END

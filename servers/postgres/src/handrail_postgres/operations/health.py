@@ -1,36 +1,40 @@
-"""The checks of a database's health. Each is a query in sql/health that returns what is wrong."""
+"""Checks a database's health. Each check is a query in sql/health that lists problems."""
 
 from dataclasses import dataclass, field
 
 from handrail_postgres.connection.session import Record, Session
-from handrail_postgres.sqltext import load
+from handrail_postgres.sqltext import load_query
 
 
 @dataclass(frozen=True)
 class Check:
-    """One query, and what to make of its rows."""
+    """One health check: the name of its query, and how to present its rows."""
 
     query: str
     title: str
     advice: str = ""
-    sees_others: bool = False
-    """It reads other sessions' details, which only some roles may."""
+    reads_other_sessions: bool = False
+    """Whether it needs the details of other sessions, which only some roles may read."""
     extension: str = ""
+    """The extension that it needs, if any."""
 
 
 @dataclass
 class Finding:
-    """What a check found, or why it could not look."""
+    """The rows that a check found."""
 
     check: Check
     rows: list[Record] = field(default_factory=list)
     obstacle: str = ""
+    """Why the check could not run, or could see only a part."""
 
 
 CHECKS = {
     "activity": (
-        Check("blocking", "Blocked queries", "The blocker must end first.", sees_others=True),
-        Check("long", "Queries and transactions open for over a second", sees_others=True),
+        Check(
+            "blocking", "Blocked queries", "The blocker must end first.", reads_other_sessions=True
+        ),
+        Check("long", "Queries and transactions open for over a second", reads_other_sessions=True),
         Check("connections", "Connections"),
     ),
     "statements": (
@@ -38,7 +42,7 @@ CHECKS = {
             "statements",
             "Slowest statements, by total time",
             "explain_query shows why.",
-            sees_others=True,
+            reads_other_sessions=True,
             extension="pg_stat_statements",
         ),
     ),
@@ -53,27 +57,33 @@ CHECKS = {
         Check("wraparound", "Wraparound", "Writes stop at 100%. Run VACUUM (FREEZE) well before."),
     ),
     "sequences": (Check("sequences", "Sequences past 75% of their range"),),
-    "replication": (Check("replication", "Replication lag and slots", sees_others=True),),
+    "replication": (Check("replication", "Replication lag and slots", reads_other_sessions=True),),
 }
 
-_SEES_OTHERS = "SELECT pg_has_role('pg_read_all_stats', 'USAGE') AS granted"
+_CAN_READ_OTHER_SESSIONS = "SELECT pg_has_role('pg_read_all_stats', 'USAGE') AS granted"
 
 
 def subject_of(check: Check) -> str:
+    """Return the key of `CHECKS` that a check belongs to."""
     return next(subject for subject, checks in CHECKS.items() if check in checks)
 
 
 async def run_check(session: Session, check: Check) -> Finding:
-    finding, sql = Finding(check), load(f"health/{check.query}")
+    """Run one check. If an extension or a privilege is missing, the finding says so."""
+    finding = Finding(check)
+    sql = load_query(f"health/{check.query}")
     if check.extension:
-        if not (schema := await session.extension_schema(check.extension)):
+        schema = await session.extension_schema(check.extension)
+        if not schema:
             finding.obstacle = (
                 f"it needs {check.extension} in shared_preload_libraries,"
                 f" and CREATE EXTENSION {check.extension}."
             )
             return finding
         sql = sql.format(schema=schema)
-    if check.sees_others and not (await session.catalog(_SEES_OTHERS))[0]["granted"]:
-        finding.obstacle = "this role sees only its own sessions; GRANT pg_monitor shows all."
-    finding.rows = await session.catalog(sql)
+    if check.reads_other_sessions:
+        [privilege] = await session.query_catalog(_CAN_READ_OTHER_SESSIONS)
+        if not privilege["granted"]:
+            finding.obstacle = "this role sees only its own sessions; GRANT pg_monitor shows all."
+    finding.rows = await session.query_catalog(sql)
     return finding

@@ -1,6 +1,6 @@
-"""Connection strings as people paste them, read into libpq's keywords.
+"""Parses connection strings, in the forms that people paste, into libpq's keywords.
 
-No error here quotes a part of the string that may be the password.
+No error message here quotes a part of the string that could be the password.
 """
 
 import re
@@ -60,7 +60,7 @@ _SYNONYMS = {
     "username": "user",
 }
 # These tune another driver's pool, cache or socket, and change neither a result nor its safety.
-_IRRELEVANT = re.compile(
+_IGNORED = re.compile(
     r"pgbouncer|supa|connection_limit|pool(_\w+|er|ing)?|(tcp)?keepalives?(_\w+)?|tcp_user_timeout"
     r"|(socket|login)_?timeout|(prepared_)?statement_cache_\w+|prepared_statements"
     r"|preparethreshold|default_query_exec_mode|binary_parameters|rewritebatchedinserts"
@@ -69,76 +69,95 @@ _IRRELEVANT = re.compile(
     r"|(connection|command|idle_in_transaction_session)?_?timeout|m(in|ax)(imum)?poolsize"
 )
 _KEYWORDS = {*VARIABLES, *SETTINGS, "ssl", "sslpassword"}
-_SHOWN = ("host", "hostaddr", "dbname", "user")
+_SHOWN_IN_REPLIES = ("host", "hostaddr", "dbname", "user")
 
-_SCHEME = re.compile(r"(jdbc:)?(?:postgres(?:ql)?|postgis|pgsql)(?:\+\w+)?://", re.IGNORECASE)
+_SCHEME = re.compile(
+    r"(?P<jdbc>jdbc:)?(?:postgres(?:ql)?|postgis|pgsql)(?:\+\w+)?://", re.IGNORECASE
+)
 _PARAMETER = re.compile(r"[?&](\w+)=")
-_ADDRESS = re.compile(r"(?:\[([^\]]+)\]|([^:\[\]]*))(?::(\d*))?")
+_ADDRESS = re.compile(r"(?:\[(?P<ipv6>[^\]]+)\]|(?P<host>[^:\[\]]*))(?::(?P<port>\d*))?")
+# libpq's `key=value` or `key='quoted value'`.
 _PAIR = re.compile(r"\s*(\w+)\s*=\s*(?:'((?:\\.|[^\\'])*)'|((?:\\.|[^\\\s'])(?:\\.|\S)*|$))")
+# .NET's `Key=value;`, where the value may be in double or single quotes.
 _DOTNET_PAIR = re.compile(r"""\s*(\w[\w ]*?)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^;]*?))\s*(?:;|$)""")
 _IS_DOTNET = re.compile(r"(host|server|database|user ?(id|name))\s*=\s*[^\s;]*;", re.IGNORECASE)
-_FORMS = "Write postgresql://user:password@host:5432/database, or host=... dbname=... user=..."
+_FORMS_HINT = "Write postgresql://user:password@host:5432/database, or host=... dbname=... user=..."
 
 
 def split_name(given: str) -> tuple[str, str]:
-    """`sales=postgresql://...` as its name and its URL. The name is empty if there is none."""
+    """Split `sales=postgresql://...` into name and connection string. The name may be empty."""
     name, _, rest = given.strip().partition("=")
-    is_url = _SCHEME.match(_unwrap(rest))
-    is_named = re.fullmatch(r"[\w.-]+", name) and not _is_keyword(name)
-    return (name, rest) if is_named and (is_url or _PAIR.match(_unwrap(rest))) else ("", given)
+    is_name = re.fullmatch(r"[\w.-]+", name) and not _is_keyword(name)
+    if is_name and (_SCHEME.match(_unwrap(rest)) or _PAIR.match(_unwrap(rest))):
+        return name, rest
+    return "", given
 
 
 def parse(given: str) -> Keywords:
-    """A URL, libpq's `key=value` form, or .NET's `Key=value;` form."""
+    """Return the keywords of a URL, of libpq's `key=value` form or of .NET's `Key=value;` form."""
     text = _unwrap(given)
-    if not (scheme := _SCHEME.match(text)):
+    scheme = _SCHEME.match(text)
+    if not scheme:
         pairs = _parse_dotnet(text) if _IS_DOTNET.match(text) else _parse_pairs(text)
-        return _normalise(pairs, may_quote_keys=False)  # a password may hold a space
-    keywords = _normalise(
-        _parse_url(text[scheme.end() :], is_jdbc=bool(scheme[1])), may_quote_keys=True
-    )
-    if scheme[1] and keywords.get("ssl") == "true":  # JDBC verifies, where libpq only encrypts
+        # An unknown key could be the second half of a password that holds a space.
+        return _normalise(pairs, may_quote_keys=False)
+    is_jdbc = scheme["jdbc"] is not None
+    keywords = _normalise(_parse_url(text[scheme.end() :], is_jdbc=is_jdbc), may_quote_keys=True)
+    if is_jdbc and keywords.get("ssl") == "true":  # JDBC verifies, where libpq only encrypts
         keywords.setdefault("sslmode", "verify-full")
     return keywords
 
 
+def remove_backslashes(value: str) -> str:
+    """Undo libpq's escaping, in which a backslash protects the next character."""
+    return re.sub(r"\\(.)", r"\1", value)
+
+
 def _unwrap(text: str) -> str:
-    """Take off what a dashboard's copy button or a `.env` file adds."""
+    """Remove the `psql` command and the quotes that a dashboard or a `.env` file may add."""
     text = text.strip().removeprefix("psql ").strip()
     return text[1:-1] if text[:1] in ("'", '"') and text.endswith(text[0]) else text
 
 
 def _parse_url(text: str, *, is_jdbc: bool) -> Keywords:
-    # A password may hold a raw `@`, `/`, `?` or `#`, and a parameter's value an `@`. So the
-    # credentials end at the last `@` before the first parameter that we know.
+    """Return the keywords of a URL whose scheme has been removed."""
+    # A password may hold a raw `@`, `/`, `?` or `#`, and a parameter's value may hold an `@`.
+    # So the credentials end at the last `@` before the first parameter that we know.
     known = (found.start() for found in _PARAMETER.finditer(text) if _is_keyword(found[1]))
-    credentials = text[: next(known, None)].rpartition("@")[0]
+    first_parameter = next(known, len(text))
+    credentials, _, _ = text[:first_parameter].rpartition("@")
     user, _, password = credentials.partition(":")
-    if "/" in user:  # that `@` stands in the database's name
+    if "/" in user:  # that `@` is part of the database's name
         credentials = user = password = ""
     location, _, query = text.removeprefix(f"{credentials}@").partition("?")
     addresses, _, database = location.partition("/")
 
-    found = [_ADDRESS.fullmatch(address) for address in addresses.split(",")]
-    if not all(found):
-        raise InvalidInputError("the URL's host or port is malformed.", _FORMS)
+    hosts, ports = [], []
+    for address in addresses.split(","):
+        parts = _ADDRESS.fullmatch(address)
+        if not parts:
+            raise InvalidInputError("the URL's host or port is malformed.", _FORMS_HINT)
+        hosts.append(parts["ipv6"] or parts["host"])
+        ports.append(parts["port"] or "")
     keywords = {
         "user": user,
         "password": password,
-        "host": ",".join(address[1] or address[2] for address in found if address),
-        "port": ",".join(address[3] or "" for address in found if address),
+        "host": ",".join(hosts),
+        "port": ",".join(ports),
         "dbname": database.removesuffix("/"),
     }
     for parameter in filter(None, query.split("&")):
         key, equals, value = parameter.partition("=")
-        is_form_encoded = is_jdbc or key == "options"
-        keywords[key] = (
-            (value.replace("+", " ") if is_form_encoded else value) if equals else "true"
-        )
+        if not equals:
+            value = "true"
+        elif is_jdbc or key == "options":  # these are form-encoded, with `+` for a space
+            value = value.replace("+", " ")
+        keywords[key] = value
     return {key: _decode(value) for key, value in keywords.items()}
 
 
 def _decode(text: str) -> str:
+    """Undo percent-encoding. Text that was clearly not encoded is returned unchanged."""
     try:
         return unquote(text, errors="strict")
     except UnicodeDecodeError:  # a raw `%`
@@ -146,36 +165,44 @@ def _decode(text: str) -> str:
 
 
 def _parse_pairs(text: str) -> Keywords:
-    keywords, position = {}, 0
+    """Return the keywords of libpq's `host=db dbname=shop` form."""
+    keywords = {}
+    position = 0
     while position < len(text):
-        if not (pair := _PAIR.match(text, position)):
-            raise InvalidInputError("the connection string is not one for PostgreSQL.", _FORMS)
-        keywords[pair[1]] = re.sub(r"\\(.)", r"\1", pair[2] or pair[3] or "")
+        pair = _PAIR.match(text, position)
+        if not pair:
+            raise InvalidInputError("the connection string is not one for PostgreSQL.", _FORMS_HINT)
+        key, quoted, bare = pair.groups("")
+        keywords[key] = remove_backslashes(quoted or bare)
         position = pair.end()
     return keywords
 
 
 def _parse_dotnet(text: str) -> Keywords:
+    """Return the keywords of .NET's `Host=db;Database=shop` form."""
     if _DOTNET_PAIR.sub("", text).strip():
-        raise InvalidInputError("the connection string is not one for PostgreSQL.", _FORMS)
+        raise InvalidInputError("the connection string is not one for PostgreSQL.", _FORMS_HINT)
     return {key.replace(" ", ""): "".join(value) for key, *value in _DOTNET_PAIR.findall(text)}
 
 
 def _is_keyword(key: str) -> bool:
+    """Return whether we know this key, even if only as one to ignore."""
     key = key.lower()
-    return key in _KEYWORDS or key in _SYNONYMS or _IRRELEVANT.fullmatch(key) is not None
+    return key in _KEYWORDS or key in _SYNONYMS or _IGNORED.fullmatch(key) is not None
 
 
 def _normalise(given: Keywords, *, may_quote_keys: bool) -> Keywords:
+    """Rename synonyms to libpq's keywords, drop ignored ones, and refuse unknown ones."""
     keywords = {}
     for key, value in given.items():
-        if not _is_keyword(key):  # to pass over a misspelt `sslmode` would weaken TLS
+        if not _is_keyword(key):  # ignoring a misspelt `sslmode` would weaken TLS
             hint = suggest(key, sorted(_KEYWORDS))
             which = f" {key!r}" if may_quote_keys and key.isidentifier() else ""
             raise InvalidInputError(f"the connection string has an unknown parameter{which}.", hint)
         name = _SYNONYMS.get(key.lower(), key.lower())
-        if name in _SHOWN and re.search(r"(?i)(password|pwd)\s*=", value):  # a wrong separator
-            raise InvalidInputError(f"the connection's {name} runs on into its password.", _FORMS)
+        # After a wrong separator, the password would end up in a value that replies show.
+        if name in _SHOWN_IN_REPLIES and re.search(r"(?i)(password|pwd)\s*=", value):
+            raise InvalidInputError(f"the connection's {name} contains its password.", _FORMS_HINT)
         if value and name in _KEYWORDS:
             keywords[name] = value
     return keywords

@@ -1,4 +1,4 @@
-"""The databases that the server may reach, each resolved as libpq would."""
+"""Finds the configured databases, and fills in their defaults as libpq would."""
 
 import configparser
 import getpass
@@ -10,11 +10,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from handrail_core import InvalidInputError
-from handrail_postgres.connection import tls, urls
-from handrail_postgres.connection.urls import Keywords
+from handrail_postgres.dsn import tls, urls
+from handrail_postgres.dsn.urls import Keywords
 
-_NAMES_A_SERVER = ("PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE")
-_LAST_PORT = 65_535
+_SERVER_VARIABLES = ("PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE")
+_MAX_PORT = 65_535
+_DEFAULT_PORT = 5432
+# One setting inside the `options` keyword: `-c name=value` or `--name=value`.
 _OPTION = re.compile(r"(?:-c\s*|--)([\w.-]+)=((?:\\.|\S)*)")
 
 
@@ -27,16 +29,18 @@ class Target:
 
     @property
     def hosts(self) -> list[str]:
+        """The host names, addresses or socket folders to try, in order."""
         given = self.keywords.get("hostaddr") or self.keywords.get("host", "")
         return [host for host in given.split(",") if host]
 
     @property
     def ports(self) -> list[int]:
-        return [int(port or 5432) for port in self.keywords.get("port", "").split(",")]
+        """The port of each host, or one port for all of them."""
+        return [int(port or _DEFAULT_PORT) for port in self.keywords.get("port", "").split(",")]
 
     @property
     def origin(self) -> str:
-        """The start of a resource's URI: who and where, with no password."""
+        """The user, host and port as the start of a URI. It never holds the password."""
         host = next((host for host in self.hosts if not host.startswith("/")), "localhost")
         host = f"[{host}]" if ":" in host else host
         port = f":{self.ports[0]}" if "port" in self.keywords else ""
@@ -44,10 +48,10 @@ class Target:
 
     @property
     def secrets(self) -> list[str]:
-        """What to mask.
+        """The passwords that must be masked in replies and logs.
 
-        Not a password that is also the user's, database's or host's name: those are shown, and
-        a mask in their place would give it away. No error or log is built from the password.
+        A password that equals the user, database or host name is left out. Those names are shown
+        in replies, so a mask in their place would reveal the password.
         """
         shown = {self.keywords["user"], self.keywords["dbname"], self.name, "postgres", *self.hosts}
         given = (self.keywords.get(key, "") for key in ("password", "sslpassword"))
@@ -55,38 +59,48 @@ class Target:
 
     @property
     def settings(self) -> dict[str, str]:
-        """Made in each transaction, since PgBouncer refuses them at start-up."""
-        options = _OPTION.findall(self.keywords.get("options", ""))
-        return {
-            **{key: self.keywords[key] for key in urls.SETTINGS if key in self.keywords},
-            **{key.replace("-", "_"): re.sub(r"\\(.)", r"\1", value) for key, value in options},
-        }
+        """The server settings that the connection string asks for.
+
+        They are set in each transaction, because PgBouncer refuses them at start-up.
+        """
+        settings = {key: self.keywords[key] for key in urls.SETTINGS if key in self.keywords}
+        for name, value in _OPTION.findall(self.keywords.get("options", "")):
+            settings[name.replace("-", "_")] = urls.remove_backslashes(value)
+        return settings
 
     @property
-    def startup(self) -> dict[str, str]:
-        """What the first message carries. Options that set nothing tell a proxy where to route."""
-        startup = {"application_name": self.keywords.get("application_name", "handrail-postgres")}
+    def startup_parameters(self) -> dict[str, str]:
+        """The parameters that are sent when a connection opens."""
+        application = self.keywords.get("application_name", "handrail-postgres")
+        parameters = {"application_name": application}
+        # The part of `options` that is not a setting tells a proxy where to route the connection.
         if routing := _OPTION.sub("", self.keywords.get("options", "")).strip():
-            startup["options"] = routing
-        return startup
+            parameters["options"] = routing
+        return parameters
 
 
 def find_targets(given: Sequence[str]) -> list[Target]:
-    """The databases on the command line, or else the one in the environment."""
-    if not (given := [text for text in given if text.strip()]):
-        given = [os.environ.get("DATABASE_URL", "").strip()]
-        if not given[0] and not any(map(os.environ.get, _NAMES_A_SERVER)):
+    """Return a target for each connection string, or the one that the environment names."""
+    strings = [text for text in given if text.strip()]
+    if not strings:
+        url = os.environ.get("DATABASE_URL", "").strip()
+        if not url and not any(os.environ.get(name) for name in _SERVER_VARIABLES):
             raise InvalidInputError(
                 "no database was named.",
                 "Pass its URL, or set DATABASE_URL, or PGHOST and libpq's other variables.",
             )
-    targets = [_resolve(*urls.split_name(text)) for text in given]
+        strings = [url]
+    targets = [_resolve(*urls.split_name(text)) for text in strings]
     if len({target.name for target in targets}) < len(targets):
-        raise InvalidInputError("two databases have one name.", "Give each as NAME=URL.")
+        raise InvalidInputError("two databases have the same name.", "Give each as NAME=URL.")
     return targets
 
 
 def _resolve(name: str, text: str) -> Target:
+    """Build a target from a connection string.
+
+    What the string leaves out comes from the service file, and then from the environment.
+    """
     keywords = tls.translate_ssl_flag(urls.parse(text))
     defaults = {key: os.environ.get(variable, "") for key, variable in urls.VARIABLES.items()}
     if service := keywords.get("service") or defaults["service"]:
@@ -99,17 +113,18 @@ def _resolve(name: str, text: str) -> Target:
     for key, form in (("port", r"[\d,]*"), ("connect_timeout", r"\d*")):
         if not re.fullmatch(form, keywords.get(key, ""), re.ASCII):
             raise InvalidInputError(f"the connection's {key} is not a number.")
-    target = Target(name or keywords["dbname"], tls.settle(keywords))
-    if max(target.ports) > _LAST_PORT:
-        raise InvalidInputError(f"the connection's port is over {_LAST_PORT}.")
+    target = Target(name or keywords["dbname"], tls.choose_mode(keywords))
+    if max(target.ports) > _MAX_PORT:
+        raise InvalidInputError(f"the connection's port is over {_MAX_PORT}.")
     return target
 
 
 def _read_service(service: str) -> Keywords:
+    """Return the keywords of one section of libpq's service file."""
     path = Path(os.environ.get("PGSERVICEFILE") or "~/.pg_service.conf").expanduser()
     services = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         services.read(path, encoding="utf-8-sig")
         return dict(services[service])
-    except (configparser.Error, KeyError):  # the first quotes lines, which hold passwords
+    except (configparser.Error, KeyError):  # the parser's message could quote a password
         raise InvalidInputError(f"{path} does not define the service {service!r}.") from None

@@ -1,4 +1,4 @@
-"""PostgreSQL's and the driver's errors in our vocabulary."""
+"""Maps the errors of PostgreSQL and of the asyncpg driver to Handrail's errors."""
 
 import ssl
 
@@ -14,8 +14,9 @@ from handrail_core import (
     TooLargeError,
     UnavailableError,
 )
-from handrail_postgres.connection.targets import Target
-from handrail_postgres.sqltext import clip, dialect_hint, point_at, slip_hint
+from handrail_core.output import shorten
+from handrail_postgres.dsn.targets import Target
+from handrail_postgres.sqltext import dialect_hint, mistake_hint, point_at
 
 DRIVER_ERRORS = (
     asyncpg.PostgresError,
@@ -24,9 +25,10 @@ DRIVER_ERRORS = (
     OSError,
 )
 
-_LONGEST_PART = 1_000
-# By SQLSTATE, or by its class: the first two characters.
-_STATES: dict[str, tuple[type[HandrailError], str]] = {
+_MAX_PART_CHARS = 1_000
+_SYNTAX_OR_ACCESS_CLASS = "42"
+# The error to raise and its hint, by SQLSTATE or by its class (the first two characters).
+_BY_SQLSTATE: dict[str, tuple[type[HandrailError], str]] = {
     "08": (UnavailableError, "Try again."),
     "25006": (DeniedError, "This server only reads."),
     "40": (ConflictError, "Try again."),
@@ -44,39 +46,46 @@ _STATES: dict[str, tuple[type[HandrailError], str]] = {
 
 
 def is_disconnection(error: Exception) -> bool:
-    """Whether the server is away, rather than unwilling."""
+    """Return whether the server could not be reached, as opposed to refusing the request."""
     if isinstance(error, ssl.SSLError | FileNotFoundError | asyncpg.ClientConfigurationError):
         return False
     if isinstance(error, asyncpg.PostgresError):
+        # Class 08 is a connection failure, and 57P is a shutdown or a restart.
         return str(error.sqlstate).startswith(("08", "57P"))
     return True
 
 
-def says_later(error: Exception) -> bool:
-    """Whether the server is starting up, or has no connection to spare."""
+def is_temporary_refusal(error: Exception) -> bool:
+    """Return whether the server is still starting, or has no free connection."""
     return isinstance(error, asyncpg.CannotConnectNowError | asyncpg.TooManyConnectionsError)
 
 
 def from_statement(error: Exception) -> HandrailError:
-    """What psql would show: the message, the place, the detail and the hint."""
+    """Map a failed statement to an error that shows what psql would: message, place and hint."""
     if not isinstance(error, asyncpg.PostgresError):
         return UnavailableError(f"the connection was lost: {error}", "Try again.")
     state = str(error.sqlstate)
-    kind, advice = _STATES.get(state) or _STATES.get(state[:2]) or (InvalidInputError, "")
-    parts = [
-        error.args[0],
-        error.position and error.query and point_at(error.query, int(error.position)),
-        error.detail and f"Detail: {error.detail}",
-        error.context and f"Context: {error.context}",
-    ]
-    problem = "\n".join(clip(part, _LONGEST_PART) for part in parts if part)
+    state_class = state[:2]
+    kind, advice = _BY_SQLSTATE.get(state) or _BY_SQLSTATE.get(state_class, (InvalidInputError, ""))
+
+    parts = [error.args[0]]
+    if error.position and error.query:
+        parts.append(point_at(error.query, int(error.position)))
+    if error.detail:
+        parts.append(f"Detail: {error.detail}")
+    if error.context:
+        parts.append(f"Context: {error.context}")
+    problem = "\n".join(shorten(part, _MAX_PART_CHARS) for part in parts if part)
+
     hint = error.hint or advice
-    if state.startswith("42") and kind is not DeniedError and not error.context:
-        hint = slip_hint(problem) or hint or dialect_hint(error.query or "")
-    return kind(problem, clip(hint, _LONGEST_PART))
+    # An error with a context comes from inside a function, not from the caller's own text.
+    if state_class == _SYNTAX_OR_ACCESS_CLASS and kind is not DeniedError and not error.context:
+        hint = mistake_hint(problem) or hint or dialect_hint(error.query or "")
+    return kind(problem, shorten(hint, _MAX_PART_CHARS))
 
 
 def from_connecting(error: Exception, target: Target) -> HandrailError:
+    """Map a failure to connect to an error that names the database and what to check."""
     where = f"{target.name} ({target.origin.removeprefix('postgres://')})"
     reason = str(error).partition("\n")[0].rstrip(".") or "no answer in time"
     problem = f"cannot connect to {where}: {reason}."

@@ -1,0 +1,1 @@
+"""Reads connection strings (DSNs) and libpq's variables. Nothing here connects to a database."""

@@ -1,0 +1,1 @@
+"""What the tools can ask of a database: queries, schemas, plans and health checks."""
