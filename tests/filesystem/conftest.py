@@ -9,8 +9,8 @@ from mcp import Client
 
 from handrail_core import Options, Root
 from handrail_core.files.workspace import Policy, Workspace
-from handrail_filesystem.journal import Journal
 from handrail_filesystem.server import create_server
+from handrail_filesystem.write.journal import Journal
 
 
 @pytest.fixture(autouse=True)

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from handrail_core import HandrailError, Jail, NotFoundError, Root
 from handrail_core.calls import begin_call
 from handrail_core.text.editing import Edit
-from handrail_filesystem import journal as journal_module
-from handrail_filesystem.changing import Writer
-from handrail_filesystem.journal import Journal
-from handrail_filesystem.undoing import history, undo
+from handrail_filesystem.write import journal as journal_module
+from handrail_filesystem.write.journal import Journal
+from handrail_filesystem.write.operations import Writer
+from handrail_filesystem.write.undo import list_changes, undo_change
 from tests.filesystem.support import edits, fill, snapshot
 from tests.support.clients import call, refused
 
@@ -129,9 +129,9 @@ def test_any_changes_then_as_many_undos_give_the_same_bytes(content, steps):
                 action(*arguments, **flags)
             except HandrailError:
                 assert snapshot(root) == state
-            states += [state] * (len(list(history(writer))) - len(states))
+            states += [state] * (len(list(list_changes(writer))) - len(states))
         for state in reversed(states):
-            undo(writer)
+            undo_change(writer)
             assert snapshot(root) == state
 
 
@@ -255,7 +255,7 @@ async def test_the_journal_is_private_and_bounded(serve, root, tmp_path):
 
 async def test_old_changes_expire(client, monkeypatch):
     await call(client, "write_file", path="a", content="")
-    later = time.time() + journal_module.LONGEST_KEPT + 1
+    later = time.time() + journal_module.MAX_AGE_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
     await call(client, "write_file", path="b", content="")
     assert "create a" not in await call(client, "undo", history=True)
@@ -267,12 +267,12 @@ async def test_callers_and_other_folders_have_their_own_history(root, tmp_path):
         here, there = (Writer(Jail([Root(str(at))]), journal) for at in (root, tmp_path / "other"))
         with begin_call(60, "ada"):
             here.write("f", "hers")
-            assert not list(history(there))
+            assert not list(list_changes(there))
         for stranger in ("", "bob"):
             with begin_call(60, stranger), pytest.raises(NotFoundError):
-                undo(here, number=1)
+                undo_change(here, number=1)
         with begin_call(60, "ada"):
-            assert undo(here).action == "create"
+            assert undo_change(here).action == "create"
 
 
 async def test_a_journal_that_cannot_be_used_stops_changes_but_not_reads(serve, root, tmp_path):

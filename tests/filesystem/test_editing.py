@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from handrail_core import HandrailError
 from handrail_core.text.decoding import Encoding
 from handrail_core.text.editing import Edit, apply_edits
-from handrail_filesystem.diffs import unified_diff
+from handrail_filesystem.write.diff import unified_diff
 from tests.filesystem.support import PNG, edits, fill
 from tests.support.clients import call, refused
 

@@ -32,8 +32,8 @@ os.write = write_half
 """
 NO_JAIL = """
 from handrail_filesystem.tools import reading
-reading.details = lambda jail, path: open(path).read()
-reading.listings.details_text = str
+reading.read_details = lambda jail, path: open(path).read()
+reading.files.details_text = str
 """
 FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))"
 

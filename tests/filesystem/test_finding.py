@@ -15,8 +15,10 @@ from handrail_core import Root
 from handrail_core.calls import TimeBudget
 from handrail_core.files.walk import Walker
 from handrail_core.files.workspace import Workspace
-from handrail_filesystem import sweep, textfile
-from handrail_filesystem.grep import Haystack, Matcher
+from handrail_filesystem.read import textfile
+from handrail_filesystem.search import scan
+from handrail_filesystem.search.lines import SearchableFile
+from handrail_filesystem.search.matcher import Matcher
 from tests.filesystem.support import PNG, fill
 from tests.support.clients import call, refused
 
@@ -143,7 +145,7 @@ def test_grep_agrees_with_a_line_by_line_search(content, pattern):
     blocks = [line.encode() for line in re.findall("(?:[^\n]*\n){1,3}|[^\n]+", content)]
     matcher = Matcher(pattern, literal=False, ignore_case=False)
     expected = [pair for pair in enumerate(content.splitlines(), 1) if re.search(pattern, pair[1])]
-    assert list(Haystack("f", blocks.__iter__, TimeBudget()).matches(matcher)) == expected
+    assert list(SearchableFile("f", blocks.__iter__, TimeBudget()).matches(matcher)) == expected
 
 
 @pytest.mark.parametrize(
@@ -185,8 +187,8 @@ async def test_a_word_has_edges_in_any_alphabet(client, root, pattern, lines):
 )
 async def test_a_folder_gives_what_its_files_give_one_by_one(serve, root, monkeypatch, pattern):
     """Small files are searched together, and none may change what is found in another."""
-    monkeypatch.setattr(sweep, "FILES_AT_ONCE", 5)
-    monkeypatch.setattr(sweep, "BATCH_FILES", 12)
+    monkeypatch.setattr(scan, "FILES_AT_ONCE", 5)
+    monkeypatch.setattr(scan, "MAX_BATCH_FILES", 12)
     chance, files = random.Random(pattern), {}
     for number in range(80):
         content = "".join(chance.choices("aab. \n" + "é" * (number % 7 == 0), k=number % 9))
@@ -217,12 +219,12 @@ async def test_an_accent_is_found_in_either_form(client, root, form, pattern):
 
 def test_a_folder_that_goes_in_mid_search_is_noted(root, monkeypatch):
     """The walker goes back for a large file, and must then open the later folder again."""
-    monkeypatch.setattr(sweep, "FILES_AT_ONCE", 1)
-    monkeypatch.setattr(sweep, "BATCH_FILES", 1)
+    monkeypatch.setattr(scan, "FILES_AT_ONCE", 1)
+    monkeypatch.setattr(scan, "MAX_BATCH_FILES", 1)
     fill(root, {"a/large": "x" * textfile.SAMPLE_BYTES, "b/1": "x", "b/2": "x", "c/3": "x"})
     found = []
     with Workspace([Root(str(root))]).walk(".") as walker:
-        for file in sweep.Sweep(walker, Matcher("x", literal=True, ignore_case=False), None):
+        for file in scan.FolderScan(walker, Matcher("x", literal=True, ignore_case=False), None):
             found.append(file.path)
             shutil.rmtree(root / "b", ignore_errors=True)
     assert found == ["a/large", "b/1", "c/3"]
@@ -239,7 +241,7 @@ async def test_greps_own_operators_are_pointed_out(client, root):
 
 
 async def test_a_match_across_the_pieces_of_a_huge_line(client, root):
-    fill(root, {"f": "x" * (textfile.LONGEST_BLOCK - 3) + "needle" + "x" * 99_999 + "\nneedle\n"})
+    fill(root, {"f": "x" * (textfile.MAX_BLOCK_BYTES - 3) + "needle" + "x" * 99_999 + "\nneedle\n"})
     assert await call(client, "grep", pattern="needle", output="count") == "f:2"
 
 

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from mcp import MCPError
 from mcp.types import ResourceTemplateReference
 
-from handrail_filesystem import textfile
-from handrail_filesystem.reading import read_page, read_tail
-from handrail_filesystem.textfile import TextFile
+from handrail_filesystem.read import textfile
+from handrail_filesystem.read.pages import read_page, read_tail
+from handrail_filesystem.read.textfile import TextFile
+from handrail_filesystem.sizes import Size
 from tests.filesystem.support import PNG, fill
 from tests.support.clients import call, refused
 
@@ -117,12 +118,12 @@ def test_ranges_agree_with_slices_across_blocks(lines, codec, ending, offset, li
     text = TextFile(io.BytesIO(joined(lines).replace("\n", ending).encode(codec)))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(textfile, "SAMPLE", 7)
-        patch.setattr(textfile, "LONGEST_BLOCK", 16)
+        patch.setattr(textfile, "MAX_BLOCK_BYTES", 16)
         text._undecided = False
-        assert read_tail(text, 9999, offset).text == joined(lines[-offset:])
+        assert read_tail(text, Size(9999), offset).text == joined(lines[-offset:])
         if offset <= len(lines):
             expected = joined(lines[offset - 1 :][: limit or None])
-            assert read_page(text, 9999, offset, limit).text == expected
+            assert read_page(text, Size(9999), offset, limit).text == expected
 
 
 async def test_several_files_share_the_room(serve, root):
@@ -130,7 +131,7 @@ async def test_several_files_share_the_room(serve, root):
     async with serve(max_output=5000) as client:
         text = await call(client, "read_multiple_files", paths=["big", "gone", "small"])
         assert 4000 < len(text) <= 5000
-        assert "Use read_text_file with offset=" in text
+        assert "Continue with read_text_file offset=" in text
         assert "[gone: Not found" in text
         assert text.endswith("[small: 1 line]\n[big: 1 line]")
         assert "gone" in await refused(client, "read_multiple_files", paths=["lost", "gone"])

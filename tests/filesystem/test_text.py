@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_core.text.decoding import SAMPLE_BYTES, detect, to_utf8
-from handrail_filesystem.textfile import TextFile
+from handrail_filesystem.read.textfile import TextFile
 
 
 def read(data):

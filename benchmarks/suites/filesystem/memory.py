@@ -28,7 +28,7 @@ def many_files(report, root, start):
             os.link(original, path)
     with start(top) as our:
         assert our.call("search_files", path=".", pattern="*_499999.*") == "file_499999.txt"
-        assert "more. Continue" in our.call("search_files", path=".", pattern="*")
+        assert "more results. Continue" in our.call("search_files", path=".", pattern="*")
         assert "more at the top" in our.call("directory_tree", path=".")
         assert "500,000 files" in our.call("list_directory_with_sizes", path=".", sortBy="size")
         assert our.call("grep", pattern="absent") == "[No matches in 500,000 files.]"

@@ -1,4 +1,4 @@
-"""All that the model sees."""
+"""Puts the filesystem server together from its tools and resources."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -6,26 +6,30 @@ from contextlib import asynccontextmanager, closing
 from handrail_core import Options, Server
 from handrail_core.files.workspace import Workspace
 from handrail_filesystem.client_roots import ClientRoots
-from handrail_filesystem.journal import Journal
-from handrail_filesystem.tools.changing import add_changing_tools
-from handrail_filesystem.tools.finding import add_listing_tools, add_walking_tools
-from handrail_filesystem.tools.reading import add_reading_tools
-from handrail_filesystem.tools.resources import FileServer, add_resources
+from handrail_filesystem.tools import listing, reading, resources, searching, writing
+from handrail_filesystem.write.journal import Journal
 
 
 def create_server(workspace: Workspace, journal: Journal, options: Options) -> Server:
+    """Return a server for the directories of `workspace`. It closes `journal` when it stops."""
+
     @asynccontextmanager
-    async def lifespan(_: object) -> AsyncIterator[None]:
+    async def close_journal(_server: object) -> AsyncIterator[None]:
         with closing(journal):
             yield
 
-    # The arguments are the ceiling, and over HTTP a client's roots are a stranger's wish.
-    asks_client = not (workspace.roots or options.remote)
-    middleware = [ClientRoots(workspace)] if asks_client else []
-    server = FileServer("filesystem", options, lifespan=lifespan, middleware=middleware)
-    add_reading_tools(server, workspace)
-    add_listing_tools(server, workspace)
-    add_walking_tools(server, workspace)
-    add_changing_tools(server, workspace, journal)
-    add_resources(server, workspace)
+    # A client may never widen the directories that were named, or choose any over HTTP.
+    uses_client_roots = not workspace.roots and not options.remote
+    server = Server(
+        "filesystem",
+        options,
+        lifespan=close_journal,
+        middleware=[ClientRoots(workspace)] if uses_client_roots else [],
+        media_type_of=resources.media_type_of,
+    )
+    reading.register(server, workspace)
+    listing.register(server, workspace)
+    searching.register(server, workspace)
+    writing.register(server, workspace, journal)
+    resources.register(server, workspace)
     return server

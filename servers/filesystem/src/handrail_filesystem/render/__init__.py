@@ -1,1 +1,1 @@
-"""Results as text. Each function is given the `room` of a reply in bytes, and stays within it."""
+"""Turns results into the text of replies. Nothing here touches the disk."""

@@ -1,1 +1,1 @@
-"""The tools, by subject. The disk blocks, so each does its work in a worker thread."""
+"""The tools and resources, by subject. Disk access blocks, so each works in a worker thread."""

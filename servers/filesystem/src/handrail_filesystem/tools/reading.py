@@ -1,4 +1,4 @@
-"""Tools that read files."""
+"""The tools that read files."""
 
 import base64
 from typing import Annotated
@@ -9,22 +9,17 @@ from pydantic import Field
 
 from handrail_core import READS_LOCAL, InvalidInputError, Server
 from handrail_core.files.workspace import Workspace
-from handrail_filesystem.finding import details
-from handrail_filesystem.reading import (
-    Media,
-    Page,
-    open_text,
-    read_if_small,
-    read_media,
-    read_page,
-    read_tail,
-)
-from handrail_filesystem.render import listings, pages
+from handrail_filesystem.read.details import read_details
+from handrail_filesystem.read.multiple import read_multiple
+from handrail_filesystem.read.pages import open_text, read_page, read_tail
+from handrail_filesystem.read.whole import Media, read_media
+from handrail_filesystem.render import files
+from handrail_filesystem.sizes import reply_room
 from handrail_filesystem.tools.parameters import Count
 
 
-def add_reading_tools(server: Server, workspace: Workspace) -> None:
-    room = server.options.max_output
+def register(server: Server, workspace: Workspace) -> None:
+    """Add the tools that read files to the server."""
 
     @server.tool(annotations=READS_LOCAL)
     async def read_text_file(
@@ -37,33 +32,29 @@ def add_reading_tools(server: Server, workspace: Workspace) -> None:
     ) -> str:
         """Read a text, PDF, docx or xlsx file.
 
-        Whole; its first (head) or last (tail) lines; or limit lines from line offset (from 1;
+        Read it all, its first (head) or last (tail) lines, or limit lines from line offset (from 1;
         negative counts from the end). column continues a cut line.
         """
         if (tail and (head or offset or limit or column)) or (head and limit):
             raise InvalidInputError("give head, or tail, or offset and limit; not a mixture.")
-        first, lines = offset or 1, head or limit
-        whole = not (offset or lines or tail or column)
-        if whole and workspace.is_local and (small := read_if_small(workspace.jail, path, room)):
-            return small
+        max_lines = head or limit
 
         def read() -> str:
             with open_text(workspace.jail, path) as text:
                 if tail:
-                    return pages.tail_text(read_tail(text, room, tail))
-                return pages.page_text(read_page(text, room, first, lines, column), lines)
+                    return files.tail_text(read_tail(text, reply_room(), tail))
+                page = read_page(text, reply_room(), offset or 1, max_lines, column)
+                return files.page_text(page, max_lines)
 
         return await run_sync(read)
 
     @server.tool(annotations=READS_LOCAL)
     async def read_multiple_files(paths: Annotated[list[str], Field(min_length=1)]) -> str:
         """Read several text files in one call. One that fails does not stop the others."""
-
-        def read(path: str, share: int) -> Page:
-            with open_text(workspace.jail, path) as text:
-                return read_page(text, share)
-
-        return await run_sync(pages.several, paths, read, room)
+        sections = await run_sync(
+            read_multiple, workspace.jail, paths, reply_room(), files.measure_section
+        )
+        return files.sections_text(sections, len(paths))
 
     @server.tool(annotations=READS_LOCAL)
     async def read_media_file(path: str) -> ImageContent | AudioContent | EmbeddedResource:
@@ -73,10 +64,11 @@ def add_reading_tools(server: Server, workspace: Workspace) -> None:
     @server.tool(annotations=READS_LOCAL)
     async def get_file_info(path: str) -> str:
         """Get a path's type, size, times, permissions, encoding and link target."""
-        return listings.details_text(await run_sync(details, workspace.jail, path))
+        return files.details_text(await run_sync(read_details, workspace.jail, path))
 
 
 def _as_content(media: Media) -> ImageContent | AudioContent | EmbeddedResource:
+    """Wrap a file's bytes in the kind of MCP content that fits their media type."""
     data = base64.b64encode(media.data).decode()
     if media.mime_type.startswith("image/"):
         return ImageContent(data=data, mime_type=media.mime_type)

@@ -1,68 +1,63 @@
-"""Files as resources, for a user to attach, with completion of their paths."""
+"""Files as resources that a user can attach to a chat, with completion of their paths."""
 
-import mimetypes
-from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
 
 from anyio.to_thread import run_sync
-from mcp.server.lowlevel.helper_types import ReadResourceContents
-from mcp.server.mcpserver import Context, ResourceSecurity
-from mcp.types import Completion, CompletionArgument, InputRequiredResult, ResourceTemplateReference
-from pydantic import AnyUrl
+from mcp.server.mcpserver import ResourceSecurity
+from mcp.types import Completion, CompletionArgument, ResourceTemplateReference
 
 from handrail_core import Server
 from handrail_core.files.workspace import Workspace
-from handrail_filesystem.finding import completions
-from handrail_filesystem.reading import read_whole
+from handrail_filesystem.read.whole import media_type_by_name, read_whole
 from handrail_filesystem.render import listings
+from handrail_filesystem.search.names import complete_path, read_directory
 
 TEMPLATE = "file:///{+path}"
 
 
-class FileServer(Server):
-    """The SDK gives all that a template serves one media type, and files each have their own."""
+def register(server: Server, workspace: Workspace) -> None:
+    """Add a template for every path, a resource for each root, and completion of paths."""
 
-    async def read_resource(
-        self, uri: AnyUrl | str, context: Context[Any, Any] | None = None
-    ) -> Iterable[ReadResourceContents] | InputRequiredResult:
-        contents = await super().read_resource(uri, context)
-        if isinstance(contents, InputRequiredResult):
-            return contents
-        return [replace(part, mime_type=_media_type(str(uri), part.content)) for part in contents]
-
-
-def _media_type(uri: str, content: str | bytes) -> str:
-    guess = mimetypes.guess_type(uri)[0] or "application/octet-stream"
-    is_textual = guess.startswith("text/") or guess.endswith(("json", "xml"))
-    return guess if isinstance(content, bytes) or is_textual else "text/plain"
-
-
-def add_resources(server: Server, workspace: Workspace) -> None:
-    def read(path: str) -> str | bytes:
-        if not workspace.is_folder(path):
-            return read_whole(workspace.jail, path)
-        with workspace.walk(path) as walker:
-            return listings.directory(walker, 0, server.options.max_output)
-
-    # The SDK's own checks of a path are left to the jail.
+    # The SDK's own checks of the path are turned off, because the jail does them.
     @server.resource(TEMPLATE, security=ResourceSecurity(exempt_params={"path"}))
     async def file(path: str) -> str | bytes:
         """A file in the allowed directories, or the listing of a directory."""
-        return await run_sync(read, path if PurePath(path).is_absolute() else "/" + path)
-
-    def add_root(root: PurePath) -> None:
-        @server.resource(root.as_uri(), name=root.name or str(root))
-        async def listing() -> str | bytes:
-            """An allowed directory."""
-            return await run_sync(read, str(root))
+        absolute = path if PurePath(path).is_absolute() else "/" + path
+        return await run_sync(_read, workspace, absolute)
 
     for root in workspace.roots:
-        add_root(PurePath(root.path))
+        _add_root(server, workspace, PurePath(root.path))
 
     @server.completion()  # type: ignore[no-untyped-call, untyped-decorator]
-    async def complete(ref: object, argument: CompletionArgument, _: object) -> Completion | None:
+    async def complete(
+        ref: object, argument: CompletionArgument, _context: object
+    ) -> Completion | None:
+        """Return the paths that start with what the user has typed."""
         if not isinstance(ref, ResourceTemplateReference) or ref.uri != TEMPLATE:
             return None
-        return Completion(values=await run_sync(completions, workspace, argument.value))
+        return Completion(values=await run_sync(complete_path, workspace, argument.value))
+
+
+def media_type_of(uri: str, content: str | bytes) -> str:
+    """Return a resource's media type by its name. Text is never labelled with a binary type."""
+    media_type = media_type_by_name(uri)
+    is_textual = media_type.startswith("text/") or media_type.endswith(("json", "xml"))
+    if isinstance(content, str) and not is_textual:
+        return "text/plain"
+    return media_type
+
+
+def _add_root(server: Server, workspace: Workspace, root: PurePath) -> None:
+    """List one allowed directory among the server's resources."""
+
+    @server.resource(root.as_uri(), name=root.name or str(root))
+    async def listing() -> str | bytes:
+        """An allowed directory."""
+        return await run_sync(_read, workspace, str(root))
+
+
+def _read(workspace: Workspace, path: str) -> str | bytes:
+    """Return a file's content, or the first page of a directory's listing."""
+    if workspace.is_folder(path):
+        return listings.directory_text(read_directory(workspace, path), offset=0)
+    return read_whole(workspace.jail, path)

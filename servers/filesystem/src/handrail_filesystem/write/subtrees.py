@@ -1,4 +1,7 @@
-"""Surveying, copying, moving and removing a file or a whole folder, by descriptor."""
+"""Measures, hashes, copies, moves and removes a file or a whole folder.
+
+Everything works from open folders, so swapping a folder for a link cannot lead outside the jail.
+"""
 
 import errno
 import hashlib
@@ -17,8 +20,9 @@ from handrail_core.files.walk import MAX_DEPTH
 from handrail_core.sandbox.atomic import copy_metadata, temporary_name
 from handrail_core.sandbox.folder import Folder, is_folder, is_link, os_error
 
-_CHUNK = 1 << 20
-_COST_OF_OPENING = 16 << 10
+_CHUNK_BYTES = 1 << 20
+_MIN_BYTES_PER_FILE = 16 << 10
+"""Opening a file takes about as long as reading this many bytes."""
 
 logger = logging.getLogger(__name__)
 
@@ -30,13 +34,15 @@ class Entry(NamedTuple):
     name: str
 
     def status(self) -> os.stat_result:
-        if not (status := self.folder.status(self.name)):
+        """Return the entry's status without following a link, or raise if it does not exist."""
+        status = self.folder.status(self.name)
+        if not status:
             raise os_error(errno.ENOENT, self.name)
         return status
 
 
 class Totals(NamedTuple):
-    """Enough to tell how much a subtree holds, and whether it has changed."""
+    """How many entries and bytes a subtree holds, and when any of it last changed."""
 
     entries: int
     size: int
@@ -44,8 +50,8 @@ class Totals(NamedTuple):
 
 
 @contextmanager
-def _naming(entry: Entry) -> Iterator[None]:
-    """Deep in a folder, an error must say which entry it was."""
+def _naming_errors(entry: Entry) -> Iterator[None]:
+    """Turn an `OSError` into our error with the entry's whole path."""
     try:
         yield
     except OSError as error:
@@ -53,9 +59,10 @@ def _naming(entry: Entry) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(entry: Entry) -> Iterator[tuple[Folder, list[Entry]]]:
+def _open_folder(entry: Entry) -> Iterator[tuple[Folder, list[Entry]]]:
+    """Open a folder, and yield it with its entries in order of name."""
     stop_if_cancelled()
-    with _naming(entry):
+    with _naming_errors(entry):
         folder = entry.folder.enter(entry.name, listing=True)
     with folder:
         with folder.scan() as found:
@@ -63,51 +70,63 @@ def _opened(entry: Entry) -> Iterator[tuple[Folder, list[Entry]]]:
         yield folder, [Entry(folder, name) for name in names]
 
 
-def _descend(entry: Entry, below: str = "") -> Iterator[tuple[Entry, str, os.stat_result]]:
-    """Each entry, with what its path adds to that of the top."""
-    if below.count(os.sep) > MAX_DEPTH:
+def _walk(entry: Entry, subpath: str = "") -> Iterator[tuple[Entry, str, os.stat_result]]:
+    """Yield an entry and all inside it, each with its subpath and its status.
+
+    A subpath is what follows the top's path: empty for the top, and like `/a/b` for the others.
+    """
+    if subpath.count(os.sep) > MAX_DEPTH:
         raise TooLargeError(f"folders are nested more than {MAX_DEPTH} deep.")
-    yield entry, below, (status := entry.status())
+    status = entry.status()
+    yield entry, subpath, status
     if is_folder(status):
-        with _opened(entry) as (_, children):
+        with _open_folder(entry) as (_, children):
             for child in children:
-                yield from _descend(child, below + os.sep + child.name)
+                yield from _walk(child, subpath + os.sep + child.name)
 
 
 def survey(top: Entry, check: Callable[[str], None] | None = None) -> Totals:
-    """`check` is given what each entry's path adds to that of the top, and may refuse it."""
+    """Add up a subtree. `check` is called with each entry's subpath, and may raise to refuse it."""
     entries = size = last_change = 0
-    for _, below, status in _descend(top):
+    for _, subpath, status in _walk(top):
         if check:
-            check(below)
-        entries, last_change = entries + 1, max(last_change, status.st_ctime_ns)
-        size += status.st_size if stat.S_ISREG(status.st_mode) else 0
+            check(subpath)
+        entries += 1
+        last_change = max(last_change, status.st_ctime_ns)
+        if stat.S_ISREG(status.st_mode):
+            size += status.st_size
     return Totals(entries, size, last_change)
 
 
-def fingerprint(top: Entry, effort: float = math.inf) -> str:
-    """Of names, links and content. Once `effort` bytes are read, sizes stand in for content."""
+def fingerprint(top: Entry, max_bytes: float = math.inf) -> str:
+    """Return a hash of a subtree's names, link targets and content. The journal stores it.
+
+    After `max_bytes` have been read, each further file counts only by its size.
+    """
     whole = hashlib.sha256()
-    for entry, below, status in _descend(top):
+    bytes_left = max_bytes
+    for entry, subpath, status in _walk(top):
         mark = ""
         if is_link(status):
             mark = "link " + entry.folder.read_link(entry.name)
         elif stat.S_ISREG(status.st_mode):
             mark = str(status.st_size)
-            if (effort := effort - max(status.st_size, _COST_OF_OPENING)) >= 0:
+            bytes_left -= max(status.st_size, _MIN_BYTES_PER_FILE)
+            if bytes_left >= 0:
                 with suppress(PermissionError), entry.folder.open_file(entry.name) as file:
                     mark = digest(file)
-        whole.update(os.fsencode(f"{below}\0{mark}\0"))
+        whole.update(os.fsencode(f"{subpath}\0{mark}\0"))
     return whole.hexdigest()
 
 
 def fingerprint_of(data: bytes | None) -> str:
-    """That which a file of these bytes will have, or (for None) an empty folder."""
+    """Return the `fingerprint` of a file that holds `data`, or of an empty folder for None."""
     mark = "" if data is None else hashlib.sha256(data).hexdigest()
     return hashlib.sha256(f"\0{mark}\0".encode()).hexdigest()
 
 
 def digest(file: BinaryIO) -> str:
+    """Return the SHA-256 of the rest of an open file, in hex."""
     found = hashlib.sha256()
     for chunk in _chunks(file):
         found.update(chunk)
@@ -115,14 +134,18 @@ def digest(file: BinaryIO) -> str:
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:
-    while chunk := file.read(_CHUNK):
+    """Yield the rest of an open file in chunks, and stop if the call is cancelled."""
+    while chunk := file.read(_CHUNK_BYTES):
         stop_if_cancelled()
         yield chunk
 
 
 @contextmanager
 def staged_copy(source: Entry, folder: Folder, *, durable: bool = False) -> Iterator[Entry]:
-    """A whole copy under a temporary name. It is removed unless the block renames it."""
+    """Yield a complete copy under a temporary name, and remove it unless the block renames it.
+
+    With `durable`, the copy is synced to the disk first.
+    """
     staged = Entry(folder, temporary_name())
     try:
         _copy(source, staged, durable=durable)
@@ -132,30 +155,34 @@ def staged_copy(source: Entry, folder: Folder, *, durable: bool = False) -> Iter
 
 
 def _copy(source: Entry, target: Entry, *, durable: bool) -> None:
+    """Copy a link, a regular file or a whole folder, with its times and metadata."""
     status = source.status()
     if is_link(status):
         target.folder.make_link(target.name, source.folder.read_link(source.name))
     elif is_folder(status):
         target.folder.make_folder(target.name, 0o700)
-        with _opened(source) as (old, children), _opened(target) as (new, _):
+        with _open_folder(source) as (old, children), _open_folder(target) as (new, _):
             for child in children:
                 _copy(child, Entry(new, child.name), durable=durable)
             if old.fd is not None and new.fd is not None:
-                _finish(old.fd, new.fd, status, durable=durable)
+                _copy_times_and_metadata(old.fd, new.fd, status, durable=durable)
     elif stat.S_ISREG(status.st_mode):
         create = os.O_RDWR | os.O_CREAT | os.O_EXCL
-        with _naming(source):
+        with _naming_errors(source):
             original = source.folder.open_file(source.name)
         with original, target.folder.open_file(target.name, create, 0o600) as copy:
             copy.writelines(_chunks(original))
             copy.flush()
-            _finish(original.fileno(), copy.fileno(), status, durable=durable)
+            _copy_times_and_metadata(original.fileno(), copy.fileno(), status, durable=durable)
     else:
         path = source.folder.path_of(source.name)
         raise InvalidInputError(f"{path!r} is a pipe, a socket or a device: it cannot be copied.")
 
 
-def _finish(source: int, target: int, status: os.stat_result, *, durable: bool) -> None:
+def _copy_times_and_metadata(
+    source: int, target: int, status: os.stat_result, *, durable: bool
+) -> None:
+    """Give the descriptor `target` the times, mode, owner and attributes of `source`."""
     if os.utime in os.supports_fd:
         os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
     copy_metadata(source, target)
@@ -164,9 +191,9 @@ def _finish(source: int, target: int, status: os.stat_result, *, durable: bool) 
 
 
 def move(source: Entry, target: Entry) -> None:
-    """Rename, or across disks copy and then remove. If it fails, the source is as it was."""
+    """Rename an entry, or copy and then remove it between disks. A failure keeps the source."""
     try:
-        source.folder.rename(source.name, *target)
+        source.folder.rename(source.name, target.folder, target.name)
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
@@ -174,7 +201,7 @@ def move(source: Entry, target: Entry) -> None:
         with staged_copy(source, target.folder, durable=True) as staged:
             if survey(source) != before:
                 raise ConflictError("it changed while it was being copied.", "Try again.") from None
-            staged.folder.rename(staged.name, *target)
+            staged.folder.rename(staged.name, target.folder, target.name)
         try:
             remove(source)
         except OSError:
@@ -183,21 +210,22 @@ def move(source: Entry, target: Entry) -> None:
 
 
 def remove(entry: Entry) -> None:
-    """At one stroke, so that no failure leaves half of it under its name."""
-    doomed = Entry(entry.folder, temporary_name())
-    entry.folder.rename(entry.name, *doomed)
-    discard(doomed)
+    """Remove an entry. It is renamed first, so that a failure never leaves half of it in place."""
+    renamed = Entry(entry.folder, temporary_name())
+    entry.folder.rename(entry.name, renamed.folder, renamed.name)
+    discard(renamed)
 
 
 def discard(entry: Entry) -> None:
-    """Remove something of our own, if it is there. This neither fails nor stops half-way."""
+    """Remove a temporary or vault entry, if it exists. A failure is only logged."""
     try:
-        _remove(entry)
+        _remove_recursively(entry)
     except OSError as error:
         logger.warning("Could not remove %s: %s", entry.folder.path_of(entry.name), error)
 
 
-def _remove(entry: Entry) -> None:
+def _remove_recursively(entry: Entry) -> None:
+    """Remove an entry and all inside it, even from folders that are marked read-only."""
     if not (status := entry.folder.status(entry.name)):
         return
     if not is_folder(status):
@@ -209,5 +237,5 @@ def _remove(entry: Entry) -> None:
         with folder.scan() as found:
             names = [each.name for each in found]
         for name in names:
-            _remove(Entry(folder, name))
+            _remove_recursively(Entry(folder, name))
     entry.folder.remove_folder(entry.name)

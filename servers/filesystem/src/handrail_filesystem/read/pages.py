@@ -1,0 +1,200 @@
+"""Reads a range of lines from a file, in the same memory whatever the file's size."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from handrail_core import InvalidInputError, Jail
+from handrail_core.calls import stop_if_cancelled
+from handrail_core.output import NOTE_ROOM, byte_size, count, fit
+from handrail_filesystem.read.documents import open_document
+from handrail_filesystem.read.textfile import TextFile
+from handrail_filesystem.sizes import Size
+
+_MAX_COUNTED_BYTES = 16 << 20
+"""The remaining lines of a larger file are not counted, because that would be slow."""
+_TYPICAL_LINE_BYTES = 64
+_MAX_FIRST_WINDOW_BYTES = 16 << 20
+
+
+class Text(Protocol):
+    """A text file or a document."""
+
+    size: int
+    """The file's size in bytes, or 0 if it can only be read from its start."""
+
+    def blocks(self, start: int = 0) -> Iterator[bytes]:
+        """Yield the text as UTF-8 with LF line ends, from about the byte `start` on."""
+
+
+@dataclass
+class Page:
+    """Some lines of a file. If they were cut to fit a reply, it also says where the rest is."""
+
+    text: str
+    lines: int
+    """How many complete lines it holds."""
+    is_cut: bool = False
+    next_line: int = 0
+    """The number of the line at which the next page starts."""
+    next_column: int = 0
+    """The byte of that line at which the next page starts, if this page ends inside it."""
+    lines_left: int | None = None
+    """How many lines were cut off, if they were counted."""
+    file_size: int = 0
+
+
+@contextmanager
+def open_text(jail: Jail, path: str) -> Iterator[Text]:
+    """Open a text file or a document inside the jail. Refuse any other kind of file."""
+    with jail.locate(path) as location, location.open() as file:
+        text: Text | None = open_document(location.name, file)
+        if text is None:
+            text_file = TextFile(file)
+            if not text_file.encoding:
+                problem = f"{location.path!r} is not text."
+                raise InvalidInputError(problem, "read_media_file gives its bytes.")
+            text = text_file
+        yield text
+
+
+def read_page(text: Text, room: Size, offset: int = 1, limit: int = 0, column: int = 0) -> Page:
+    """Return up to `limit` lines from line `offset`, or as many of them as fit in `room`.
+
+    Lines count from 1, and a negative `offset` counts from the end. A `limit` of 0 means no limit.
+    `column` is the number of bytes to skip in the first line.
+    """
+    if offset > 0:
+        start_byte, lines_to_skip = 0, offset - 1
+    else:
+        start_byte, lines_to_skip = _find_last_lines(text, -offset)
+    blocks = _skip(text.blocks(start_byte), lines_to_skip, column)
+    data = _read_enough(blocks, room.bytes, limit)
+    wanted = _first_lines(data, limit) if limit else data
+    whole = wanted.decode(errors="replace")
+    if Size(byte_size(whole), _count_lines(wanted)).fits_in(room):
+        return Page(whole, _count_lines(wanted))
+
+    # With `surrogateescape`, invalid bytes survive the cut, so the next column is exact.
+    fitted = fit(wanted[: room.bytes].decode(errors="surrogateescape"), room.bytes - NOTE_ROOM)
+    shown = _first_lines(fitted.encode(errors="surrogateescape"), room.lines)
+    lines = shown.count(b"\n")
+    page = Page(shown.decode(errors="replace"), lines, is_cut=True, file_size=text.size)
+    # A negative offset may reach before the first line, so count from the start if that is known.
+    first_line = offset if start_byte else lines_to_skip + 1
+    page.next_line = first_line + lines
+    if not lines:
+        page.next_column = column + len(shown)
+    if 0 < text.size <= _MAX_COUNTED_BYTES:
+        page.lines_left = _count_lines(b"".join([data, *blocks])) - lines
+    return page
+
+
+def read_tail(text: Text, room: Size, lines: int) -> Page:
+    """Return the last `lines` lines. If they do not all fit, the earliest are left out."""
+    # A document is read straight through, since finding its last lines would convert it twice.
+    start_byte, lines_to_skip = _find_last_lines(text, lines) if text.size else (0, 0)
+    max_kept = room.bytes + 1  # one byte more than fits shows that a cut is needed
+    kept = bytearray()
+    dropped_lines = 0
+    for block in _skip(text.blocks(start_byte), lines_to_skip):
+        stop_if_cancelled()
+        kept += block
+        dropped_lines += kept.count(b"\n", 0, -max_kept)
+        del kept[:-max_kept]
+    wanted = _last_lines(bytes(kept), lines)
+    whole = wanted.decode(errors="replace")
+    if Size(byte_size(whole), _count_lines(wanted)).fits_in(room):
+        return Page(whole, _count_lines(wanted))
+
+    # Keep the bytes that fit beside a note, without the first line, which may be incomplete.
+    _, _, shown = whole.encode()[NOTE_ROOM - room.bytes :].partition(b"\n")
+    shown = _last_lines(shown, room.lines)
+    shown_lines = _count_lines(shown)
+    available = min(dropped_lines + _count_lines(bytes(kept)), lines)
+    return Page(shown.decode(), shown_lines, is_cut=True, lines_left=available - shown_lines)
+
+
+def _read_enough(blocks: Iterator[bytes], max_bytes: int, limit: int) -> bytes:
+    """Join blocks until they hold more than `max_bytes`, or `limit` lines if that is not 0."""
+    data = bytearray()
+    lines = 0
+    for block in blocks:
+        data += block
+        lines += block.count(b"\n")
+        if len(data) > max_bytes or 0 < limit <= lines:
+            break
+    return bytes(data)
+
+
+def _find_last_lines(text: Text, lines: int) -> tuple[int, int]:
+    """Return a byte to start at, and the lines to skip from there, to reach the last `lines`."""
+    window = min(lines * _TYPICAL_LINE_BYTES, _MAX_FIRST_WINDOW_BYTES)
+    while True:
+        start = max(0, text.size - window)
+        found = 0
+        ends_mid_line = False
+        for block in text.blocks(start):
+            stop_if_cancelled()
+            found += block.count(b"\n")
+            ends_mid_line = not block.endswith(b"\n")
+        if ends_mid_line:
+            found += 1
+        # The window may start inside a line, so it must hold one line more than is wanted.
+        if found > lines or start == 0:
+            return start, max(0, found - lines)
+        window *= 4
+
+
+def _skip(blocks: Iterator[bytes], lines: int, column: int = 0) -> Iterator[bytes]:
+    """Return the blocks that follow the first `lines` lines and then `column` more bytes."""
+    if not lines and not column:
+        return blocks
+    skipped = 0
+    ends_mid_line = False
+    for block in blocks:
+        stop_if_cancelled()
+        line_ends = block.count(b"\n")
+        if skipped + line_ends < lines:
+            skipped += line_ends
+            ends_mid_line = not block.endswith(b"\n")
+            continue
+        rest = _without_first_lines(block, lines - skipped)
+        skipped = lines
+        ends_mid_line = False
+        if b"\n" in rest[:column]:
+            raise InvalidInputError("column is past the end of that line.", "Leave it out.")
+        if len(rest) > column:
+            return itertools.chain([rest[column:]], blocks)
+        column -= len(rest)
+    total = skipped + 1 if ends_mid_line else skipped
+    raise InvalidInputError(
+        f"that is past the end: the file has {count(total, 'line')}.",
+        "Use a smaller offset, or tail.",
+    )
+
+
+def _without_first_lines(data: bytes, lines: int) -> bytes:
+    """Return what follows the first `lines` line ends. The data must have that many."""
+    *_, rest = data.split(b"\n", lines)
+    return rest
+
+
+def _first_lines(data: bytes, lines: int) -> bytes:
+    """Return at most the first `lines` lines."""
+    if data.count(b"\n") < lines:
+        return data
+    return data[: len(data) - len(_without_first_lines(data, lines))]
+
+
+def _last_lines(data: bytes, lines: int) -> bytes:
+    """Return at most the last `lines` lines."""
+    return _without_first_lines(data, max(0, _count_lines(data) - lines))
+
+
+def _count_lines(data: bytes) -> int:
+    """Count the lines, including a last one that has no line end."""
+    line_ends = data.count(b"\n")
+    return line_ends + 1 if data and not data.endswith(b"\n") else line_ends

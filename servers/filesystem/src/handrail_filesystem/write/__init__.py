@@ -1,0 +1,1 @@
+"""Changes files, records each change in the undo journal, and undoes changes."""
