@@ -117,7 +117,7 @@ def test_ranges_agree_with_slices_across_blocks(lines, codec, ending, offset, li
 
     text = TextFile(io.BytesIO(joined(lines).replace("\n", ending).encode(codec)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(textfile, "SAMPLE", 7)
+        patch.setattr(textfile, "SAMPLE_BYTES", 7)
         patch.setattr(textfile, "MAX_BLOCK_BYTES", 16)
         text._undecided = False
         assert read_tail(text, Size(9999), offset).text == joined(lines[-offset:])

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_core import DeniedError, HandrailError
+from handrail_core.calls import begin_call
 from handrail_postgres.guard.grammar import read_statement
 from handrail_postgres.guard.plpgsql import read_plpgsql
 from handrail_postgres.guard.references import Reference
@@ -104,3 +105,12 @@ def test_a_reply_keeps_to_its_cap(parts, max_bytes):
     result = Result([("a", 25)], [(text * times,) for text, times in parts])
     for write in (as_table, as_json):
         assert len("\n".join(write(result, Window(max_bytes))).encode()) <= max_bytes
+
+
+@pytest.mark.anyio
+async def test_a_reply_keeps_to_the_calls_line_limit():
+    result = Result([("n", 23)], [(str(number),) for number in range(200)])
+    with begin_call(60, max_lines=50):
+        _, *rows, note = as_table(result, Window(10**6))[0].splitlines()
+    assert 40 < len(rows) <= 48
+    assert note.endswith(f"Continue with offset={len(rows)}.]")
