@@ -18,9 +18,6 @@ _BLOCK_BYTES = 16 << 10
 _PDFIUM_LOCK = threading.RLock()  # PDFium is not thread-safe
 _SIGNATURE_WINDOW = 1024
 
-# openpyxl warns about each feature that it would lose on saving, but we never save.
-warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
-
 
 class Document:
     """A document that can be read like a `TextFile`, but only from its start."""
@@ -155,6 +152,8 @@ def _excel_lines(file: BinaryIO) -> Iterator[str]:
     """Yield each sheet's name and rows. A formula shows its saved result, if it has one."""
     import openpyxl  # noqa: PLC0415  (an extra)
 
+    # openpyxl warns about each feature that it would lose on saving, but we never save.
+    warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
     _check_unpacked_size(file, streamed=("xl/worksheets/", "xl/media/"))
     # The library gives either formulas or their results. So the workbook is opened a second time,
     # but only once a formula is found.

@@ -1,6 +1,7 @@
 """Writes a folder's tree as indented text, or as JSON in the official server's shape."""
 
 import json
+import re
 from typing import Literal
 
 from handrail_core import inert
@@ -16,6 +17,8 @@ Format = Literal["text", "json"]
 _INDENT = "  "
 _CLOSED_MARK = "/…"
 _CLOSED_CHILDREN = '[],"truncated":true'
+# Visible ASCII, except the two characters that start a quoted name or a note.
+_PLAIN_TEXT = re.compile(r"[!#-Z\\-~]*")
 _json_string = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -60,7 +63,11 @@ def _as_lines(branch: Branch) -> list[str]:
 
 def _leaf_rows(listing: Listing) -> list[str]:
     """Return a row for each entry that is not a folder."""
-    return [*map(inert, listing.files), *other_rows(listing)]
+    rows = listing.files
+    # Nearly all names are plain, and checking a whole folder at once is many times quicker.
+    if not _PLAIN_TEXT.fullmatch("".join(rows)):
+        rows = [inert(name) for name in rows]
+    return rows + other_rows(listing)
 
 
 def _as_json(branch: Branch) -> str:

@@ -90,7 +90,7 @@ class _Collector:
             path = prefix + file.path
             path_bytes = len(path) + 1
             for hit in self._hits(file, path):
-                line_bytes = sum(len(line.text) + _MIN_LINE_BYTES for line in hit.lines)
+                line_bytes = sum(len(f"{number}:{text}\n") for number, text in hit.lines)
                 self._bytes_left -= path_bytes + line_bytes
                 path_bytes = 0  # a file's path is shown once
                 if self._bytes_left < 0 and results.hits:

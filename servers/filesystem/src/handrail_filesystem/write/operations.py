@@ -206,6 +206,7 @@ class Writer:
             _check_vacant(new)
 
         def check_entry(subpath: str) -> None:
+            """Refuse the whole transfer if a rule forbids it for one entry."""
             before = old.path + subpath
             after = new.path + subpath
             for rule in self.jail.rules:

@@ -167,6 +167,7 @@ def _parse_reads(statement: Statement) -> list[Node]:
     """Parse the statement's SQL and record its names. Refuse a write at any depth."""
 
     def visit(node: Node) -> None:
+        """Refuse a node that writes or locks, and record the names in any other."""
         for key in node:
             if key == "intoClause":
                 raise DeniedError("SELECT INTO creates a table.", "Leave out INTO.")

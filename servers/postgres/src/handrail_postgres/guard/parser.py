@@ -33,7 +33,7 @@ def parse(sql: str, visit: Callable[[Node], None]) -> list[Node]:
     if re.search("[\0\ud800-\udfff]", sql):
         raise InvalidInputError("the SQL holds a NUL or a lone surrogate, which is not allowed.")
 
-    def hook(node: Node) -> Node:
+    def visit_and_keep(node: Node) -> Node:
         visit(node)
         return node
 
@@ -43,7 +43,7 @@ def parse(sql: str, visit: Callable[[Node], None]) -> list[Node]:
             if len(sql) <= _MAX_CHARS_ON_NORMAL_STACK
             else _to_json_on_a_deep_stack(sql)
         )
-        return [raw["stmt"] for raw in json.loads(tree, object_hook=hook)["stmts"]]
+        return [raw["stmt"] for raw in json.loads(tree, object_hook=visit_and_keep)["stmts"]]
     except RecursionError:
         raise TooLargeError(
             "the statement nests some hundreds of levels deep.",

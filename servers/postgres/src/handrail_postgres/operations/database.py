@@ -58,6 +58,7 @@ class Database:
         statement = read_statement(sql)
 
         async def check_and_run(session: Session) -> Result:
+            """Do the work of one transaction. The pool repeats it if the server restarts."""
             admission = await self._guard.admit(session, statement)
             at_once = statement.has_small_result and not window.offset
             result = await read_rows(session, statement.sql, params, window, at_once=at_once)
