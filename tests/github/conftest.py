@@ -7,12 +7,11 @@ from mcp import Client
 
 from handrail_core import Options
 from handrail_core.http import client as http_client
-from handrail_github.api import Api
-from handrail_github.credentials import FixedToken
-from handrail_github.exposure import Exposure
-from handrail_github.github import GitHub
-from handrail_github.hosts import locate
-from handrail_github.scope import Scope
+from handrail_github.access import GitHub
+from handrail_github.client.credentials import FixedToken
+from handrail_github.client.hosts import parse_host
+from handrail_github.guards.allowed_repos import AllowedRepos
+from handrail_github.guards.private_reads import PrivateReads
 from handrail_github.server import create_server
 from tests.github.description import Description
 from tests.github.fake import TOKEN, serving
@@ -48,8 +47,13 @@ def connect(hub, monkeypatch):
     @asynccontextmanager
     async def connect(*allowed, lockdown=False, max_output=30_000, timeout=60, **client_options):
         options = Options(max_output=max_output, timeout=timeout)
-        api = Api(locate(hub.url), FixedToken(TOKEN, options.secrets), Scope(allowed))
-        github = GitHub(api, Exposure(assume_private=False), lockdown)
+        github = GitHub(
+            parse_host(hub.url),
+            FixedToken(TOKEN, options.secrets),
+            allowed_repos=AllowedRepos(allowed),
+            private_reads=PrivateReads(assume_private=False),
+            lockdown=lockdown,
+        )
         async with Client(create_server(github, options), **client_options) as client:
             yield client
 

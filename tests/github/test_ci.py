@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_github.log_scan import Scan, plain
+from handrail_github.operations.ci.error_scanner import ErrorScanner
+from handrail_github.render.logs import clean_line
 from tests.github.job_logs import TOOLS, around
 from tests.github.world import HERE, PULL, job_log
 from tests.support.clients import call, refused
@@ -202,16 +203,16 @@ async def test_a_log_of_one_endless_line(client, repo, job):
 
 
 def test_a_progress_bar_leaves_its_last_state():
-    assert plain(b"2027-01-02T08:00:00.1Z 10%\r50%\r\x1b[1m100%\x1b[0m\r") == "100%"
+    assert clean_line(b"2027-01-02T08:00:00.1Z 10%\r50%\r\x1b[1m100%\x1b[0m\r") == "100%"
 
 
 @given(st.integers(1, 300), st.integers(1, 120), st.sampled_from([b"##[error]x", b"E: FAILED"]))
 def test_an_error_is_found_however_the_log_arrives(at, batch, error):
     lines = [error if number == at else b"%d" % number for number in range(1, 301)]
-    scan = Scan(tail=7)
+    scan = ErrorScanner(tail_lines=7)
     for start in range(0, 300, batch):
         scan.feed(lines[start : start + batch])
-    (window,), others = scan.stretches()
+    (window,), others = scan.excerpts()
     assert not others
     assert set(range(max(at - 5, 1), min(at + 3, 300) + 1)) <= set(window)
     assert all(lines[number - 1] == line for number, line in (window | scan.tail()).items())

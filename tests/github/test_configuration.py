@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from handrail_core import InvalidInputError
-from handrail_github.hosts import locate
+from handrail_github.client.hosts import parse_host
 from handrail_github.toolsets import TOOLSETS
 from tests.github.fake import TOKEN
 from tests.github.launch import environment
@@ -41,13 +41,13 @@ def bare(hub, repo, tmp_path):  # noqa: ARG001  (the repository must be there)
     ],
 )
 def test_hosts(given, rest, graphql):
-    assert (locate(given).rest, locate(given).graphql) == (rest, graphql)
+    assert (parse_host(given).rest_url, parse_host(given).graphql_url) == (rest, graphql)
 
 
 @pytest.mark.parametrize("given", ["http://git.test", "http://127.0.0.1.test", "ftp://x", "a:b@c"])
 def test_unsafe_hosts(given):
     with pytest.raises(InvalidInputError):
-        locate(given)
+        parse_host(given)
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ async def test_commits(client, repo):
     listed = await call(client, "list_commits", **HERE, since="2020-01-01", perPage=1)
     assert listed.splitlines()[1:] == [
         f"{sha[:10]}|2027-01-02|octo|Many",
-        "[For more, repeat the call with page=2.]",
+        "[More follow. Continue with page=2.]",
     ]
     assert (await call(client, "get_commit", **HERE, sha=sha[:10])).count("\nadded f") == 130
     assert "added" not in await call(client, "get_commit", **HERE, sha=sha, detail="none")

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from mcp.types import ElicitResult
 
 from handrail_core import DeniedError
-from handrail_github.render.text import paged, said
-from handrail_github.scope import Scope
-from handrail_github.strangers import visible
+from handrail_core.calls import begin_call
+from handrail_core.text.invisible import visible
+from handrail_github.guards.allowed_repos import AllowedRepos
+from handrail_github.render.pages import render_page
+from handrail_github.render.text import quote
 from tests.github.launch import environment
 from tests.github.world import HERE, ISSUE, PULL
 from tests.support.clients import call, executable, installed, over_http, refused
@@ -124,11 +126,11 @@ async def test_a_rename_is_followed_only_within_the_scope(connect, hub, repo, ne
 
 @given(st.text("ab/*.-", max_size=8))
 def test_a_scope_holds_its_owner_and_no_other(name):
-    scope = Scope(["a/*"])
+    scope = AllowedRepos(["a/*"])
     assert scope.allows(name) == name.startswith("a/")
     if name and not name.startswith("a/"):
         with pytest.raises(DeniedError):
-            scope.narrow(f"x repo:{name}")
+            scope.narrow_search(f"x repo:{name}")
 
 
 @pytest.mark.usefixtures("secret")
@@ -266,7 +268,7 @@ def test_joiners_cannot_carry_a_message():
 
 @given(st.text('"\n\r[.] a\u200b\u2028', max_size=30))
 def test_prose_cannot_leave_its_fence(prose):
-    first, *rest = said("label", prose).splitlines()
+    first, *rest = quote("label", prose).splitlines()
     if rest:
         assert rest.index(first.removeprefix("label: ")) == len(rest) - 1
     assert not any(line.startswith("[") and line.endswith(".]") for line in rest)
@@ -276,8 +278,19 @@ def test_prose_cannot_leave_its_fence(prose):
 def test_pages_lose_nothing_and_fit(blocks):
     seen, page = "", 1
     while page:
-        text = paged(blocks, "block", page, 1_000)
+        text = render_page(blocks, "block", page, max_bytes=1_000)
         assert len(text.encode()) <= 1_000
         seen += "".join(line for line in text.split("\n") if not line.startswith("["))
         page = page + 1 if text.endswith(f"page={page + 1}.]") else 0
     assert seen == "".join(blocks).replace("\n", "")
+
+
+async def test_pages_keep_to_the_calls_line_limit():
+    rows = [f"row {number}" for number in range(300)]
+    blocks = [*rows[:100], "\n".join(rows[100:])]
+    pages = []
+    with begin_call(60, max_lines=40):
+        while not pages or pages[-1].endswith(f"page={len(pages) + 1}.]"):
+            pages.append(render_page(blocks, "block", len(pages) + 1))
+    assert all(len(page.splitlines()) <= 40 for page in pages)
+    assert [line for line in "\n".join(pages).splitlines() if line.startswith("row")] == rows

@@ -95,7 +95,7 @@ async def test_a_huge_diff_is_paged_by_file(client, repo):
     assert whole.endswith("b/z.png\nnew file\n[No text changed, or it is binary.]")
     assert (await read(client, "get_diff", path="src")).count("diff --git") == 1
     assert await read(client, "get_files", path="./src/") == "modified src/app.py +2 -2"
-    assert "[273 more: see get_files.]" in await read(client)
+    assert "[273 more files. Continue with method=get_files.]" in await read(client)
     assert len((await read(client, "get_files")).splitlines()) == 323
 
 
@@ -121,7 +121,7 @@ async def test_every_list_is_read_past_its_first_page(client, repo):
 
 async def test_a_long_body_is_one_call_away(client, repo):
     body = repo.issues[PULL]["body"] = "Word " * 1_000 + "end."
-    assert (await read(client)).endswith("[1,004 more characters: see get_body.]")
+    assert (await read(client)).endswith("[1,004 more characters. Continue with method=get_body.]")
     assert await read(client, "get_body") == f"body: {body}"
     fields = await call(client, "list_pull_requests", **HERE, fields=["number", "merged", "head"])
     assert fields == "number|merged|head\n2|false|fix/words"

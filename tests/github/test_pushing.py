@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_github.changes import Change
+from handrail_github.operations.file_change import FileChange
 from tests.github.world import APP, HERE, PNG
 from tests.support.clients import call, refused
 
@@ -211,9 +211,9 @@ LINES = st.lists(st.text("ab é", max_size=5), max_size=8)
 
 @given(LINES, LINES, LINES, st.sampled_from(["\n", "\r\n"]))
 def test_an_edit_changes_only_what_it_names(before, new, after, ending):
-    change = Change.model_validate(edit("f", "MARK", "\n".join(new)))
+    change = FileChange.model_validate(edit("f", "MARK", "\n".join(new)))
     old = ending.join([*before, "MARK", *after, ""])
-    assert change.edited(old.encode()) == old.replace("MARK", ending.join(new)).encode()
+    assert change.apply_edits_to(old.encode()) == old.replace("MARK", ending.join(new)).encode()
 
 
 @pytest.mark.parametrize(
@@ -227,7 +227,7 @@ def test_an_edit_changes_only_what_it_names(before, new, after, ending):
     ],
 )
 def test_an_edit_matches_whatever_the_line_ends_and_the_indentation(before, old, new, after):
-    assert Change.model_validate(edit("f", old, new)).edited(before) == after
+    assert FileChange.model_validate(edit("f", old, new)).apply_edits_to(before) == after
 
 
 @pytest.mark.parametrize("read_by", ["sha", "main"])

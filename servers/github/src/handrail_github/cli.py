@@ -1,31 +1,32 @@
-"""Options in, a server out. The variables and flags of GitHub's own server work here too."""
+"""The command line: read the options, build the parts, and return the server.
+
+The flags and environment variables of GitHub's own MCP server work here too.
+"""
 
 import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
 
 from handrail_core import InvalidInputError, Options, Server, option, server_command
 from handrail_core.cli import split_commas
 from handrail_core.redaction import Secrets
-from handrail_github.api import Api
-from handrail_github.credentials import AppToken, FixedToken, GhToken, TokenSource
-from handrail_github.exposure import Exposure
-from handrail_github.github import GitHub
-from handrail_github.hosts import Host, locate
-from handrail_github.scope import Scope
+from handrail_github.access import GitHub
+from handrail_github.client.credentials import AppToken, FixedToken, GhToken, TokenSource
+from handrail_github.client.hosts import Host, parse_host
+from handrail_github.guards.allowed_repos import AllowedRepos
+from handrail_github.guards.private_reads import PrivateReads
 from handrail_github.server import create_server
-from handrail_github.toolsets import TOOLSETS, choose_tools
+from handrail_github.toolsets import TOOLSETS, apply_toolsets
 
 _TOKEN_VARIABLES = ("GITHUB_PERSONAL_ACCESS_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def _idle_flags(command: Callable[..., Server]) -> Callable[..., Server]:
-    """Flags of GitHub's server that have nothing to set in this one."""
+def _ignored_flags(command: Callable[..., Server]) -> Callable[..., Server]:
+    """Accept the flags of GitHub's server that have no effect here, without listing them."""
     for name in ("dynamic-toolsets", "enable-command-logging", "export-translations", "insiders"):
         click.option(f"--{name}", is_flag=True, hidden=True, expose_value=False)(command)
     for name in ("content-window-size", "features", "repo-access-cache-ttl"):
@@ -48,7 +49,7 @@ def _idle_flags(command: Callable[..., Server]) -> Callable[..., Server]:
     multiple=True,
     callback=split_commas,
     metavar="NAMES",
-    help=f"Offer these, and any --tools beside them: {', '.join(TOOLSETS)}.",
+    help=f"Offer these toolsets, in addition to any --tools: {', '.join(TOOLSETS)}.",
 )
 @option(
     "--allow-repo",
@@ -74,7 +75,7 @@ def _idle_flags(command: Callable[..., Server]) -> Callable[..., Server]:
     envvar=["GITHUB_APP_INSTALLATION_ID"],
     type=int,
     metavar="ID",
-    help="The App's installation.",
+    help="The id of the App's installation.",
 )
 @option(
     "--app-private-key-path",
@@ -84,7 +85,7 @@ def _idle_flags(command: Callable[..., Server]) -> Callable[..., Server]:
     help="The App's key, unless GITHUB_APP_PRIVATE_KEY holds it.",
 )
 @option("--log-file", type=_FILE, metavar="FILE", help="Another name for --audit-log.")
-@_idle_flags
+@_ignored_flags
 def main(
     options: Options,
     mode: str | None,
@@ -93,8 +94,10 @@ def main(
     allow_repo: tuple[str, ...],
     lockdown_mode: bool,
     allow_public_writes: bool,
+    app_id: str | None,
+    app_installation_id: int | None,
+    app_private_key_path: Path | None,
     log_file: Path | None,
-    **app: Any,
 ) -> Server:
     """Everyday repository work on GitHub.
 
@@ -103,35 +106,53 @@ def main(
     options = replace(
         options,
         transport="http" if mode == "http" else options.transport,
-        tools=options.tools or _listed("GITHUB_TOOLS"),
-        exclude_tools=options.exclude_tools + _listed("GITHUB_EXCLUDE_TOOLS"),
+        tools=options.tools or _list_from_environment("GITHUB_TOOLS"),
+        exclude_tools=options.exclude_tools + _list_from_environment("GITHUB_EXCLUDE_TOOLS"),
         read_only=options.read_only or click.BOOL(os.environ.get("GITHUB_READ_ONLY") or "0"),
         audit_log=options.audit_log or log_file,
     )
-    host = locate(gh_host)
-    api = Api(host, _token_source(host, options.secrets, **app), Scope(allow_repo), options.version)
-    # A replica cannot know what its caller has read through another.
-    exposure = None if allow_public_writes else Exposure(assume_private=options.remote)
-    return create_server(GitHub(api, exposure, lockdown_mode), choose_tools(options, toolsets))
+    host = parse_host(gh_host)
+    app_token = _app_token(host, options.secrets, app_id, app_installation_id, app_private_key_path)
+    # Over HTTP there may be several replicas, and one cannot know what was read through another.
+    private_reads = None if allow_public_writes else PrivateReads(assume_private=options.remote)
+    github = GitHub(
+        host,
+        app_token or _user_token(host, options.secrets),
+        allowed_repos=AllowedRepos(allow_repo),
+        private_reads=private_reads,
+        lockdown=lockdown_mode,
+        version=options.version,
+    )
+    return create_server(github, apply_toolsets(options, toolsets))
 
 
-def _listed(variable: str) -> tuple[str, ...]:
+def _list_from_environment(variable: str) -> tuple[str, ...]:
+    """Return the names in an environment variable, which commas or spaces separate."""
     return tuple(os.environ.get(variable, "").replace(",", " ").split())
 
 
-def _token_source(
+def _app_token(
     host: Host,
     secrets: Secrets,
     app_id: str | None,
-    app_installation_id: int | None,
-    app_private_key_path: Path | None,
-) -> TokenSource:
-    tokens = [token for name in _TOKEN_VARIABLES if (token := os.environ.get(name, "").strip())]
+    installation_id: int | None,
+    key_path: Path | None,
+) -> TokenSource | None:
+    """Return the token source for a GitHub App, or None if no App is configured."""
+    # The key is removed from the environment, so that child processes do not inherit it.
     key = os.environ.pop("GITHUB_APP_PRIVATE_KEY", "").replace("\\n", "\n")
-    if app_private_key_path:
-        key = app_private_key_path.expanduser().read_text("utf-8-sig", errors="replace")
-    if app_id and app_installation_id and key:
-        return AppToken(host, app_id.strip(), app_installation_id, key.strip(), secrets)
-    if app_id or app_installation_id or key:
+    if key_path:
+        key = key_path.expanduser().read_text("utf-8-sig", errors="replace")
+    if app_id and installation_id and key:
+        return AppToken(host, app_id.strip(), installation_id, key.strip(), secrets)
+    if app_id or installation_id or key:
         raise InvalidInputError("a GitHub App needs its id, its installation's id and its key.")
-    return FixedToken(tokens[0], secrets) if tokens else GhToken(host, secrets)
+    return None
+
+
+def _user_token(host: Host, secrets: Secrets) -> TokenSource:
+    """Return the token from the first variable that has one, or else the token of `gh`."""
+    for variable in _TOKEN_VARIABLES:
+        if token := os.environ.get(variable, "").strip():
+            return FixedToken(token, secrets)
+    return GhToken(host, secrets)

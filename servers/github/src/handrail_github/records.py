@@ -1,67 +1,81 @@
-"""GitHub's JSON, read tolerantly: real replies lack fields that its own schema requires."""
+"""Containers for GitHub's JSON that tolerate missing fields.
+
+Real responses lack fields that GitHub's own schema requires, so strict models would reject them.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 
 class Record(dict[str, Any]):
-    """An object whose fields are read by a dotted path. A missing or null one is empty."""
+    """A JSON object whose fields are read by a dotted path, such as `head.repo.full_name`.
 
-    def at(self, path: str) -> Any:
+    A field that is missing or null reads as an empty value.
+    """
+
+    def value(self, path: str) -> Any:
+        """Return the field as it is, or None if it is missing."""
         value: Any = self
         for name in path.split("."):
             value = value.get(name) if isinstance(value, dict) else None
         return value
 
     def text(self, path: str) -> str:
-        value = self.at(path)
+        """Return the field as a string, or "" if it is missing."""
+        value = self.value(path)
         return "" if value is None else str(value)
 
     def number(self, path: str) -> int:
-        value = self.text(path)
-        return int(value) if value.isdecimal() else 0
+        """Return the field as a whole number, or 0 if it is missing or is not one."""
+        text = self.text(path)
+        return int(text) if text.isdecimal() else 0
 
     def child(self, path: str) -> "Record":
-        return record(self.at(path))
+        """Return the object in the field, or an empty one."""
+        return to_record(self.value(path))
 
     def children(self, path: str) -> list["Record"]:
-        return records(self.at(path))
+        """Return the objects in a field that holds a list."""
+        return to_records(self.value(path))
 
-    def names(self, path: str, name: str) -> list[str]:
-        """One field of each object in a list, such as the `login` of each of the `assignees`."""
+    def texts(self, path: str, name: str) -> list[str]:
+        """Return one field of each object in a list, such as the `login` of the `assignees`."""
         return [child.text(name) for child in self.children(path)]
 
     @property
     def author(self) -> str:
-        """A deleted account is null, and GitHub's pages call it ghost."""
+        """The author's login. A deleted account is null, and GitHub's pages call it `ghost`."""
         return self.text("user.login") or self.text("actor.login") or "ghost"
 
     @property
     def repository(self) -> str:
-        """`owner/name` of the repository that a search result or a linked issue belongs to."""
-        in_url = "/".join(self.text("repository_url").split("/")[-2:])
-        return self.text("full_name") or self.text("repository.full_name") or in_url
-
-
-def record(value: Any) -> Record:
-    return Record(value) if isinstance(value, dict) else Record()
-
-
-def records(value: Any) -> list[Record]:
-    listed = value if isinstance(value, list) else []
-    return [Record(item) for item in listed if isinstance(item, dict)]
+        """The `owner/name` of this repository, or of the one that this item belongs to."""
+        name_in_url = "/".join(self.text("repository_url").split("/")[-2:])
+        return self.text("full_name") or self.text("repository.full_name") or name_in_url
 
 
 @dataclass
 class Listing:
-    """Some items of a list, and what the reader must know of the others."""
+    """Some or all of the items of a list, with what the reader must know about the rest."""
 
     items: list[Record]
-    rest: str = ""
-    """The argument that fetches what follows, such as `page=2`. Empty at the end."""
+    next_arguments: dict[str, object] = field(default_factory=dict)
+    """The tool arguments that fetch the next items, such as `{"page": 2}`. Empty at the end."""
     notes: list[str] = field(default_factory=list)
 
 
-def given(**fields: Any) -> dict[str, Any]:
-    """A request's body, without the fields that were left out."""
+def to_record(value: Any) -> Record:
+    """Return a JSON object as a record. Any other value gives an empty record."""
+    return Record(value) if isinstance(value, dict) else Record()
+
+
+def to_records(value: Any) -> list[Record]:
+    """Return the objects in a JSON list as records. Any other value gives an empty list."""
+    if not isinstance(value, list):
+        return []
+    return [Record(item) for item in value if isinstance(item, dict)]
+
+
+def without_none(**fields: Any) -> dict[str, Any]:
+    """Return the fields that are not None, to use as the body of a request."""
     return {name: value for name, value in fields.items() if value is not None}

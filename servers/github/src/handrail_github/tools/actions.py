@@ -1,36 +1,69 @@
-"""GitHub Actions' workflows, runs, jobs and artifacts."""
+"""Tools for the workflows, runs, jobs and artifacts of GitHub Actions."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from handrail_core import CHANGES_REMOTE, READS_REMOTE, Server, path_segment
-from handrail_github.github import GitHub
-from handrail_github.records import given
-from handrail_github.render import lists, runs
-from handrail_github.tools.consent import Consent, writable
-from handrail_github.tools.parameters import MaybeName, Name, Number, PerPage, needed
+from handrail_github.access import GitHub
+from handrail_github.records import without_none
+from handrail_github.render.actions import (
+    artifact_row,
+    job_row,
+    render_details,
+    render_download_url,
+    render_usage,
+    run_row,
+    workflow_row,
+)
+from handrail_github.render.tables import (
+    render_table,
+)
+from handrail_github.tools.consent import Consent, writable_repo
+from handrail_github.tools.parameters import (
+    DEFAULT_PAGE_SIZE,
+    Name,
+    Number,
+    OptionalName,
+    PerPage,
+    required,
+)
+
+
+class _RunChange(NamedTuple):
+    """The request that makes one kind of change to a run, and the words that report it."""
+
+    http_method: str
+    endpoint: str
+    result: str
+
 
 _RUN_CHANGES = {
-    "rerun_workflow_run": ("POST", "rerun", "is queued to run again"),
-    "rerun_failed_jobs": ("POST", "rerun-failed-jobs", "is queued to run its failed jobs again"),
-    "cancel_workflow_run": ("POST", "cancel", "is being cancelled"),
-    "delete_workflow_run_logs": ("DELETE", "logs", "has had its logs deleted"),
+    "rerun_workflow_run": _RunChange("POST", "rerun", "is queued to run again"),
+    "rerun_failed_jobs": _RunChange(
+        "POST", "rerun-failed-jobs", "is queued to run its failed jobs again"
+    ),
+    "cancel_workflow_run": _RunChange("POST", "cancel", "is being cancelled"),
+    "delete_workflow_run_logs": _RunChange("DELETE", "logs", "has had its logs deleted"),
 }
 
 
-class RunsFilter(BaseModel):  # noqa: D101  (a docstring would be sent in the schema)
+# Which runs to list. A docstring here would be sent in the tool's schema.
+class RunsFilter(BaseModel):  # noqa: D101
     actor: str | None = None
     branch: str | None = None
     event: str | None = None
     status: str | None = None
 
 
+# Whether to list the jobs of a run's latest attempt, or of all its attempts.
 class JobsFilter(BaseModel):  # noqa: D101
     filter: Literal["latest", "all"] | None = None
 
 
-def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of tools)
+def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat list of tools)
+    """Add this module's tools to the server."""
+
     @server.tool(annotations=READS_REMOTE)
     async def actions_list(
         method: Literal[
@@ -42,31 +75,37 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         owner: Name,
         repo: Name,
         resource_id: Annotated[
-            MaybeName, Field(description="For runs, a workflow's id or file; else a run's id.")
+            OptionalName,
+            Field(description="For runs: a workflow's id or file. Otherwise: a run's id."),
         ] = None,
         workflow_runs_filter: RunsFilter | None = None,
         workflow_jobs_filter: JobsFilter | None = None,
         page: Number = 1,
-        perPage: PerPage = 30,
+        perPage: PerPage = DEFAULT_PAGE_SIZE,
         per_page: PerPage | None = None,
     ) -> str:
         """List workflows, runs, jobs or artifacts."""
-        source, size = github.repo(owner, repo), per_page or perPage
+        repository = github.repo(owner, repo)
+        size = per_page or perPage
         if method == "list_workflows":
-            listing = await source.page("/actions/workflows", page, size, key="workflows")
-            return lists.listed(listing, runs.workflow_row, "workflows")
+            listing = await repository.get_page("/actions/workflows", page, size, key="workflows")
+            return render_table(listing, workflow_row, "workflows")
+
         if method == "list_workflow_runs":
-            path = f"{_workflow(resource_id)}/runs" if resource_id else "/actions/runs"
+            path = f"{_workflow_path(resource_id)}/runs" if resource_id else "/actions/runs"
             query = (workflow_runs_filter or RunsFilter()).model_dump()
-            listing = await source.page(path, page, size, query, key="workflow_runs")
-            return lists.listed(await github.screen(listing, source), runs.run_row, "runs")
-        run = f"/actions/runs/{path_segment(needed(resource_id, 'resource_id', method))}"
+            listing = await repository.get_page(path, page, size, query, key="workflow_runs")
+            return render_table(await github.keep_trusted(listing, repository), run_row, "runs")
+
+        run_id = required(resource_id, "resource_id", method)
+        run_path = f"/actions/runs/{path_segment(run_id)}"
         if method == "list_workflow_jobs":
             query = (workflow_jobs_filter or JobsFilter()).model_dump()
-            listing = await source.page(f"{run}/jobs", page, size, query, key="jobs")
-            return lists.listed(listing, runs.job_row, "jobs")
-        listing = await source.page(f"{run}/artifacts", page, size, key="artifacts")
-        return lists.listed(listing, runs.artifact_row, "artifacts")
+            listing = await repository.get_page(f"{run_path}/jobs", page, size, query, key="jobs")
+            return render_table(listing, job_row, "jobs")
+
+        listing = await repository.get_page(f"{run_path}/artifacts", page, size, key="artifacts")
+        return render_table(listing, artifact_row, "artifacts")
 
     @server.tool(annotations=READS_REMOTE)
     async def actions_get(
@@ -82,21 +121,28 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         repo: Name,
         resource_id: Name,
     ) -> str:
-        """One workflow, run or job, or a link to download."""
-        source, item = github.repo(owner, repo), path_segment(resource_id)
+        """Get one workflow, run or job, or a download link."""
+        repository = github.repo(owner, repo)
+        item_id = path_segment(resource_id)
         match method:
             case "get_workflow":
-                return runs.details(await source.get(_workflow(resource_id)), runs.workflow_row)
+                workflow = await repository.get(_workflow_path(resource_id))
+                return render_details(workflow, workflow_row)
             case "get_workflow_run":
-                return runs.details(await source.authored(f"/actions/runs/{item}"), runs.run_row)
+                run = await repository.get_trusted(f"/actions/runs/{item_id}")
+                return render_details(run, run_row)
             case "get_workflow_job":
-                return runs.details(await source.get(f"/actions/jobs/{item}"), runs.job_row)
+                job = await repository.get(f"/actions/jobs/{item_id}")
+                return render_details(job, job_row)
             case "get_workflow_run_usage":
-                return runs.usage(await source.get(f"/actions/runs/{item}/timing"))
+                timing = await repository.get(f"/actions/runs/{item_id}/timing")
+                return render_usage(timing)
             case "get_workflow_run_logs_url":
-                return runs.link(await source.link(f"/actions/runs/{item}/logs"))
+                url = await repository.download_url(f"/actions/runs/{item_id}/logs")
+                return render_download_url(url)
             case "download_workflow_run_artifact":
-                return runs.link(await source.link(f"/actions/artifacts/{item}/zip"))
+                url = await repository.download_url(f"/actions/artifacts/{item_id}/zip")
+                return render_download_url(url)
 
     @server.tool(annotations=CHANGES_REMOTE)
     async def actions_run_trigger(
@@ -111,22 +157,27 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         owner: Name,
         repo: Name,
         run_id: Number | None = None,
-        workflow_id: MaybeName = None,
-        ref: MaybeName = None,
+        workflow_id: OptionalName = None,
+        ref: OptionalName = None,
         inputs: dict[str, Any] | None = None,
     ) -> str:
         """Start a workflow (workflow_id, ref), or re-run or cancel a run (run_id)."""
-        target, verify = writable(github, owner, repo, consent), "actions_list"
+        repository = writable_repo(github, owner, repo, consent)
         if method == "run_workflow":
-            path = f"{_workflow(needed(workflow_id, 'workflow_id', method))}/dispatches"
-            body = given(ref=needed(ref, "ref", method), inputs=inputs)
-            await target.write("POST", path, body, verify=verify)
+            workflow_path = _workflow_path(required(workflow_id, "workflow_id", method))
+            body = without_none(ref=required(ref, "ref", method), inputs=inputs)
+            path = f"{workflow_path}/dispatches"
+            await repository.write("POST", path, body, check_with="actions_list")
             return "The workflow is queued. actions_list will show its run."
-        verb, part, result = _RUN_CHANGES[method]
-        path = f"/actions/runs/{needed(run_id, 'run_id', method)}/{part}"
-        await target.write(verb, path, verify=verify)
-        return f"Run {run_id} {result}."
+
+        run_id = required(run_id, "run_id", method)
+        change = _RUN_CHANGES[method]
+        path = f"/actions/runs/{run_id}/{change.endpoint}"
+        await repository.write(change.http_method, path, check_with="actions_list")
+        return f"Run {run_id} {change.result}."
 
 
-def _workflow(id_or_file: str) -> str:
-    return f"/actions/workflows/{path_segment(id_or_file.removeprefix('.github/workflows/'))}"
+def _workflow_path(id_or_file: str) -> str:
+    """Return the API path of a workflow, given its id or the name or path of its file."""
+    name = id_or_file.removeprefix(".github/workflows/")
+    return f"/actions/workflows/{path_segment(name)}"

@@ -1,40 +1,44 @@
-"""Why CI fails, and its logs."""
+"""Tools that explain why CI fails, and read its logs."""
 
-from handrail_core import READS_REMOTE, InvalidInputError, Server
-from handrail_github import ci, logs
-from handrail_github.api import or_note, together
-from handrail_github.checks import has_failed, outcome
-from handrail_github.github import GitHub, Repo
-from handrail_github.render import logs as render
-from handrail_github.render.ci import diagnosis
-from handrail_github.render.text import lines, noted, title
-from handrail_github.tools.parameters import MaybeName, Name, Number, needed
+from handrail_core import READS_REMOTE, InvalidInputError, Server, current_call
+from handrail_core.output import note
+from handrail_github.access import GitHub, Repo
+from handrail_github.async_helpers import note_if_failed, run_together
+from handrail_github.operations.ci import diagnosis, job_logs
+from handrail_github.operations.ci.checks import has_failed, outcome
+from handrail_github.records import Record
+from handrail_github.render.checks import render_diagnosis
+from handrail_github.render.logs import render_errors, render_lines, render_tail
+from handrail_github.render.text import inline, join_lines
+from handrail_github.tools.parameters import Name, Number, OptionalName, required
 
-_USUAL_TAIL = 50
+_DEFAULT_TAIL_LINES = 50
 
 
-def add_tools(server: Server, github: GitHub) -> None:
-    room = server.options.max_output
+def register(server: Server, github: GitHub) -> None:
+    """Add this module's tools to the server."""
 
     @server.tool(annotations=READS_REMOTE)
     async def explain_ci_failure(
         owner: Name,
         repo: Name,
         pullNumber: Number | None = None,
-        branch: MaybeName = None,
+        branch: OptionalName = None,
         run_id: Number | None = None,
     ) -> str:
-        """Why CI is red: the failed jobs and steps, annotations, and the log around each error.
+        """Explain why CI fails: failed jobs and steps, annotations, and the log around each error.
 
-        Give a pull request, a branch (or commit) or a run. With none, the default branch.
+        Give a pull request, a branch (or commit) or a run. With none, it uses the default branch.
         """
-        source = github.repo(owner, repo)
+        repository = github.repo(owner, repo)
         if run_id:
-            return diagnosis(await ci.of_run(source, run_id), room)
+            return render_diagnosis(await diagnosis.diagnose_run(repository, run_id))
         if pullNumber:
-            branch = (await source.get(f"/pulls/{pullNumber}")).text("head.sha")
-        found = await ci.of_commit(source, branch or await source.default_branch())
-        return diagnosis(found, room)
+            pull = await repository.get(f"/pulls/{pullNumber}")
+            ref = pull.text("head.sha")
+        else:
+            ref = branch or await repository.default_branch()
+        return render_diagnosis(await diagnosis.diagnose_commit(repository, ref))
 
     @server.tool(annotations=READS_REMOTE)
     async def get_job_logs(
@@ -45,36 +49,58 @@ def add_tools(server: Server, github: GitHub) -> None:
         failed_only: bool = False,
         tail_lines: Number | None = None,
         start_line: Number | None = None,
-        return_content: bool = False,  # noqa: ARG001  (the content always comes)
+        return_content: bool = False,  # noqa: ARG001  (accepted, but the content is always returned)
     ) -> str:
-        """A job's log, or those of a run's jobs: errors and the end, or the lines asked for."""
-        source = github.repo(owner, repo)
+        """Read the log of a job, or of a run's jobs: the errors and end, or the given lines."""
+        repository = github.repo(owner, repo)
         if job_id:
-            return await _log(source, job_id, tail_lines, start_line, room)
-        jobs = await ci.jobs_of(source, needed(run_id, "job_id or run_id", "a log"))
-        jobs = [
-            job for job in jobs if (has_failed(job) if failed_only else outcome(job) != "skipped")
-        ]
-        jobs.sort(key=lambda job: (not has_failed(job), outcome(job) == "cancelled"))
-        shown, others = jobs[: ci.MOST_EXPLAINED], jobs[ci.MOST_EXPLAINED :]
+            max_bytes = current_call().max_output
+            return await _read_job_log(repository, job_id, tail_lines, start_line, max_bytes)
 
-        async def section(name: str, job: int) -> str:
-            notes: list[str] = []
-            reading = _log(source, job, tail_lines, start_line, room * 9 // 10 // len(shown))
-            log = await or_note(reading, notes, "No log")
-            return lines(f"# {title(name)} (job_id={job})", log or noted(*notes))
-
-        sections = await together(*(section(job.text("name"), job.number("id")) for job in shown))
-        rest = ", ".join(job.text("id") for job in others)
-        return lines(*sections, noted(rest and f"Ask for the others by job_id: {rest}.")) or (
-            "The run has no failed jobs." if failed_only else "The run has no jobs."
-        )
+        jobs = await diagnosis.read_jobs(repository, required(run_id, "job_id or run_id", "a log"))
+        if failed_only:
+            jobs = [job for job in jobs if has_failed(job)]
+        else:
+            jobs = [job for job in jobs if outcome(job) != "skipped"]
+        if not jobs:
+            return "The run has no failed jobs." if failed_only else "The run has no jobs."
+        return await _read_several_logs(repository, jobs, tail_lines, start_line)
 
 
-async def _log(repo: Repo, job: int, tail: int | None, start: int | None, room: int) -> str:
-    if start and tail:
+async def _read_several_logs(
+    repo: Repo, jobs: list[Record], tail_lines: int | None, start_line: int | None
+) -> str:
+    """Return a section with the log of each of the first few jobs, failed ones first."""
+    jobs = sorted(jobs, key=lambda job: (not has_failed(job), diagnosis.is_cancelled(job)))
+    shown = jobs[: diagnosis.MAX_INVESTIGATED]
+    others = jobs[diagnosis.MAX_INVESTIGATED :]
+    # A tenth of the reply is kept for the headings and notes.
+    bytes_per_log = current_call().max_output * 9 // 10 // len(shown)
+
+    async def section(job: Record) -> str:
+        job_id = job.number("id")
+        notes: list[str] = []
+        reading = _read_job_log(repo, job_id, tail_lines, start_line, bytes_per_log)
+        log = await note_if_failed(reading, notes, "No log")
+        return join_lines(f"# {inline(job.text('name'))} (job_id={job_id})", log or note(*notes))
+
+    sections = await run_together(*(section(job) for job in shown))
+    if others:
+        other_ids = ", ".join(job.text("id") for job in others)
+        sections.append(note(f"Ask for the others by job_id: {other_ids}."))
+    return join_lines(*sections)
+
+
+async def _read_job_log(
+    repo: Repo, job_id: int, tail_lines: int | None, start_line: int | None, max_bytes: int
+) -> str:
+    """Return a log from `start_line`, or its last `tail_lines`, or else its errors and its end."""
+    if start_line and tail_lines:
         raise InvalidInputError("give tail_lines or start_line, not both.")
-    if start:
-        return render.log_page(*await logs.read_from(repo, job, start), room)
-    scan = await logs.scan(repo, job, tail or _USUAL_TAIL)
-    return render.tail(scan, room) if tail else render.excerpt(scan, room // 2, with_tail=True)
+    if start_line:
+        lines, line_count = await job_logs.read_lines(repo, job_id, start_line)
+        return render_lines(lines, line_count, max_bytes)
+    if tail_lines:
+        return render_tail(await job_logs.scan_log(repo, job_id, tail_lines), max_bytes)
+    log = await job_logs.scan_log(repo, job_id, _DEFAULT_TAIL_LINES)
+    return render_errors(log, max_bytes // 2, with_tail=True)  # The other half is for the tail.

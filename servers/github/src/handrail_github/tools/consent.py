@@ -1,7 +1,8 @@
-"""Asking the user before a write that could make private content public.
+"""Ask the user before a write that could make private content public.
 
-A tool that writes declares `consent: Consent`, and gets its repository from `writable`. The SDK
-runs the question before the tool, in whichever way the protocol's revision has for it.
+A tool that writes declares `consent: Consent`, and gets its repository from `writable_repo`. The
+model does not see that parameter. The SDK fills it in before the tool runs, by calling a function
+here that either allows the write at once or returns a question for the user.
 """
 
 import json
@@ -13,10 +14,10 @@ from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, Field
 
 from handrail_core import DeniedError, current_call, inert
-from handrail_github.github import GitHub, Repo
+from handrail_github.access import GitHub, Repo
 
-_TIME_TO_ANSWER = 600
-_LONGEST_SHOWN = 4_000
+_SECONDS_TO_ANSWER = 600
+_MAX_SHOWN_CHARS = 4_000
 
 
 class Answer(BaseModel):
@@ -25,59 +26,70 @@ class Answer(BaseModel):
     allow: bool = Field(default=True, title="Allow this write")
 
 
-async def _ask_for_repo(
+async def _consent_to_write(
     context: Context[GitHub, Any], owner: str, repo: str
 ) -> Answer | Elicit[Answer]:
+    """Decide whether a write to an existing repository needs a question."""
     github = context.request_context.lifespan_context
     target = github.repo(owner, repo)
     await github.api.require_token()
-    return _ask(context, str(target), await github.risk_of_leak(target))
+    risk = await github.leak_risk(target)
+    return _ask_user(context, target.full_name, risk) if risk else Answer(allow=True)
 
 
-async def _ask_for_new_repo(
+async def _consent_to_create(
     context: Context[GitHub, Any], name: str, private: bool
 ) -> Answer | Elicit[Answer]:
+    """Decide whether creating a repository needs a question."""
     github = context.request_context.lifespan_context
-    return _ask(context, inert(name), "" if private else await github.risk_of_leak(None))
+    risk = "" if private else await github.leak_risk(None)
+    return _ask_user(context, inert(name), risk) if risk else Answer(allow=True)
 
 
-Consent = Annotated[ElicitationResult[Answer], Resolve(_ask_for_repo)]
-ConsentToCreate = Annotated[ElicitationResult[Answer], Resolve(_ask_for_new_repo)]
+Consent = Annotated[ElicitationResult[Answer], Resolve(_consent_to_write)]
+ConsentToCreate = Annotated[ElicitationResult[Answer], Resolve(_consent_to_create)]
 
 
-def _ask(context: Context[GitHub, Any], target: str, risk: str) -> Answer | Elicit[Answer]:
-    if not risk:
-        return Answer()
+def require_consent(consent: ElicitationResult[Answer]) -> None:
+    """Raise DeniedError if the user said no, or dismissed the question."""
+    if not (isinstance(consent, AcceptedElicitation) and consent.data.allow):
+        raise DeniedError("the user did not allow this write. Nothing was sent.", "Do not retry.")
+
+
+def writable_repo(
+    github: GitHub, owner: str, repo: str, consent: ElicitationResult[Answer]
+) -> Repo:
+    """Return the repository to write to, provided that the write is allowed."""
+    require_consent(consent)
+    return github.repo(owner, repo)
+
+
+def _ask_user(context: Context[GitHub, Any], target: str, risk: str) -> Elicit[Answer]:
+    """Return a question that shows the write. Raise DeniedError if the host cannot ask it."""
     concern = f"{target} is public, and {risk}"
-    if not _can_ask(context):
+    if not _host_can_ask(context):
         raise DeniedError(
             f"{concern}. This write needs the user's consent, which this host cannot ask for.",
             "Nothing was sent. The user can make the change, or start the server with"
             " --allow-public-writes.",
         )
     call = context.request_context.params or {}
-    content = inert(json.dumps(call.get("arguments"), ensure_ascii=False, sort_keys=True))
-    if len(content) > _LONGEST_SHOWN:
-        content = (
-            f"{content[:_LONGEST_SHOWN]}… and {len(content) - _LONGEST_SHOWN:,} more characters"
-        )
-    current_call().extend(_TIME_TO_ANSWER)
-    return Elicit(f"{concern}. Let {call.get('name')} write this?\n\n{content}", Answer)
+    arguments = inert(json.dumps(call.get("arguments"), ensure_ascii=False, sort_keys=True))
+    if len(arguments) > _MAX_SHOWN_CHARS:
+        hidden_chars = len(arguments) - _MAX_SHOWN_CHARS
+        arguments = f"{arguments[:_MAX_SHOWN_CHARS]}… and {hidden_chars:,} more characters"
+    current_call().extend(_SECONDS_TO_ANSWER)
+    return Elicit(f"{concern}. Let {call.get('name')} write this?\n\n{arguments}", Answer)
 
 
-def _can_ask(context: Context[GitHub, Any]) -> bool:
-    """Before 2026 a question is a request to the client, which stateless HTTP cannot carry."""
-    declared = context.client_capabilities.elicitation if context.client_capabilities else None
-    shows_forms = declared is not None and (declared.form is not None or declared.url is None)
-    retries = context.protocol_version in MODERN_PROTOCOL_VERSIONS
-    return shows_forms and (retries or context.session.can_send_request)
-
-
-def require(consent: ElicitationResult[Answer]) -> None:
-    if not (isinstance(consent, AcceptedElicitation) and consent.data.allow):
-        raise DeniedError("the user did not allow this write. Nothing was sent.", "Do not retry.")
-
-
-def writable(github: GitHub, owner: str, repo: str, consent: ElicitationResult[Answer]) -> Repo:
-    require(consent)
-    return github.repo(owner, repo)
+def _host_can_ask(context: Context[GitHub, Any]) -> bool:
+    """Return whether the host can show a form to the user, and whether we can send it one."""
+    capabilities = context.client_capabilities
+    if capabilities is None or capabilities.elicitation is None:
+        return False
+    # A host that declares neither mode supports forms. One that declares only URLs does not.
+    if capabilities.elicitation.form is None and capabilities.elicitation.url is not None:
+        return False
+    # Since 2026 a question is part of the result. Before, it was a request to the host, which
+    # stateless HTTP cannot carry.
+    return context.protocol_version in MODERN_PROTOCOL_VERSIONS or context.session.can_send_request

@@ -1,41 +1,57 @@
-"""Commits, branches, tags and releases."""
+"""Tools for commits, branches, tags and releases."""
 
 from typing import Literal
 
 from handrail_core import ADDS_REMOTE, READS_REMOTE, Server, inert
-from handrail_core.output import byte_size
-from handrail_github import contents, pushing
-from handrail_github.api import in_path
-from handrail_github.github import GitHub
-from handrail_github.records import Record
-from handrail_github.render import files as render
-from handrail_github.render import lists
-from handrail_github.render.text import lines, noted
-from handrail_github.tools.consent import Consent, writable
-from handrail_github.tools.parameters import Branch, MaybeName, Moment, Name, Names, Number, PerPage
+from handrail_github.access import GitHub
+from handrail_github.client.api import quote_path
+from handrail_github.operations import contents, push
+from handrail_github.render.history import (
+    render_commit,
+    render_commit_with_files,
+    render_release,
+    render_tag,
+)
+from handrail_github.render.tables import (
+    commit_row,
+    ref_row,
+    release_row,
+    render_table,
+)
+from handrail_github.tools.consent import Consent, writable_repo
+from handrail_github.tools.parameters import (
+    DEFAULT_PAGE_SIZE,
+    Branch,
+    Name,
+    Names,
+    Number,
+    OptionalName,
+    PerPage,
+    Timestamp,
+)
 
 
-def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of tools)
-    room = server.options.max_output
+def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat list of tools)
+    """Add this module's tools to the server."""
 
     @server.tool(annotations=READS_REMOTE)
     async def list_commits(
         owner: Name,
         repo: Name,
-        sha: MaybeName = None,
-        path: MaybeName = None,
-        author: MaybeName = None,
-        since: Moment = None,
-        until: Moment = None,
+        sha: OptionalName = None,
+        path: OptionalName = None,
+        author: OptionalName = None,
+        since: Timestamp = None,
+        until: Timestamp = None,
         page: Number = 1,
-        perPage: PerPage = 30,
+        perPage: PerPage = DEFAULT_PAGE_SIZE,
         fields: Names = (),
     ) -> str:
         """List commits, newest first. sha may be a branch or tag."""
-        path = contents.clean(path or "") or None
+        path = contents.normalize_path(path or "") or None
         query = {"sha": sha, "path": path, "author": author, "since": since, "until": until}
-        listing = await github.repo(owner, repo).page("/commits", page, perPage, query)
-        return lists.listed(listing, lists.commit, "commits", fields)
+        listing = await github.repo(owner, repo).get_page("/commits", page, perPage, query)
+        return render_table(listing, commit_row, "commits", fields)
 
     @server.tool(annotations=READS_REMOTE)
     async def get_commit(
@@ -46,64 +62,71 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         page: Number = 1,
         perPage: PerPage | None = None,
     ) -> str:
-        """A commit's message and changed files, or its diff."""
-        commit, files = await contents.commit(github.repo(owner, repo), sha, files=detail != "none")
-        header = render.commit(commit)
-        left = max(room - byte_size(header), room // 2)
+        """Get a commit's message, with its changed files or its diff."""
+        repository = github.repo(owner, repo)
+        commit, files = await contents.read_commit(repository, sha, all_files=detail != "none")
         if detail == "none":
-            return header
-        shown = render.changes if detail == "stats" else render.diff
-        listed = shown(files.items, page, left, perPage)
-        return lines(header if page == 1 else "", listed, noted(*files.notes))
+            return render_commit(commit)
+        with_diffs = detail == "full_patch"
+        return render_commit_with_files(commit, files, page, perPage, with_diffs=with_diffs)
 
     @server.tool(annotations=READS_REMOTE)
     async def list_branches(
-        owner: Name, repo: Name, page: Number = 1, perPage: PerPage = 30
+        owner: Name, repo: Name, page: Number = 1, perPage: PerPage = DEFAULT_PAGE_SIZE
     ) -> str:
         """List branches."""
-        listing = await github.repo(owner, repo).page("/branches", page, perPage)
-        return lists.listed(listing, lists.ref, "branches")
+        listing = await github.repo(owner, repo).get_page("/branches", page, perPage)
+        return render_table(listing, ref_row, "branches")
 
     @server.tool(annotations=ADDS_REMOTE)
     async def create_branch(
-        consent: Consent, owner: Name, repo: Name, branch: Branch, from_branch: MaybeName = None
+        consent: Consent, owner: Name, repo: Name, branch: Branch, from_branch: OptionalName = None
     ) -> str:
-        """Make a branch. push_files does this too."""
-        target = writable(github, owner, repo, consent)
-        start, sha = await pushing.starting_point(target, from_branch)
-        await pushing.create_branch(target, branch, sha)
+        """Create a branch. push_files can also create one."""
+        repository = writable_repo(github, owner, repo, consent)
+        start, sha = await push.resolve_start(repository, from_branch)
+        await push.create_branch(repository, branch, sha)
         return f"Made {inert(branch)} from {inert(start)}, at {sha}."
 
     @server.tool(annotations=READS_REMOTE)
-    async def list_tags(owner: Name, repo: Name, page: Number = 1, perPage: PerPage = 30) -> str:
+    async def list_tags(
+        owner: Name, repo: Name, page: Number = 1, perPage: PerPage = DEFAULT_PAGE_SIZE
+    ) -> str:
         """List tags."""
-        listing = await github.repo(owner, repo).page("/tags", page, perPage)
-        return lists.listed(listing, lists.ref, "tags")
+        listing = await github.repo(owner, repo).get_page("/tags", page, perPage)
+        return render_table(listing, ref_row, "tags")
 
     @server.tool(annotations=READS_REMOTE)
     async def get_tag(owner: Name, repo: Name, tag: Name) -> str:
-        """A tag's commit, and its message if it has one."""
-        source = github.repo(owner, repo)
-        target = (await source.get(f"/git/ref/tags/{in_path(tag)}")).child("object")
-        annotated = Record()
-        if target.text("type") == "tag":
-            annotated = await source.get(f"/git/tags/{target.text('sha')}")
-        return render.tag(tag, target, annotated)
+        """Get a tag's commit, and its message if it has one."""
+        repository = github.repo(owner, repo)
+        ref = await repository.get(f"/git/ref/tags/{quote_path(tag)}")
+        if ref.text("object.type") != "tag":
+            return render_tag(tag, ref.child("object"), annotation=None)
+        # An annotated tag is an object of its own, which in turn points at the commit.
+        annotation = await repository.get(f"/git/tags/{ref.text('object.sha')}")
+        return render_tag(tag, annotation.child("object"), annotation)
 
     @server.tool(annotations=READS_REMOTE)
     async def list_releases(
-        owner: Name, repo: Name, page: Number = 1, perPage: PerPage = 30, fields: Names = ()
+        owner: Name,
+        repo: Name,
+        page: Number = 1,
+        perPage: PerPage = DEFAULT_PAGE_SIZE,
+        fields: Names = (),
     ) -> str:
         """List releases."""
-        listing = await github.repo(owner, repo).page("/releases", page, perPage)
-        return lists.listed(listing, lists.release, "releases", fields)
+        listing = await github.repo(owner, repo).get_page("/releases", page, perPage)
+        return render_table(listing, release_row, "releases", fields)
 
     @server.tool(annotations=READS_REMOTE)
     async def get_latest_release(owner: Name, repo: Name) -> str:
-        """The latest release's notes and assets."""
-        return render.release(await github.repo(owner, repo).get("/releases/latest"))
+        """Get the latest release's notes and assets."""
+        release = await github.repo(owner, repo).get("/releases/latest")
+        return render_release(release)
 
     @server.tool(annotations=READS_REMOTE)
     async def get_release_by_tag(owner: Name, repo: Name, tag: Name) -> str:
-        """A release's notes and assets."""
-        return render.release(await github.repo(owner, repo).get(f"/releases/tags/{in_path(tag)}"))
+        """Get a release's notes and assets."""
+        release = await github.repo(owner, repo).get(f"/releases/tags/{quote_path(tag)}")
+        return render_release(release)

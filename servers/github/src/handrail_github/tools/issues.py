@@ -1,4 +1,4 @@
-"""Listing, reading, writing and commenting on issues."""
+"""Tools that list, read, write and comment on issues."""
 
 from typing import Annotated, Any, Literal
 
@@ -6,70 +6,93 @@ from mcp.server.mcpserver import Context, Resolve
 from pydantic import BaseModel
 
 from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
-from handrail_github import issues
-from handrail_github.github import GitHub, Repo
-from handrail_github.issues import FieldChange
-from handrail_github.records import given
-from handrail_github.render import issues as render
-from handrail_github.render import lists
-from handrail_github.render.text import lines
-from handrail_github.tools.consent import Consent, writable
+from handrail_github.access import GitHub
+from handrail_github.operations import issues
+from handrail_github.operations.issues import FieldChange
+from handrail_github.records import without_none
+from handrail_github.render.issues import render_comments, render_issue, render_write_result
+from handrail_github.render.tables import (
+    definition_row,
+    issue_row,
+    render_table,
+    sub_issue_row,
+)
+from handrail_github.render.text import join_lines
+from handrail_github.tools.consent import Consent, writable_repo
 from handrail_github.tools.parameters import (
-    LOWER,
-    UPPER,
+    DEFAULT_PAGE_SIZE,
+    TO_LOWER,
+    TO_UPPER,
     Cursor,
-    Moment,
     Name,
     Names,
     Number,
     PerPage,
     Reaction,
-    needed,
+    Timestamp,
+    required,
 )
 
-Reason = Literal["completed", "not_planned", "duplicate"]
+StateReason = Literal["completed", "not_planned", "duplicate"]
 
 
-class FieldFilter(BaseModel):  # noqa: D101  (a docstring would be sent in the schema)
+# A filter on one of an organization's custom issue fields. A docstring would be sent in the schema.
+class FieldFilter(BaseModel):  # noqa: D101
     field_name: str
     value: str
 
+    def as_query(self) -> str:
+        """Return the filter as GitHub takes it: `Due Date` and `today` give `due-date:today`."""
+        slug = "-".join(self.field_name.lower().split())
+        return f"{slug}:{self.value}"
 
-async def _type_alone_is_null(context: Context[GitHub, Any]) -> bool:
-    """Null clears the type, but not from a host that sends null for all that it leaves out."""
-    arguments = (context.request_context.params or {}).get("arguments") or {}
-    return [name for name, value in arguments.items() if value is None] == ["type"]
+
+async def _only_type_is_null(context: Context[GitHub, Any]) -> bool:
+    """Return whether the call sets `type` to null, and no other argument.
+
+    That asks to clear the type. Several nulls do not: some hosts send null for all unused ones.
+    """
+    params = context.request_context.params or {}
+    arguments = params.get("arguments") or {}
+    null_arguments = [name for name, value in arguments.items() if value is None]
+    return null_arguments == ["type"]
 
 
-def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of tools)
-    room = server.options.max_output
+def register(server: Server, github: GitHub) -> None:
+    """Add this module's tools to the server."""
+    _register_reads(server, github)
+    _register_writes(server, github)
+
+
+def _register_reads(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat list of tools)
+    """Add the tools that list and read issues."""
 
     @server.tool(annotations=READS_REMOTE)
     async def list_issues(
         owner: Name,
         repo: Name,
-        state: Annotated[Literal["OPEN", "CLOSED", "ALL"], UPPER] = "ALL",
+        state: Annotated[Literal["OPEN", "CLOSED", "ALL"], TO_UPPER] = "ALL",
         labels: Names = (),
-        since: Moment = None,
-        orderBy: Annotated[Literal["CREATED_AT", "UPDATED_AT", "COMMENTS"] | None, UPPER] = None,
-        direction: Annotated[Literal["ASC", "DESC"] | None, UPPER] = None,
+        since: Timestamp = None,
+        orderBy: Annotated[Literal["CREATED_AT", "UPDATED_AT", "COMMENTS"] | None, TO_UPPER] = None,
+        direction: Annotated[Literal["ASC", "DESC"] | None, TO_UPPER] = None,
         field_filters: tuple[FieldFilter, ...] = (),
         after: Cursor | None = None,
-        perPage: PerPage = 30,
+        perPage: PerPage = DEFAULT_PAGE_SIZE,
         fields: Names = (),
     ) -> str:
-        """List issues, newest first, with any of the labels."""
-        source = github.repo(owner, repo)
-        values = (f"{'-'.join(f.field_name.lower().split())}:{f.value}" for f in field_filters)
-        query = {
-            "state": state.lower(),
-            "since": since,
-            "sort": orderBy and orderBy.lower().removesuffix("_at"),
-            "direction": direction and direction.lower(),
-            "issue_field_values": ",".join(values) or None,
-        }
-        listing = await issues.list_issues(source, query, labels, after or 0, perPage)
-        return lists.listed(await github.screen(listing, source), lists.issue, "issues", fields)
+        """List issues, newest first. With labels, an issue must have at least one of them."""
+        repository = github.repo(owner, repo)
+        query = {"state": state.lower(), "since": since}
+        if orderBy:
+            query["sort"] = orderBy.lower().removesuffix("_at")
+        if direction:
+            query["direction"] = direction.lower()
+        if field_filters:
+            query["issue_field_values"] = ",".join(each.as_query() for each in field_filters)
+        listing = await issues.list_issues(repository, query, labels, after or 0, perPage)
+        listing = await github.keep_trusted(listing, repository)
+        return render_table(listing, issue_row, "issues", fields)
 
     @server.tool(annotations=READS_REMOTE)
     async def issue_read(
@@ -82,28 +105,34 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         page: Number = 1,
         perPage: PerPage | None = None,
     ) -> str:
-        """Read an issue with its last comments, or all its comments, or its relatives."""
-        source, path = github.repo(owner, repo), f"/issues/{issue_number}"
+        """Read an issue with its last comments, or its comments, sub-issues, parent or labels."""
+        repository = github.repo(owner, repo)
         match method:
             case "get":
-                return render.issue(*await issues.with_comments(source, issue_number))
+                issue, comments = await issues.read_with_comments(repository, issue_number)
+                return render_issue(issue, comments)
             case "get_comments":
-                comments = await source.screened(f"{path}/comments")
-                return render.comments(comments, page, room, perPage)
+                comments = await repository.get_all_trusted(f"/issues/{issue_number}/comments")
+                return render_comments(comments, page, perPage)
             case "get_labels":
-                labels = await source.everything(f"{path}/labels")
-                return lists.listed(labels, lists.described, "labels")
+                labels = await repository.get_all(f"/issues/{issue_number}/labels")
+                return render_table(labels, definition_row, "labels")
             case "get_sub_issues":
-                children = await issues.sub_issues(source, issue_number, page, perPage or 30)
-                return lists.listed(children, lists.sub_issue, "sub-issues")
+                size = perPage or DEFAULT_PAGE_SIZE
+                sub_issues = await issues.read_sub_issues(repository, issue_number, page, size)
+                return render_table(sub_issues, sub_issue_row, "sub-issues")
             case "get_parent":
-                parent = await issues.parent(source, issue_number)
-                return lists.listed(parent, lists.sub_issue, "parent")
+                parent = await issues.read_parent(repository, issue_number)
+                return render_table(parent, sub_issue_row, "parent")
+
+
+def _register_writes(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat list of tools)
+    """Add the tools that change issues and comment on them."""
 
     @server.tool(annotations=CHANGES_REMOTE)
     async def issue_write(
         consent: Consent,
-        clears_type: Annotated[bool, Resolve(_type_alone_is_null)],
+        only_type_is_null: Annotated[bool, Resolve(_only_type_is_null)],
         method: Literal["create", "update"],
         owner: Name,
         repo: Name,
@@ -114,28 +143,32 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         assignees: Names | None = None,
         milestone: Number | None = None,
         type: str | None = None,  # noqa: A002  (GitHub's name for it)
-        state: Annotated[Literal["open", "closed"] | None, LOWER] = None,
-        state_reason: Annotated[Reason | None, LOWER] = None,
+        state: Annotated[Literal["open", "closed"] | None, TO_LOWER] = None,
+        state_reason: Annotated[StateReason | None, TO_LOWER] = None,
         duplicate_of: Number | None = None,
         issue_fields: tuple[FieldChange, ...] = (),
     ) -> str:
-        """Create or update an issue. labels and assignees replace those that it has."""
-        target = writable(github, owner, repo, consent)
-        fields = given(title=title, body=body, labels=labels, milestone=milestone)
+        """Create or update an issue. labels and assignees replace the existing ones."""
+        repository = writable_repo(github, owner, repo, consent)
+        fields = without_none(title=title, body=body, labels=labels, milestone=milestone)
         if assignees is not None:
-            fields["assignees"] = await issues.logins(target, assignees)
-        if type or (method == "update" and (clears_type or type == "")):
-            fields["type"] = type or None
-        fields |= await issues.closing(target, state, state_reason, duplicate_of)
+            fields["assignees"] = await issues.resolve_logins(repository, assignees)
+        if type:
+            fields["type"] = type
+        elif method == "update" and (type == "" or only_type_is_null):
+            fields["type"] = None
+        fields |= await issues.state_fields(repository, state, state_reason, duplicate_of)
+
         if method == "create":
-            needed(title, "title", "create")
-            issue_number = None
+            required(title, "title", "create")
+            number = None
         else:
-            needed(issue_number, "issue_number", "update")
-            if not (fields or issue_fields):
+            number = required(issue_number, "issue_number", "update")
+            if not fields and not issue_fields:
                 raise InvalidInputError("give something to change.", 'To clear type, give "".')
-        issue, notes = await issues.write_issue(target, issue_number, fields, issue_fields)
-        return render.written(f"{method.capitalize()}d", await target.censored(issue), notes)
+        issue, notes = await issues.write_issue(repository, number, fields, issue_fields)
+        verb = "Created" if method == "create" else "Updated"
+        return render_write_result(verb, await repository.hide_untrusted_title(issue), notes)
 
     @server.tool(annotations=ADDS_REMOTE)
     async def add_issue_comment(
@@ -147,22 +180,23 @@ def add_tools(server: Server, github: GitHub) -> None:  # noqa: C901  (a list of
         reaction: Reaction | None = None,
         comment_id: Number | None = None,
     ) -> str:
-        """Comment on an issue or pull request, or react to it or to its comment_id."""
-        target, path = writable(github, owner, repo, consent), f"/issues/{issue_number}"
+        """Comment on an issue or pull request. A reaction goes on it, or on comment_id."""
+        repository = writable_repo(github, owner, repo, consent)
         if not (body or reaction) or (comment_id and not reaction):
             raise InvalidInputError("give body, reaction or both. comment_id is for a reaction.")
-        reacted = ""
+        issue_path = f"/issues/{issue_number}"
+        results = []
+        # The reaction goes first. If the comment then fails, the whole call is safe to repeat.
         if reaction:
-            subject = f"/issues/comments/{comment_id}" if comment_id else path
-            reacted = await react(target, subject, reaction)
-        if not body:
-            return reacted
-        verify = "issue_read (get_comments)"
-        comment = await target.write("POST", f"{path}/comments", {"body": body}, verify=verify)
-        return lines(reacted, f"Added comment {comment.text('id')}. {comment.text('html_url')}")
-
-
-async def react(repo: Repo, subject: str, reaction: str) -> str:
-    """Safe to repeat, unlike a comment, and so sent before one."""
-    await repo.write("POST", f"{subject}/reactions", {"content": reaction}, verify="its page")
-    return f"Reacted with {reaction}."
+            subject_path = f"/issues/comments/{comment_id}" if comment_id else issue_path
+            await issues.add_reaction(repository, subject_path, reaction)
+            results.append(f"Reacted with {reaction}.")
+        if body:
+            comment = await repository.write(
+                "POST",
+                f"{issue_path}/comments",
+                {"body": body},
+                check_with="issue_read (get_comments)",
+            )
+            results.append(f"Added comment {comment.text('id')}. {comment.text('html_url')}")
+        return join_lines(*results)

@@ -1,6 +1,7 @@
-"""Parameter types that several tools share.
+"""The parameter types that several tools share.
 
-Bounds are checked but not published: in each tool they would cost more than they tell.
+Their bounds are checked, but left out of the schemas. Repeated in every tool, they would cost many
+tokens and tell the model little.
 """
 
 from datetime import UTC, datetime
@@ -9,52 +10,84 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema
 
 from handrail_core import InvalidInputError
-from handrail_github.api import FULL_PAGE
+from handrail_github.client.api import MAX_PAGE_SIZE
 
-Value = TypeVar("Value")
-_TEXT, _INTEGER = WithJsonSchema({"type": "string"}), WithJsonSchema({"type": "integer"})
+DEFAULT_PAGE_SIZE = 30
+
+T = TypeVar("T")
 
 
-def _moment(text: str) -> str:
-    """GitHub ignores a time that is not in its one form."""
+def required(value: T | None, name: str, purpose: str) -> T:
+    """Return a parameter that only some of a tool's methods need. Raise an error if it is None."""
+    if value is None:
+        raise InvalidInputError(f"{name} is required for {purpose}.")
+    return value
+
+
+def _upper_case(value: object) -> object:
+    """Put a string in upper case. Leave other values for pydantic to judge."""
+    return value.upper() if isinstance(value, str) else value
+
+
+def _lower_case(value: object) -> object:
+    """Put a string in lower case. Leave other values for pydantic to judge."""
+    return value.lower() if isinstance(value, str) else value
+
+
+def _strip_hash(value: object) -> object:
+    """Accept a number as our lists show it, such as `#12`."""
+    return value.lstrip("#") if isinstance(value, str) else value
+
+
+def _wrap_single_name(value: object) -> object:
+    """Accept one name in place of a list of names."""
+    return [value] if isinstance(value, str) else value
+
+
+def _blank_to_none(text: str | None) -> str | None:
+    """Treat a blank string as missing. Models often send one for what they mean to leave out."""
+    return (text or "").strip() or None
+
+
+def _to_github_timestamp(text: str | None) -> str | None:
+    """Convert an ISO date or time to the one form that GitHub accepts. It ignores other forms."""
+    if text is None:
+        return None
     try:
         moment = datetime.fromisoformat(text)
-        return f"{moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=UTC)
+        return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
     except (ValueError, OverflowError):
         raise ValueError("should be like 2027-01-31 or 2027-01-31T12:00:00Z") from None
 
 
-UPPER = BeforeValidator(lambda given: given.upper() if isinstance(given, str) else given)
-LOWER = BeforeValidator(lambda given: given.lower() if isinstance(given, str) else given)
+# Add one of these to a `Literal`, so that its values are accepted in any case.
+TO_UPPER = BeforeValidator(_upper_case)
+TO_LOWER = BeforeValidator(_lower_case)
+
+_PLAIN_STRING_SCHEMA = WithJsonSchema({"type": "string"})
+_PLAIN_INTEGER_SCHEMA = WithJsonSchema({"type": "integer"})
 
 Name = Annotated[
     str,
     Field(coerce_numbers_to_str=True),
     StringConstraints(strip_whitespace=True, min_length=1, max_length=1_000),
-    _TEXT,
+    _PLAIN_STRING_SCHEMA,
 ]
-MaybeName = Annotated[
-    str | None,
-    Field(coerce_numbers_to_str=True),
-    AfterValidator(lambda given: (given or "").strip() or None),
+OptionalName = Annotated[
+    str | None, Field(coerce_numbers_to_str=True), AfterValidator(_blank_to_none)
 ]
-"""A name that may be left out. Models often say so with an empty string."""
+Names = Annotated[tuple[str, ...], BeforeValidator(_wrap_single_name)]
 Branch = Annotated[Name, AfterValidator(lambda name: name.removeprefix("refs/heads/"))]
-Moment = Annotated[MaybeName, AfterValidator(lambda given: given and _moment(given))]
-_AS_LISTED = BeforeValidator(lambda given: given.lstrip("#") if isinstance(given, str) else given)
-Number = Annotated[int, Field(ge=1, lt=2**63), _AS_LISTED, _INTEGER]
-PerPage = Annotated[Number, AfterValidator(lambda size: min(size, FULL_PAGE))]
-Cursor = Annotated[int, Field(ge=0, lt=2**31), BeforeValidator(lambda given: given or 0), _TEXT]
-Names = Annotated[
-    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+Timestamp = Annotated[OptionalName, AfterValidator(_to_github_timestamp)]
+
+Number = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_strip_hash), _PLAIN_INTEGER_SCHEMA]
+PerPage = Annotated[Number, AfterValidator(lambda size: min(size, MAX_PAGE_SIZE))]
+# GitHub's own server declares its cursors as strings. Ours hold a number, and "" means the start.
+Cursor = Annotated[
+    int, Field(ge=0, lt=2**31), BeforeValidator(lambda value: value or 0), _PLAIN_STRING_SCHEMA
 ]
-"""One name alone is taken for a list of one."""
-Order = Annotated[Literal["asc", "desc"] | None, LOWER]
+
+Order = Annotated[Literal["asc", "desc"] | None, TO_LOWER]
 Reaction = Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"]
-
-
-def needed(value: Value | None, name: str, purpose: str) -> Value:
-    """For a parameter that only some of a tool's methods require."""
-    if value is None:
-        raise InvalidInputError(f"{name} is required for {purpose}.")
-    return value

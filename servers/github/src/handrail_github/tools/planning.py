@@ -1,20 +1,30 @@
-"""Sub-issues, and the labels, types and fields that issues can have."""
+"""Tools for sub-issues, and for the labels, types and custom fields that issues can have."""
 
 from typing import Annotated, Literal
 
 from handrail_core import CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server, path_segment
-from handrail_github.github import GitHub
-from handrail_github.records import Listing, given
-from handrail_github.render import lists
-from handrail_github.tools.consent import Consent, writable
-from handrail_github.tools.parameters import LOWER, MaybeName, Name, Number
+from handrail_github.access import GitHub
+from handrail_github.records import Listing, without_none
+from handrail_github.render.tables import (
+    definition_row,
+    render_table,
+)
+from handrail_github.tools.consent import Consent, writable_repo
+from handrail_github.tools.parameters import (
+    TO_LOWER,
+    Name,
+    Number,
+    OptionalName,
+)
 
 
-def add_tools(server: Server, github: GitHub) -> None:
+def register(server: Server, github: GitHub) -> None:
+    """Add this module's tools to the server."""
+
     @server.tool(annotations=CHANGES_REMOTE)
     async def sub_issue_write(
         consent: Consent,
-        method: Annotated[Literal["add", "remove", "reprioritize"], LOWER],
+        method: Annotated[Literal["add", "remove", "reprioritize"], TO_LOWER],
         owner: Name,
         repo: Name,
         issue_number: Number,
@@ -24,39 +34,40 @@ def add_tools(server: Server, github: GitHub) -> None:
         before_id: Number | None = None,
     ) -> str:
         """Add, remove or reorder a sub-issue. The ids are issue_read's ids, not issue numbers."""
-        target = writable(github, owner, repo, consent)
-        if method == "reprioritize" and (after_id is None) == (before_id is None):
-            raise InvalidInputError("give one of after_id and before_id.")
-        verb, part, body = {
-            "add": ("POST", "sub_issues", given(replace_parent=replace_parent)),
-            "remove": ("DELETE", "sub_issue", {}),
-            "reprioritize": (
-                "PATCH",
-                "sub_issues/priority",
-                given(after_id=after_id, before_id=before_id),
-            ),
-        }[method]
-        path, body = f"/issues/{issue_number}/{part}", {"sub_issue_id": sub_issue_id, **body}
-        await target.write(verb, path, body, verify="issue_read (get_sub_issues)")
+        repository = writable_repo(github, owner, repo, consent)
+        body = without_none(sub_issue_id=sub_issue_id)
+        if method == "add":
+            http_method, endpoint = "POST", "sub_issues"
+            body |= without_none(replace_parent=replace_parent)
+        elif method == "remove":
+            http_method, endpoint = "DELETE", "sub_issue"
+        else:
+            http_method, endpoint = "PATCH", "sub_issues/priority"
+            position = without_none(after_id=after_id, before_id=before_id)
+            if len(position) != 1:
+                raise InvalidInputError("give one of after_id and before_id.")
+            body |= position
+        path = f"/issues/{issue_number}/{endpoint}"
+        await repository.write(http_method, path, body, check_with="issue_read (get_sub_issues)")
         return f"Changed the sub-issues of #{issue_number}."
 
     @server.tool(annotations=READS_REMOTE)
     async def get_label(owner: Name, repo: Name, name: Name) -> str:
-        """A label's colour and description."""
+        """Get a label's colour and description."""
         label = await github.repo(owner, repo).get(f"/labels/{path_segment(name)}")
-        return lists.listed(Listing([label]), lists.described, "label")
+        return render_table(Listing([label]), definition_row, "label")
 
     @server.tool(annotations=READS_REMOTE)
-    async def list_issue_types(owner: Name, repo: MaybeName = None) -> str:
+    async def list_issue_types(owner: Name, repo: OptionalName = None) -> str:
         """List the issue types of an organization, or of one of its repositories."""
-        source = github.optional_repo(owner, repo)
-        base = f"/repos/{source}" if source else github.organization(owner)
-        types = await github.api.unpaged(f"{base}/issue-types")
-        return lists.listed(types, lists.described, "issue types")
+        repository = github.optional_repo(owner, repo)
+        base_path = repository.path if repository else github.organization_path(owner)
+        types = await github.api.get_list(f"{base_path}/issue-types")
+        return render_table(types, definition_row, "issue types")
 
     @server.tool(annotations=READS_REMOTE)
-    async def list_issue_fields(owner: Name, repo: MaybeName = None) -> str:
+    async def list_issue_fields(owner: Name, repo: OptionalName = None) -> str:
         """List the custom fields of an organization's issues, with their options."""
-        github.optional_repo(owner, repo)
-        fields = await github.api.unpaged(f"{github.organization(owner)}/issue-fields")
-        return lists.listed(fields, lists.described, "issue fields")
+        github.optional_repo(owner, repo)  # Only a check: the fields belong to the organization.
+        fields = await github.api.get_list(f"{github.organization_path(owner)}/issue-fields")
+        return render_table(fields, definition_row, "issue fields")

@@ -1,31 +1,41 @@
-"""Listing, reading, creating, updating and merging pull requests."""
+"""Tools that list, read, create, update and merge pull requests."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
-from handrail_github import pulls
-from handrail_github.github import GitHub, Repo
-from handrail_github.records import given
-from handrail_github.render import ci, files, issues, lists
-from handrail_github.render import pulls as render
-from handrail_github.render.text import lines, noted, paged, said
-from handrail_github.threads import read_threads
-from handrail_github.tools.consent import Consent, writable
+from handrail_github.access import GitHub, Repo
+from handrail_github.operations import pulls
+from handrail_github.operations.threads import read_threads
+from handrail_github.records import without_none
+from handrail_github.render.checks import render_checks
+from handrail_github.render.files import changed_file_line, file_diff, filter_by_path
+from handrail_github.render.history import commit_line
+from handrail_github.render.issues import render_comments, render_write_result
+from handrail_github.render.pages import listing_notes, render_page
+from handrail_github.render.pulls import render_merge_result, render_overview
+from handrail_github.render.reviews import render_reviews, render_threads
+from handrail_github.render.tables import (
+    issue_row,
+    render_table,
+)
+from handrail_github.render.text import join_lines, quote
+from handrail_github.tools.consent import Consent, writable_repo
 from handrail_github.tools.parameters import (
-    LOWER,
+    DEFAULT_PAGE_SIZE,
+    TO_LOWER,
     Branch,
     Cursor,
-    MaybeName,
     Name,
     Names,
     Number,
+    OptionalName,
     Order,
     PerPage,
 )
 
-Part = Literal[
+ReadMethod = Literal[
     "get",
     "get_diff",
     "get_status",
@@ -39,45 +49,51 @@ Part = Literal[
 ]
 
 
-def add_tools(server: Server, github: GitHub) -> None:
+def register(server: Server, github: GitHub) -> None:
+    """Add this module's tools to the server."""
+
     @server.tool(annotations=READS_REMOTE)
     async def list_pull_requests(
         owner: Name,
         repo: Name,
-        state: Annotated[Literal["open", "closed", "all"], LOWER] = "open",
-        head: MaybeName = None,
-        base: MaybeName = None,
+        state: Annotated[Literal["open", "closed", "all"], TO_LOWER] = "open",
+        head: OptionalName = None,
+        base: OptionalName = None,
         sort: Literal["created", "updated", "popularity", "long-running"] | None = None,
         direction: Order = None,
         page: Number = 1,
-        perPage: PerPage = 30,
+        perPage: PerPage = DEFAULT_PAGE_SIZE,
         fields: Names = (),
     ) -> str:
         """List pull requests. To filter by author, use search_pull_requests."""
-        source = github.repo(owner, repo)
-        head = head and pulls.with_owner(source, head)
+        repository = github.repo(owner, repo)
+        if head:
+            head = pulls.head_with_owner(repository, head)
         query = {"state": state, "head": head, "base": base, "sort": sort, "direction": direction}
-        listing = await github.screen(await source.page("/pulls", page, perPage, query), source)
-        return lists.listed(listing, lists.issue, "pull requests", fields)
+        listing = await repository.get_page("/pulls", page, perPage, query)
+        listing = await github.keep_trusted(listing, repository)
+        return render_table(listing, issue_row, "pull requests", fields)
 
     @server.tool(annotations=READS_REMOTE)
     async def pull_request_read(
         owner: Name,
         repo: Name,
         pullNumber: Number,
-        method: Part = "get",
-        path: Annotated[MaybeName, Field(description="Of the diff: one file or folder.")] = None,
+        method: ReadMethod = "get",
+        path: Annotated[
+            OptionalName, Field(description="Limit the diff to a file or folder.")
+        ] = None,
         page: Number = 1,
         perPage: PerPage | None = None,
         after: Cursor | None = None,
     ) -> str:
         """Read a pull request.
 
-        get is the whole picture: state, who approved or wants changes, unresolved threads, checks
+        get gives an overview: state, who approved or wants changes, unresolved threads, checks
         and files. The other methods give one part in full.
         """
-        paging = (after or page, server.options.max_output, perPage)
-        return await _read(github.repo(owner, repo), pullNumber, method, path, paging)
+        repository = github.repo(owner, repo)
+        return await _read(repository, pullNumber, method, path, after or page, perPage)
 
     @server.tool(annotations=ADDS_REMOTE)
     async def create_pull_request(
@@ -93,10 +109,17 @@ def add_tools(server: Server, github: GitHub) -> None:
         maintainer_can_modify: bool | None = None,
     ) -> str:
         """Open a pull request from head into base."""
-        fields = given(title=title, head=head, base=base, body=body, draft=draft)
-        fields |= given(maintainer_can_modify=maintainer_can_modify)
-        pull, notes = await pulls.create(writable(github, owner, repo, consent), fields, reviewers)
-        return issues.written("Created", pull, notes)
+        repository = writable_repo(github, owner, repo, consent)
+        fields = without_none(
+            title=title,
+            head=head,
+            base=base,
+            body=body,
+            draft=draft,
+            maintainer_can_modify=maintainer_can_modify,
+        )
+        pull, notes = await pulls.create(repository, fields, reviewers)
+        return render_write_result("Created", pull, notes)
 
     @server.tool(annotations=CHANGES_REMOTE)
     async def update_pull_request(
@@ -106,20 +129,25 @@ def add_tools(server: Server, github: GitHub) -> None:
         pullNumber: Number,
         title: str | None = None,
         body: str | None = None,
-        state: Annotated[Literal["open", "closed"] | None, LOWER] = None,
-        base: MaybeName = None,
+        state: Annotated[Literal["open", "closed"] | None, TO_LOWER] = None,
+        base: OptionalName = None,
         draft: bool | None = None,
         reviewers: Names = (),
         maintainer_can_modify: bool | None = None,
     ) -> str:
         """Change a pull request, or request reviews. draft=false marks it ready."""
-        target = writable(github, owner, repo, consent)
-        fields = given(title=title, body=body, state=state, base=base)
-        fields |= given(maintainer_can_modify=maintainer_can_modify)
+        repository = writable_repo(github, owner, repo, consent)
+        fields = without_none(
+            title=title,
+            body=body,
+            state=state,
+            base=base,
+            maintainer_can_modify=maintainer_can_modify,
+        )
         if not fields and draft is None and not reviewers:
             raise InvalidInputError("give something to change.")
-        pull, notes = await pulls.update(target, pullNumber, fields, draft, reviewers)
-        return issues.written("Updated", await target.censored(pull), notes)
+        pull, notes = await pulls.update(repository, pullNumber, fields, draft, reviewers)
+        return render_write_result("Updated", await repository.hide_untrusted_title(pull), notes)
 
     @server.tool(annotations=CHANGES_REMOTE)
     async def merge_pull_request(
@@ -127,18 +155,18 @@ def add_tools(server: Server, github: GitHub) -> None:
         owner: Name,
         repo: Name,
         pullNumber: Number,
-        merge_method: Annotated[Literal["merge", "squash", "rebase"] | None, LOWER] = None,
+        merge_method: Annotated[Literal["merge", "squash", "rebase"] | None, TO_LOWER] = None,
         commit_title: str | None = None,
         commit_message: str | None = None,
-        expectedHeadSha: MaybeName = None,
+        expectedHeadSha: OptionalName = None,
     ) -> str:
         """Merge a pull request, unless others have pushed since you read it."""
-        target = writable(github, owner, repo, consent)
-        fields = given(
+        repository = writable_repo(github, owner, repo, consent)
+        fields = without_none(
             merge_method=merge_method, commit_title=commit_title, commit_message=commit_message
         )
-        answer = await pulls.merge(target, pullNumber, expectedHeadSha, fields)
-        return render.merged(pullNumber, answer)
+        answer = await pulls.merge(repository, pullNumber, expectedHeadSha, fields)
+        return render_merge_result(pullNumber, answer)
 
     @server.tool(annotations=CHANGES_REMOTE)
     async def update_pull_request_branch(
@@ -146,38 +174,42 @@ def add_tools(server: Server, github: GitHub) -> None:
         owner: Name,
         repo: Name,
         pullNumber: Number,
-        expectedHeadSha: MaybeName = None,
+        expectedHeadSha: OptionalName = None,
     ) -> str:
         """Merge the base's new commits into a pull request's branch."""
-        target = writable(github, owner, repo, consent)
+        repository = writable_repo(github, owner, repo, consent)
         path = f"/pulls/{pullNumber}/update-branch"
-        body = given(expected_head_sha=await target.full_sha(expectedHeadSha))
-        await target.write("PUT", path, body, verify="pull_request_read")
+        body = without_none(expected_head_sha=await repository.expand_sha(expectedHeadSha))
+        await repository.write("PUT", path, body, check_with="pull_request_read")
         return "GitHub is updating the branch in the background. pull_request_read will show it."
 
 
 async def _read(
-    repo: Repo, number: int, part: Part, path: str | None, paging: tuple[int, int, int | None]
+    repo: Repo, number: int, method: ReadMethod, path: str | None, page: int, per_page: int | None
 ) -> str:
-    """`paging` is the page's number, its room, and the most items in it."""
-    match part:
+    """Fetch and render the part of a pull request that `method` names."""
+    match method:
         case "get":
-            return render.picture(await pulls.picture(repo, number), paging[1])
+            return render_overview(await pulls.read_overview(repo, number))
         case "get_status" | "get_check_runs":
-            return ci.all_checks(await pulls.checks_of(repo, number), *paging)
+            return render_checks(await pulls.read_checks(repo, number), page, per_page)
         case "get_body":
-            return said("body", (await repo.authored(f"/pulls/{number}")).text("body"))
+            pull = await repo.get_trusted(f"/pulls/{number}")
+            return quote("body", pull.text("body"))
         case "get_review_comments":
-            return render.threads(await read_threads(repo, number), *paging)
+            return render_threads(await read_threads(repo, number), page, per_page)
         case "get_reviews":
-            return render.reviews(await repo.screened(f"/pulls/{number}/reviews"), *paging)
+            reviews = await repo.get_all_trusted(f"/pulls/{number}/reviews")
+            return render_reviews(reviews, page, per_page)
         case "get_comments":
-            return issues.comments(await repo.screened(f"/issues/{number}/comments"), *paging)
+            comments = await repo.get_all_trusted(f"/issues/{number}/comments")
+            return render_comments(comments, page, per_page)
         case "get_commits":
-            listing = await pulls.whole_list(repo, number, "commits", counted_by="commits")
-            text = paged([*map(files.commit_line, listing.items)], "commit", *paging)
+            commits = await pulls.read_list(repo, number, "commits")
+            blocks = [commit_line(commit) for commit in commits.items]
+            return join_lines(render_page(blocks, "commit", page, per_page), listing_notes(commits))
         case "get_files" | "get_diff":
-            listing = await pulls.whole_list(repo, number, "files", counted_by="changed_files")
-            shown = files.changes if part == "get_files" else files.diff
-            text = shown(files.within(listing.items, path), *paging)
-    return lines(text, noted(*listing.notes))
+            files = await pulls.read_list(repo, number, "files")
+            render_file = file_diff if method == "get_diff" else changed_file_line
+            blocks = [render_file(file) for file in filter_by_path(files.items, path)]
+            return join_lines(render_page(blocks, "file", page, per_page), listing_notes(files))

@@ -1,0 +1,1 @@
+"""The safety checks. `handrail_github.access` applies them to reads and writes."""

@@ -1,0 +1,92 @@
+"""Remember which version of a file or pull request each caller last saw.
+
+Writes consult this, so that they do not undo, merge or approve changes that came in later.
+"""
+
+import itertools
+from collections import OrderedDict
+from typing import NamedTuple
+
+from handrail_core import current_call
+
+DEFAULT_BRANCH = ""
+"""The ref of a read that named no branch. Git does not allow this as a real name."""
+ANY_REF = "*"
+"""The ref under which the latest read on any branch is kept. Git does not allow it either."""
+NO_FILE = ""
+"""The sha of a file that does not exist."""
+
+_MAX_ENTRIES = 10_000
+
+_Key = tuple[str, ...]
+
+
+class _Entry(NamedTuple):
+    """A sha that was seen. A later entry has a higher `sequence`."""
+
+    sequence: int
+    sha: str
+
+
+class LastSeen:
+    """The shas of files and of pull request heads. Past a limit, the oldest are forgotten."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[_Key, _Entry] = OrderedDict()
+        self._sequence = itertools.count()
+
+    def record_file(self, repo: str, ref: str, path: str, sha: str) -> None:
+        """Record that the caller saw this version of a file on a branch, tag or commit."""
+        self._store(_file_key(repo, ref, path), sha)
+
+    def file_sha(self, repo: str, refs: list[str], path: str) -> str | None:
+        """Return the sha that the caller saw last on any of `refs`, or None if it saw none."""
+        keys = [_file_key(repo, ref, path) for ref in refs]
+        entries = [self._entries[key] for key in keys if key in self._entries]
+        if not entries:
+            return None
+        return max(entries, key=lambda entry: entry.sequence).sha
+
+    def record_head(self, repo: str, number: int, sha: str) -> None:
+        """Record that the caller saw a pull request with this head commit."""
+        self._store(_head_key(repo, number), sha)
+
+    def record_own_commit(self, sha: str, parent_sha: str) -> None:
+        """Record that the caller itself made a commit on top of `parent_sha`."""
+        self._store(_parent_key(sha), parent_sha)
+
+    def knows_head(self, repo: str, number: int, head_sha: str) -> bool:
+        """Return False if someone else has pushed to a pull request since the caller read it."""
+        seen = self._entries.get(_head_key(repo, number))
+        if seen is None:
+            return True
+        # Walk back over the caller's own commits, which it knows without reading them.
+        sha = head_sha
+        while sha != seen.sha:
+            parent = self._entries.get(_parent_key(sha))
+            if parent is None:
+                return False
+            sha = parent.sha
+        return True
+
+    def _store(self, key: _Key, sha: str) -> None:
+        """Store a sha as the newest entry, and drop the oldest entry if there are too many."""
+        self._entries[key] = _Entry(next(self._sequence), sha)
+        self._entries.move_to_end(key)
+        if len(self._entries) > _MAX_ENTRIES:
+            self._entries.popitem(last=False)
+
+
+def _file_key(repo: str, ref: str, path: str) -> _Key:
+    """Return the current caller's key for a file on a ref."""
+    return (current_call().caller, "file", repo.lower(), ref.removeprefix("refs/heads/"), path)
+
+
+def _head_key(repo: str, number: int) -> _Key:
+    """Return the current caller's key for a pull request's head."""
+    return (current_call().caller, "head", repo.lower(), str(number))
+
+
+def _parent_key(sha: str) -> _Key:
+    """Return the current caller's key for the parent of one of its own commits."""
+    return (current_call().caller, "parent", sha.lower())
