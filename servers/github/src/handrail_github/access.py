@@ -121,6 +121,7 @@ class GitHub:
             return listing
 
         async def is_trusted(item: Record) -> bool:
+            """Return whether the item's author is trusted in the item's repository."""
             item_repo = repo or self.repo_by_full_name(item.repository)
             return await item_repo.trusts_author(item)
 

@@ -38,6 +38,7 @@ class PrivateReads:
         failed_lookups: list[str] = []
 
         async def look_up(name: str) -> None:
+            """Ask whether one repository is private, and record the answer or the failure."""
             try:
                 private = await is_private(name)
             except HandrailError:

@@ -134,6 +134,7 @@ async def _check_against_diff(
     """
 
     async def files_at_head() -> list[Record]:
+        """Return the changed files at the head. With no comments to check, skip the request."""
         if not comments:
             return []
         listing = await repo.get_all(f"/pulls/{number}/files")

@@ -34,6 +34,7 @@ async def _teams_in(github: GitHub, organization: str, user: str) -> list[Record
     teams_path = f"{github.organization_path(organization)}/teams"
 
     async def is_member(team: Record) -> bool:
+        """Return whether the user has joined the team. An open invitation does not count."""
         path = f"{teams_path}/{team.text('slug')}/memberships/{path_segment(user)}"
         membership = await none_if_not_found(github.api.get(path))
         return membership is not None and membership.text("state") == "active"

@@ -82,6 +82,7 @@ def _render_lines(text: str, start_line: int, end_line: int | None, details: str
     end_line = min(end_line or len(lines), len(lines))
 
     def heading(last_line: int) -> str:
+        """Return the note above the lines, for a reply that stops at `last_line`."""
         if start_line == 1 and last_line == len(lines):
             return note(f"{count(len(lines), 'line')}; {details}.")
         return note(f"Lines {start_line}-{last_line} of {len(lines):,}; {details}.")

@@ -16,9 +16,7 @@ from handrail_github.render.actions import (
     run_row,
     workflow_row,
 )
-from handrail_github.render.tables import (
-    render_table,
-)
+from handrail_github.render.tables import render_table
 from handrail_github.tools.consent import Consent, writable_repo
 from handrail_github.tools.parameters import (
     DEFAULT_PAGE_SIZE,

@@ -78,6 +78,7 @@ async def _read_several_logs(
     bytes_per_log = current_call().max_output * 9 // 10 // len(shown)
 
     async def section(job: Record) -> str:
+        """Return a job's log under its name, or the reason why there is no log."""
         job_id = job.number("id")
         notes: list[str] = []
         reading = _read_job_log(repo, job_id, tail_lines, start_line, bytes_per_log)

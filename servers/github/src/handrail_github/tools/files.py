@@ -15,18 +15,9 @@ from handrail_github.operations.push import PushRequest, push
 from handrail_github.records import Listing
 from handrail_github.render.files import render_file, render_folder
 from handrail_github.render.history import render_push
-from handrail_github.render.tables import (
-    definition_row,
-    render_table,
-)
+from handrail_github.render.tables import definition_row, render_table
 from handrail_github.tools.consent import Consent, writable_repo
-from handrail_github.tools.parameters import (
-    Branch,
-    Name,
-    Names,
-    Number,
-    OptionalName,
-)
+from handrail_github.tools.parameters import Branch, Name, Names, Number, OptionalName
 
 _IMAGE_TYPES = {
     "png": "image/png",

@@ -12,12 +12,7 @@ from handrail_github.render.history import (
     render_release,
     render_tag,
 )
-from handrail_github.render.tables import (
-    commit_row,
-    ref_row,
-    release_row,
-    render_table,
-)
+from handrail_github.render.tables import commit_row, ref_row, release_row, render_table
 from handrail_github.tools.consent import Consent, writable_repo
 from handrail_github.tools.parameters import (
     DEFAULT_PAGE_SIZE,

@@ -11,12 +11,7 @@ from handrail_github.operations import issues
 from handrail_github.operations.issues import FieldChange
 from handrail_github.records import without_none
 from handrail_github.render.issues import render_comments, render_issue, render_write_result
-from handrail_github.render.tables import (
-    definition_row,
-    issue_row,
-    render_table,
-    sub_issue_row,
-)
+from handrail_github.render.tables import definition_row, issue_row, render_table, sub_issue_row
 from handrail_github.render.text import join_lines
 from handrail_github.tools.consent import Consent, writable_repo
 from handrail_github.tools.parameters import (

@@ -8,10 +8,7 @@ from typing import Literal
 from handrail_core import CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server, path_segment
 from handrail_github.access import GitHub
 from handrail_github.records import Listing, Record, without_none
-from handrail_github.render.tables import (
-    notification_row,
-    render_table,
-)
+from handrail_github.render.tables import notification_row, render_table
 from handrail_github.tools.parameters import (
     DEFAULT_PAGE_SIZE,
     Name,

@@ -5,17 +5,9 @@ from typing import Annotated, Literal
 from handrail_core import CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server, path_segment
 from handrail_github.access import GitHub
 from handrail_github.records import Listing, without_none
-from handrail_github.render.tables import (
-    definition_row,
-    render_table,
-)
+from handrail_github.render.tables import definition_row, render_table
 from handrail_github.tools.consent import Consent, writable_repo
-from handrail_github.tools.parameters import (
-    TO_LOWER,
-    Name,
-    Number,
-    OptionalName,
-)
+from handrail_github.tools.parameters import TO_LOWER, Name, Number, OptionalName
 
 
 def register(server: Server, github: GitHub) -> None:

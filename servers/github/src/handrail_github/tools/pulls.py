@@ -16,10 +16,7 @@ from handrail_github.render.issues import render_comments, render_write_result
 from handrail_github.render.pages import listing_notes, render_page
 from handrail_github.render.pulls import render_merge_result, render_overview
 from handrail_github.render.reviews import render_reviews, render_threads
-from handrail_github.render.tables import (
-    issue_row,
-    render_table,
-)
+from handrail_github.render.tables import issue_row, render_table
 from handrail_github.render.text import join_lines, quote
 from handrail_github.tools.consent import Consent, writable_repo
 from handrail_github.tools.parameters import (

@@ -102,6 +102,7 @@ async def _add_runs_without_checks(repo: Repo, diagnosis: Diagnosis, runs: list[
     """
 
     async def diagnose(run: Record) -> Diagnosis:
+        """Fetch a run's jobs, and investigate those that failed."""
         jobs = await read_jobs(repo, run.number("id"))
         return await _diagnose_jobs(repo, run, jobs)
 
