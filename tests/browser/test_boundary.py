@@ -14,10 +14,10 @@ import trustme
 from mcp import Client
 
 from handrail_browser.network.boundary import Boundary
-from handrail_browser.network.gate import Gate
-from handrail_browser.network.upstream import Upstream
+from handrail_browser.network.proxy import PolicyProxy
+from handrail_browser.network.upstream import UpstreamProxy
 from handrail_browser.server import create_server
-from handrail_browser.sessions import Sessions
+from handrail_browser.session.pool import SessionPool
 from handrail_browser.settings import Settings
 from handrail_core import NotFoundError, Options
 from handrail_core.sandbox import network
@@ -48,9 +48,9 @@ def web(monkeypatch):
 
 @asynccontextmanager
 async def behind(web, site, *, profile=None, **policy):
-    upstream = Upstream.parse(web.address.replace("//", "//user:p%40ss@"))
+    upstream = UpstreamProxy.parse(web.address.replace("//", "//user:p%40ss@"))
     boundary = Boundary.build(upstream=upstream, **{"loopback": True} | policy)
-    sessions = Sessions(Settings(boundary=boundary, user_data_dir=profile), Options())
+    sessions = SessionPool(Settings(boundary=boundary, user_data_dir=profile), Options())
     async with Client(create_server(sessions, Options())) as client:
         yield Driver(client, site)
 
@@ -155,7 +155,7 @@ async def test_the_users_proxy_gets_requests_tunnels_and_its_login(web, site):
 
 
 async def test_the_users_proxy_may_speak_socks(web, site):
-    socks = Gate(Boundary.build(upstream=Upstream.parse(web.address)), local=False)
+    socks = PolicyProxy(Boundary.build(upstream=UpstreamProxy.parse(web.address)), local=False)
     url, web.address = web.add("Through both"), await socks.open()
     try:
         async with behind(web, site) as browser:

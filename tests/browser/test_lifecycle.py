@@ -10,8 +10,8 @@ import anyio
 import psutil
 import pytest
 
-from handrail_browser import executables
-from handrail_browser.chromium import WEBRTC_FLAG
+from handrail_browser.launch import executables
+from handrail_browser.launch.chromium import WEBRTC_FLAG
 from handrail_core import UnavailableError
 from tests.browser.driving import ref, started
 from tests.support.clients import executable, installed, refused
@@ -222,10 +222,12 @@ async def test_a_playwright_server_can_be_used(site, wire, tmp_path):
 async def test_with_no_browser_one_is_installed_or_the_command_is_given(monkeypatch, tmp_path):
     own = tmp_path / "chrome"
     monkeypatch.setattr(executables, "find_installed", lambda _: None)
-    monkeypatch.setattr(executables, "_INSTALL", (sys.executable, "-c", "exit(1)"))
+    monkeypatch.setattr(executables, "_INSTALL_COMMAND", (sys.executable, "-c", "exit(1)"))
     with pytest.raises(UnavailableError, match=r"or run: .* -c 'exit\(1\)'"):
         await executables.find_or_install(None, str(own))
-    monkeypatch.setattr(executables, "_INSTALL", (sys.executable, "-c", f"open({str(own)!r}, 'w')"))
+    monkeypatch.setattr(
+        executables, "_INSTALL_COMMAND", (sys.executable, "-c", f"open({str(own)!r}, 'w')")
+    )
     assert await executables.find_or_install(None, str(own)) == str(own)
     assert own.exists()
 

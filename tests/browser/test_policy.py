@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from handrail_browser.dom.outline import Node
+from handrail_browser.dom.passwords import Passwords
 from handrail_browser.network.boundary import Boundary, complete_url
-from handrail_browser.network.upstream import Upstream
-from handrail_browser.outline import Node
-from handrail_browser.passwords import Passwords
+from handrail_browser.network.upstream import UpstreamProxy
 from handrail_browser.render.changes import changes
 from handrail_browser.render.extracts import markdown
-from handrail_browser.render.snapshot import Snapshot
+from handrail_browser.render.snapshot import SnapshotWriter
 from handrail_core import HandrailError
 from handrail_core.sandbox.network import OriginRule
 
@@ -69,9 +69,9 @@ def test_whatever_is_typed_is_a_web_url_or_refused(rest, start):
 
 
 def test_loopback_and_bypassed_domains_go_around_the_proxy():
-    upstream = Upstream.parse("proxy.example:3128", (".corp.example",))
+    upstream = UpstreamProxy.parse("proxy.example:3128", (".corp.example",))
     hosts = "localhost", "corp.example", "a.corp.example", "notcorp.example"
-    assert [upstream.carries(host) for host in hosts] == [False, False, False, True]
+    assert [upstream.handles(host) for host in hosts] == [False, False, False, True]
 
 
 @given(st.lists(tricky, max_size=4), tricky, tricky)
@@ -79,7 +79,10 @@ def test_no_text_forges_a_ref_or_a_note(texts, name, value):
     control = Node("control", list(texts), name, ref="e9", role="textbox", value=value)
     control.options, control.hint = (name,), value
     page = Node("page", [*texts, control, Node("pre", list(texts)), Node("image", name=name)])
-    for text, refs in ((Snapshot().render(page), ["9"]), (markdown(page, "", whole=True), [])):
+    for text, refs in (
+        (SnapshotWriter().render(page), ["9"]),
+        (markdown(page, "", whole=True), []),
+    ):
         assert re.findall(r"(?<!\\)\[e(\d+) ", text) == refs
         assert not any(line.lstrip().startswith("[No change") for line in text.splitlines())
 

@@ -5,10 +5,11 @@ from contextlib import asynccontextmanager
 import anyio
 import pytest
 
-from handrail_browser import navigation, replies
+from handrail_browser.actions import navigation
 from handrail_browser.network.boundary import Boundary
-from handrail_browser.sessions import MOST_FOR_A_CALLER, Sessions
+from handrail_browser.session.pool import MAX_SESSIONS_PER_CALLER, SessionPool
 from handrail_browser.settings import Settings
+from handrail_browser.tools import replies
 from handrail_core import DeniedError, NotFoundError, Options, RateLimitedError
 from handrail_core.calls import begin_call
 from tests.browser.driving import Driver
@@ -21,7 +22,7 @@ pytestmark = pytest.mark.anyio
 
 def remote(**settings):
     settings = Settings(boundary=Boundary.build(loopback=True), **settings)
-    return Sessions(settings, Options(transport="http"))
+    return SessionPool(settings, Options(transport="http"))
 
 
 @asynccontextmanager
@@ -38,33 +39,33 @@ def create(sessions, caller):
 
 async def test_callers_share_no_page_storage_handle_or_file(site, tmp_path):
     sessions, url = remote(output_dir=tmp_path), site.add(COUNTER)
-    async with sessions.running():
+    async with sessions.lifespan():
         for caller, visit in (("ada", 1), ("ada", 2), ("bo", 1)):
             async with calling(sessions, caller) as session:
                 await navigation.navigate(session, url)
-                assert (await replies.outcome(session)).endswith(f"Visit {visit}")
+                assert (await replies.after_action(session)).endswith(f"Visit {visit}")
                 path = await session.files.save("note.txt", b"private")
         async with calling(sessions, "ada") as session:
             with pytest.raises(DeniedError):
-                await session.files.read([path])
+                await session.files.read_uploads([path])
         with pytest.raises(NotFoundError):
             async with calling(sessions, "bo", create(sessions, "ada")):
                 pass
 
 
 async def test_sessions_are_bounded_and_expire():
-    sessions = remote(max_sessions=MOST_FOR_A_CALLER + 1, session_idle=0.05)
-    handles = [create(sessions, "ada") for _ in range(MOST_FOR_A_CALLER)]
+    sessions = remote(max_sessions=MAX_SESSIONS_PER_CALLER + 1, session_idle=0.05)
+    handles = [create(sessions, "ada") for _ in range(MAX_SESSIONS_PER_CALLER)]
     with pytest.raises(RateLimitedError, match="most for one caller"):
         create(sessions, "ada")
     create(sessions, "bo")
     with pytest.raises(RateLimitedError, match="are taken"):
         create(sessions, "cy")
-    async with sessions.running(), calling(sessions, "ada", handles[0]):
+    async with sessions.lifespan(), calling(sessions, "ada", handles[0]):
         with anyio.fail_after(30):
-            while len(sessions._leases) > 1:
+            while len(sessions._entries) > 1:
                 await anyio.sleep(0.01)
-        assert list(sessions._leases) == [("ada", handles[0])]  # which is in use
+        assert list(sessions._entries) == [("ada", handles[0])]  # which is in use
 
 
 @pytest.mark.parametrize("opened", [True, False])

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.installs import npm, ours
 from benchmarks.session import Session
-from handrail_browser.executables import find_installed
+from handrail_browser.launch.executables import find_installed
 
 
 class Handrail:

@@ -1,7 +1,6 @@
-"""A browser for models, behind a network boundary.
+"""An MCP server that drives a browser behind a network boundary.
 
-A call goes from `tools/` to its caller's `session`, which has `tabs` in a `chromium` that
-connects only through `network/`. `actions` and `navigation` work a tab, and `settle` waits for
-what follows. Then `capture` reads an `outline` with the scripts in `page/`, `render/` makes text
-of it, and `replies` says what has changed.
+A tool in `tools/` runs in its caller's `session/`. A session has tabs in a browser that `launch/`
+starts, and that connects only through `network/`. `actions/` uses a tab and waits until its page
+has settled. Then `dom/` reads the page into an outline, and `render/` turns that into text.
 """

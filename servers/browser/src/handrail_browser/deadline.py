@@ -1,4 +1,4 @@
-"""Time that should not count against a call."""
+"""Keeps some waits from counting against a call's deadline."""
 
 import time
 from collections.abc import Iterator
@@ -6,15 +6,17 @@ from contextlib import contextmanager
 
 from handrail_core import current_call
 
-_MOST_SECONDS = 900
+_MAX_PAUSE_SECONDS = 900
 
 
 @contextmanager
-def call_not_timed() -> Iterator[None]:
-    """For a start-up or a wait that has a limit of its own."""
-    call, started = current_call(), time.monotonic()
-    call.extend(_MOST_SECONDS)
+def deadline_paused() -> Iterator[None]:
+    """Stop the call's clock during a start-up, or during a wait that has its own limit."""
+    call = current_call()
+    started = time.monotonic()
+    call.extend(_MAX_PAUSE_SECONDS)
     try:
         yield
     finally:
-        call.extend(time.monotonic() - started - _MOST_SECONDS)
+        unused_seconds = _MAX_PAUSE_SECONDS - (time.monotonic() - started)
+        call.extend(-unused_seconds)

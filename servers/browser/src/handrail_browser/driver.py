@@ -1,13 +1,17 @@
-"""Playwright's names, imported at their first use so that the server starts quickly."""
+"""Offers the names of Playwright's async API, but imports it only at first use.
+
+Playwright is slow to import, and the server does not need it to start or to list its tools.
+"""
 
 import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from playwright.async_api import *  # noqa: F403  (whatever it offers, `__getattr__` does)
+    from playwright.async_api import *  # noqa: F403  (the same names that `__getattr__` offers)
 else:
 
     def __getattr__(name: str) -> Any:
-        if name.startswith("__"):  # introspection must not cause the import
+        """Return one of Playwright's names."""
+        if name.startswith("__"):  # Introspection must not cause the import.
             raise AttributeError(name)
         return getattr(importlib.import_module("playwright.async_api"), name)

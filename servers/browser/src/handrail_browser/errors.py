@@ -1,6 +1,8 @@
-"""Playwright's errors, in our vocabulary."""
+"""Turns Playwright's errors into ours."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from handrail_browser import driver
 from handrail_core import (
@@ -12,17 +14,21 @@ from handrail_core import (
     UnavailableError,
 )
 
-_LOOK_AGAIN = "Call browser_snapshot to see the page as it is."
-_NETWORK_HINTS = {
+_MAX_REASON_CHARS = 500
+_SNAPSHOT_HINT = "Call browser_snapshot to see the page as it is."
+_HINTS_BY_NETWORK_ERROR = {
     "ERR_CERT": "For a certificate of your own, start the server with --ignore-https-errors.",
     "ERR_SSL": "The server may not speak HTTPS: try http://.",
     "ERR_UNSAFE_PORT": "Chromium never uses this port: serve on another.",
     "AUTH_CREDENTIALS": "The site wants a login: put user:password@ before the host.",
 }
+_METHOD_PREFIX = re.compile(r"^\w+\.\w+: (Error: )?")
+_PAGE_GONE = re.compile("(Target|Page) crashed|has been closed|Connection closed")
+_PAGE_CHANGED = re.compile("context was destroyed|detached|not attached|interrupted")
 
 
 class DialogOpenError(ConflictError):
-    """A dialog has stopped the page's scripts, and with them everything that we ask of it."""
+    """A dialog has stopped the page's scripts, so the page cannot answer us."""
 
     def __init__(self) -> None:
         super().__init__("the page is waiting for an answer to its dialog.")
@@ -36,35 +42,50 @@ class PageGoneError(UnavailableError):
 
 
 def reason_of(error: Exception) -> str:
-    """Playwright's message without the name of its method, and without its log."""
-    return re.sub(r"^\w+\.\w+: (Error: )?", "", str(error).partition("\n")[0]).rstrip(".")[:500]
+    """Return Playwright's message without the name of its method and without its log."""
+    first_line, _, _ = str(error).partition("\n")
+    return _METHOD_PREFIX.sub("", first_line).rstrip(".")[:_MAX_REASON_CHARS]
 
 
-def is_gone(error: Exception) -> bool:
-    """Whether the page, its browser or Playwright's driver is no more."""
-    return bool(
-        re.search("(Target|Page) crashed|has been closed|Connection closed", reason_of(error))
-    )
+def is_page_gone(error: Exception) -> bool:
+    """Return whether an error says that the page, its browser or Playwright's driver has ended."""
+    return _PAGE_GONE.search(reason_of(error)) is not None
 
 
-def explain(error: "HandrailError | driver.Error") -> HandrailError:
-    if isinstance(error, HandrailError):
-        return error
+def translate(error: "driver.Error") -> HandrailError:
+    """Return the error of ours that explains one of Playwright's."""
     reason = reason_of(error)
-    if code := re.search(r"net::(\w+)", reason):
-        hint = next((hint for part, hint in _NETWORK_HINTS.items() if part in code[1]), "")
-        return UnavailableError(f"the page did not load: {code[1]}.", hint)
+    if network_error := re.search(r"net::(?P<code>\w+)", reason):
+        return _load_error(network_error["code"])
     if isinstance(error, driver.TimeoutError):
-        return TimedOutError("the page did not get ready for this.", _LOOK_AGAIN)
-    if is_gone(error):
+        return TimedOutError("the page did not become ready in time.", _SNAPSHOT_HINT)
+    if is_page_gone(error):
         return PageGoneError()
-    if re.search("context was destroyed|detached|not attached|interrupted", reason):
-        return ConflictError("the page changed while this ran.", _LOOK_AGAIN)
+    if _PAGE_CHANGED.search(reason):
+        return ConflictError("the page changed while this ran.", _SNAPSHOT_HINT)
     return InvalidInputError(f"{reason}.")
 
 
-def launch_failure(error: Exception) -> HandrailError:
-    """Why a browser did not start. The cause is somewhere in its log."""
+@contextmanager
+def translating_errors() -> Iterator[None]:
+    """Raise each of Playwright's errors in the block as one of ours."""
+    try:
+        yield
+    except driver.Error as error:
+        raise translate(error) from None
+
+
+def _load_error(code: str) -> HandrailError:
+    """Return the error for one of Chromium's network error codes, with a hint if we have one."""
+    problem = f"the page did not load: {code}."
+    for part_of_code, hint in _HINTS_BY_NETWORK_ERROR.items():
+        if part_of_code in code:
+            return UnavailableError(problem, hint)
+    return UnavailableError(problem)
+
+
+def translate_launch_error(error: Exception) -> HandrailError:
+    """Return an error that says why a browser did not start, judging by the browser's log."""
     log = str(error)
     if re.search(r"sandboxing failed|No usable sandbox|Failed to move to new namespace", log):
         return DeniedError(
@@ -77,8 +98,7 @@ def launch_failure(error: Exception) -> HandrailError:
         )
     if re.search(r"XServer|Missing X server", log):
         return UnavailableError("there is no display for the browser.", "Start without --headed.")
-    last_words = re.findall(r"\[err\] (.{1,300})", log)[-1:]
-    return UnavailableError(
-        " ".join([f"the browser did not start: {reason_of(error)}.", *last_words]),
-        "Check --executable-path, or the endpoint.",
-    )
+    problem = f"the browser did not start: {reason_of(error)}."
+    if logged_errors := re.findall(r"\[err\] (.{1,300})", log):
+        problem += f" {logged_errors[-1]}"
+    return UnavailableError(problem, "Check --executable-path, or the endpoint.")

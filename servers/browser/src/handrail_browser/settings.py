@@ -1,4 +1,4 @@
-"""What the server was told about its browser."""
+"""The settings that the command line gives to the browser."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,5 +34,5 @@ class Settings:
 
     @property
     def endpoint(self) -> str | None:
-        """The address of a browser that someone else has started."""
+        """The address of the browser to attach to, or None if the server starts its own."""
         return self.cdp_endpoint or self.playwright_endpoint

@@ -1,16 +1,16 @@
-"""Which pages may reach which addresses.
+"""Decides which pages may reach which addresses.
 
-A proxy sees a host and a port, but never the page that asks. So there are two sides, each with
-its own browser and policy: loopback pages live on the local side, where loopback is open, and all
-other pages on the outer side, where it is not.
+A proxy sees a host and a port, but not the page that asks for them. So there are two sides, each
+with its own browser and its own policy. Pages on loopback live on the local side, which may reach
+loopback. All other pages live on the public side, which may not.
 """
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 from urllib.parse import urlsplit
 
-from handrail_browser.network.upstream import Upstream
+from handrail_browser.network.upstream import UpstreamProxy
 from handrail_core import DeniedError, HandrailError, InvalidInputError
 from handrail_core.sandbox.network import (
     DEFAULT_PORTS,
@@ -22,55 +22,73 @@ from handrail_core.sandbox.network import (
     zone_of_host,
 )
 
-Origin = tuple[str, int]
+_FILE_PATH = re.compile(r"/|~|\./|file:|[a-z]:[\\/]", re.IGNORECASE)
+# In `localhost:3000`, the part before the colon is a host and not a scheme.
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(/|\?|#|$))", re.IGNORECASE)
+
+
+class Origin(NamedTuple):
+    """What a connection is made to."""
+
+    host: str
+    port: int
 
 
 def origin_of(url: str) -> Origin | None:
-    """The host and port that a URL connects to, if it connects at all."""
+    """Return the host and port that a URL connects to, or None if it makes no connection."""
     try:
         parts = urlsplit(url)
-        if parts.scheme in DEFAULT_PORTS and parts.hostname:
-            return normal_host(parts.hostname), parts.port or DEFAULT_PORTS[parts.scheme]
+        if parts.scheme not in DEFAULT_PORTS or not parts.hostname:
+            return None
+        return Origin(normal_host(parts.hostname), parts.port or DEFAULT_PORTS[parts.scheme])
     except ValueError:
-        pass
-    return None
+        return None
+
+
+def is_on_loopback(url: str) -> bool:
+    """Return whether a URL names a loopback host. No name is looked up."""
+    origin = origin_of(url)
+    return origin is not None and zone_of_host(origin.host) is Zone.LOOPBACK
 
 
 def complete_url(typed: str) -> str:
-    """The URL that an address bar would make of this, if it is one that may be opened."""
+    """Complete an address as an address bar would. Refuse a kind of URL that may not be opened."""
     url = typed.strip()
-    if url.startswith(("/", "~", "./")) or re.match(r"(?i)file:|[a-z]:[\\/]", url):
+    if _FILE_PATH.match(url):
         hint = "Serve the folder (python -m http.server), and open it on localhost."
         raise DeniedError("files on the server's disk are never opened in the browser.", hint)
     if url == "about:blank" or url.lower().startswith("data:"):
         return url
-    if not re.match(r"(?i)[a-z][a-z0-9+.-]*:(?!\d+(/|\?|#|$))", url):
-        host, _ = origin_of(f"http://{url}") or ("", 0)
-        nearby = zone_of_host(host) in (Zone.LOOPBACK, Zone.PRIVATE)
-        url = f"{'http' if nearby else 'https'}://{url}"
-    if not re.match(r"(?i)https?:", url):
+    if not _SCHEME.match(url):
+        url = f"{_default_scheme(url)}://{url}"
+    if not url.lower().startswith(("http:", "https:")):
         raise DeniedError("only http, https and data URLs, and about:blank, can be opened.")
+    origin = origin_of(url)
     # A browser reads a backslash before the path as a slash, and so would see another host.
-    if (
-        not (origin := origin_of(url))
-        or re.search(r"\s", origin[0])
-        or "\\" in urlsplit(url).netloc
-    ):
+    if origin is None or re.search(r"\s", origin.host) or "\\" in urlsplit(url).netloc:
         raise InvalidInputError("this is not a URL.", "Write it as https://example.com/page.")
     return url
 
 
+def _default_scheme(address: str) -> str:
+    """Return `http` for an address on this machine or a private network, and else `https`."""
+    origin = origin_of(f"http://{address}")
+    if origin and zone_of_host(origin.host) in (Zone.LOOPBACK, Zone.PRIVATE):
+        return "http"
+    return "https"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Boundary:
-    """The policies of both sides, and the way out."""
+    """The policies of both sides, and the user's own proxy if there is one."""
 
-    outer: NetworkPolicy = field(default_factory=NetworkPolicy)
-    local: NetworkPolicy | None = None
-    """None if there is one side only, on which loopback is open to all pages or to none."""
-    upstream: Upstream | None = None
+    public_policy: NetworkPolicy = field(default_factory=NetworkPolicy)
+    local_policy: NetworkPolicy | None = None
+    """None if there is only one side. Loopback is then open to all pages, or to none."""
+    upstream: UpstreamProxy | None = None
     enforced: bool = True
     separable: bool = True
-    """Whether there could be two sides, which takes browsers of our own."""
+    """Whether two sides are possible. They are only if the server starts its own browsers."""
 
     @classmethod
     def build(
@@ -82,47 +100,57 @@ class Boundary:
         loopback: bool = False,
         shared: bool = False,
         separable: bool = True,
-        upstream: Upstream | None = None,
+        upstream: UpstreamProxy | None = None,
     ) -> Self:
-        """`loopback` opens it to its own pages, and `shared` to every page."""
+        """Build the policies from the server's options.
+
+        `private` opens private ranges to every page. `loopback` opens loopback to the pages that
+        are on it, and `shared` opens it to every page.
+        """
         zones = frozenset({Zone.PUBLIC, Zone.PRIVATE} if private else {Zone.PUBLIC})
-        closed = NetworkPolicy(zones=zones, allowed=allowed, blocked=blocked)
-        opened = replace(closed, zones=zones | {Zone.LOOPBACK})
-        names_loopback = [zone_of_host(rule.host) is Zone.LOOPBACK for rule in allowed]
-        if shared or (allowed and all(names_loopback)):
-            return cls(outer=opened, upstream=upstream)
-        apart = separable and (loopback or any(names_loopback))
+        without_loopback = NetworkPolicy(zones=zones, allowed=allowed, blocked=blocked)
+        with_loopback = replace(without_loopback, zones=zones | {Zone.LOOPBACK})
+        rule_is_loopback = [zone_of_host(rule.host) is Zone.LOOPBACK for rule in allowed]
+        if shared or (allowed and all(rule_is_loopback)):
+            return cls(public_policy=with_loopback, upstream=upstream)
+        has_local_side = separable and (loopback or any(rule_is_loopback))
         return cls(
-            outer=closed, local=opened if apart else None, upstream=upstream, separable=separable
+            public_policy=without_loopback,
+            local_policy=with_loopback if has_local_side else None,
+            upstream=upstream,
+            separable=separable,
         )
 
     def is_local(self, url: str) -> bool:
-        """Whether the page at `url` belongs on the local side."""
-        origin = origin_of(url)
-        return bool(self.local and origin and zone_of_host(origin[0]) is Zone.LOOPBACK)
+        """Return whether the page at a URL belongs on the local side."""
+        return self.local_policy is not None and is_on_loopback(url)
 
     def policy(self, *, local: bool) -> NetworkPolicy:
-        return self.local if local and self.local else self.outer
+        """Return the policy of one side."""
+        return self.local_policy if local and self.local_policy else self.public_policy
 
     def refusal(self, url: str) -> HandrailError | None:
-        """Why a page may not be opened, where its name alone decides that."""
-        if self.enforced and (origin := origin_of(url)):
-            try:
-                self.policy(local=self.is_local(url)).check_name(*origin)
-            except DeniedError as error:
-                return self.explain(error)
+        """Return why a page may not be opened, if its host's name and port alone decide that."""
+        origin = origin_of(url)
+        if not self.enforced or origin is None:
+            return None
+        try:
+            self.policy(local=self.is_local(url)).check_name(origin.host, origin.port)
+        except DeniedError as error:
+            return self.with_hint(error)
         return None
 
-    def explain(self, error: HandrailError) -> HandrailError:
-        """Add what would open the way, if anything would."""
-        zone = error.zone if isinstance(error, ZoneError) else None
-        if zone is Zone.PRIVATE:
-            return DeniedError(error.problem, "The server opens these with --allow-private.")
-        if zone is Zone.LOOPBACK and self.local:
+    def with_hint(self, error: HandrailError) -> HandrailError:
+        """Add to a refusal the option that would allow the connection, if there is one."""
+        if not isinstance(error, ZoneError):
+            return error
+        if error.zone is Zone.PRIVATE:
+            hint = "The server opens these with --allow-private."
+        elif error.zone is Zone.LOOPBACK and self.local_policy:
             hint = "Only browser_navigate to localhost or 127.0.0.1 opens it, never a public page."
-            return DeniedError(error.problem, hint)
-        if zone is Zone.LOOPBACK:
+        elif error.zone is Zone.LOOPBACK:
             option = "--allow-loopback" if self.separable else "--share-loopback"
             hint = f"The server opens it with {option}, or --allowed-origins that name it alone."
-            return DeniedError(error.problem, hint)
-        return DeniedError(error.problem) if zone else error
+        else:
+            hint = ""
+        return DeniedError(error.problem, hint)

@@ -1,1 +1,1 @@
-"""Outlines and logs as text."""
+"""Turns outlines, logs and events into the text of replies. Nothing here does any I/O."""

@@ -1,98 +1,134 @@
-"""Finds lines of a snapshot, and says where in it they are."""
+"""Finds lines in a snapshot, and says where in it they are."""
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from handrail_browser.render.text import shorten
 from handrail_core import InvalidInputError
-from handrail_core.output import count
+from handrail_core.output import count, note, shorten
 
-_SEARCH_SECONDS = 2
-_AROUND = 150
-_TERSE = 40
-_MARKUP = re.compile(r"\[e\d+ (?:[a-z -]+: )?|\]")
-_LITERAL = re.compile(r"/(.+)/([a-z]*)", re.DOTALL)
+_MAX_SEARCH_SECONDS = 2
+_MIN_TIMEOUT_SECONDS = 0.001
+_CONTEXT_CHARS = 150
+_MAX_CHARS_AFTER_MATCH = 450
+_MAX_HEADING_CHARS = 100
+_MAX_LABEL_CHARS = 39
+_CONTROL_SYNTAX = re.compile(r"\[e\d+ (?:[a-z -]+: )?|\]")
+_JAVASCRIPT_REGEX = re.compile(r"/(?P<source>.+)/(?P<flags>[a-z]*)", re.DOTALL)
 
-Search = Callable[[str], int | None]
-"""Where in a line the match begins, if there is one."""
 
+class Matcher:
+    """Searches lines for a text or a regular expression, with one time limit for all of them."""
 
-def searcher(text: str, pattern: str) -> Search:
-    import regex  # noqa: PLC0415  (a quicker start; unlike `re`, it can be given a time limit)
+    def __init__(self, *, text: str = "", pattern: str = "") -> None:
+        """Take a `text` to match in any case, or a `pattern`, which may be written `/so/i`."""
+        import regex  # noqa: PLC0415  (for a quicker start; unlike `re`, it takes a time limit)
 
-    if bool(text.strip()) == bool(pattern):
-        raise InvalidInputError("give either text or regex.")
-    source, flags = pattern, ""
-    if text.strip():
-        source, flags = regex.escape(" ".join(text.split())), "i"
-    elif literal := _LITERAL.fullmatch(pattern):
-        source, flags = literal.groups()
-    try:
-        compiled = regex.compile(source, regex.IGNORECASE if "i" in flags else 0)
-    except (regex.error, RecursionError) as error:
-        raise InvalidInputError(f"the regular expression is malformed: {error}.") from error
-    spent = 0.0
+        words = text.split()
+        if bool(words) == bool(pattern):
+            raise InvalidInputError("give either text or regex.")
+        if words:
+            source, ignore_case = regex.escape(" ".join(words)), True
+        elif literal := _JAVASCRIPT_REGEX.fullmatch(pattern):
+            source, ignore_case = literal["source"], "i" in literal["flags"]
+        else:
+            source, ignore_case = pattern, False
+        try:
+            self._regex = regex.compile(source, regex.IGNORECASE if ignore_case else 0)
+        except (regex.error, RecursionError) as error:
+            raise InvalidInputError(f"the regular expression is malformed: {error}.") from error
+        self._seconds_left: float = _MAX_SEARCH_SECONDS
 
-    def search(line: str) -> int | None:
-        nonlocal spent
+    def position_in(self, line: str) -> int | None:
+        """Return where the first match in a line starts, or None if there is none."""
         started = time.monotonic()
         try:
-            found = compiled.search(line, timeout=max(_SEARCH_SECONDS - spent, 0.001))
+            match = self._regex.search(line, timeout=max(self._seconds_left, _MIN_TIMEOUT_SECONDS))
         except TimeoutError:
             raise InvalidInputError("the regular expression is too slow.", "Simplify it.") from None
-        spent += time.monotonic() - started
-        return found.start() if found else None
+        self._seconds_left -= time.monotonic() - started
+        return match.start() if match else None
 
-    return search
-
-
-def _without_markup(text: str) -> str:
-    """The words alone, so that a phrase is found even where a link breaks into it."""
-    return _MARKUP.sub("", text)
+    def matches(self, line: str) -> bool:
+        """Return whether a line has a match."""
+        return self.position_in(line) is not None
 
 
-def says(snapshot: str, text: str) -> bool:
-    """Whether it has the text, whatever its case and spacing."""
-    shown, wanted = (" ".join(one.casefold().split()) for one in (snapshot, text))
-    return wanted in shown or wanted in _without_markup(shown)
+class _Result(NamedTuple):
+    """A line that matched."""
+
+    heading: str
+    """The last heading at or before the line."""
+    offset: int
+    """Where the line starts in the snapshot."""
+    excerpt: str
 
 
-def find(lines: list[str], search: Search, most: int) -> str:
-    matches = list(_matches(lines, search))
-    if not matches:
-        return f"[No match in the page's {count(len(lines), 'line')}.]"
-    shown, last_heading = [], ""
-    for heading, offset, text in matches[:most]:
-        if heading != last_heading and not text.startswith(heading):
-            shown.append(shorten(heading, 100))
-        shown.append(f"{offset}: {text}")
+def contains_text(snapshot: str, text: str) -> bool:
+    """Return whether a snapshot has a text, whatever its case and spacing."""
+    snapshot = " ".join(snapshot.casefold().split())
+    text = " ".join(text.casefold().split())
+    return text in snapshot or text in _without_control_syntax(snapshot)
+
+
+def find(lines: list[str], matcher: Matcher, max_results: int) -> str:
+    """List the lines of a snapshot that match, each with its offset and under its heading."""
+    results = list(_search(lines, matcher))
+    if not results:
+        return note(f"No match in the page's {count(len(lines), 'line')}.")
+    listed = []
+    last_heading = ""
+    for heading, offset, excerpt in results[:max_results]:
+        if heading != last_heading and not excerpt.startswith(heading):
+            listed.append(shorten(heading, _MAX_HEADING_CHARS))
+        listed.append(f"{offset}: {excerpt}")
         last_heading = heading
-    more = f", {most} shown (maxResults)" if len(matches) > most else ""
-    total = count(len(matches), "match", "matches")
-    return "\n".join([*shown, f"[{total}{more}, each after its offset for browser_snapshot.]"])
+    total = count(len(results), "match", "matches")
+    if len(results) > max_results:
+        total += f", {max_results} shown (maxResults)"
+    listed.append(note(f"{total}, each after its offset for browser_snapshot."))
+    return "\n".join(listed)
 
 
-def _matches(lines: list[str], search: Search) -> Iterator[tuple[str, int, str]]:
-    heading, offset = "", 0
-    for number, line in enumerate(lines):
+def _search(lines: list[str], matcher: Matcher) -> Iterator[_Result]:
+    """Yield each line that matches. A short one comes with the next, which may be its value."""
+    heading = ""
+    offset = 0
+    for index, line in enumerate(lines):
         if re.match("#+ ", line):
             heading = line
-        if (at := search(line)) is not None:
-            text = _around(line, at)
-        elif "[" in line and (at := search(plain := _without_markup(line))) is not None:
-            text = _around(line, at * len(line) // max(len(plain), 1))
-        if at is not None:
-            # A label's value is often on the next line.
-            is_label = len(line) < _TERSE and number + 1 < len(lines) and line != heading
-            follows = is_label and search(lines[number + 1]) is None
-            yield heading, offset, f"{text}\n{_around(lines[number + 1], 0)}" if follows else text
-        offset += len(line) + 1
+        position = _position_of_match(line, matcher)
+        if position is not None:
+            excerpt = _excerpt(line, position)
+            may_be_label = len(line) <= _MAX_LABEL_CHARS and line != heading
+            if may_be_label and index + 1 < len(lines) and not matcher.matches(lines[index + 1]):
+                excerpt += "\n" + _excerpt(lines[index + 1], 0)
+            yield _Result(heading, offset, excerpt)
+        offset += len(line) + len("\n")
 
 
-def _around(line: str, at: int) -> str:
-    """The part of a long line around a match, cut between words so that no ref is cut short."""
-    start = line.rfind(" ", 0, max(at - _AROUND, 0)) + 1
-    end = line.find(" ", at + _AROUND)
-    part = shorten(line[start:] if end < 0 else f"{line[start:end]} …", at - start + 3 * _AROUND)
-    return f"… {part}" if start else part
+def _position_of_match(line: str, matcher: Matcher) -> int | None:
+    """Return about where a line matches. A phrase is found even if a link is in its middle."""
+    position = matcher.position_in(line)
+    if position is not None or "[" not in line:
+        return position
+    words = _without_control_syntax(line)
+    position = matcher.position_in(words)
+    if position is None:
+        return None
+    return position * len(line) // max(len(words), 1)  # The same fraction of the whole line.
+
+
+def _without_control_syntax(text: str) -> str:
+    """Turn `[e5 button: Save]` into `Save`."""
+    return _CONTROL_SYNTAX.sub("", text)
+
+
+def _excerpt(line: str, position: int) -> str:
+    """Return the part of a line around a position. It is cut at spaces, so refs stay whole."""
+    start = line.rfind(" ", 0, max(position - _CONTEXT_CHARS, 0)) + 1
+    end = line.find(" ", position + _CONTEXT_CHARS)
+    excerpt = line[start:] if end < 0 else f"{line[start:end]} …"
+    excerpt = shorten(excerpt, position - start + _MAX_CHARS_AFTER_MATCH)
+    return f"… {excerpt}" if start > 0 else excerpt

@@ -1,148 +1,200 @@
-"""A page as a model reads it: every word and every control, and little else.
+"""Writes a page as a model reads it: every word and every control, and little else.
 
-# Sign in
-No account? [e1 Register].
-[e2 textbox required: Email = "ada@example.com"]
-[e3 checkbox checked: Remember me] [e4 button: Sign in]
+For example:
+
+    # Sign in
+    No account? [e1 Register].
+    [e2 textbox required: Email = "ada@example.com"]
+    [e3 checkbox checked: Remember me] [e4 button: Sign in]
 """
 
 import re
 from dataclasses import replace
 
-from handrail_browser.outline import GAP, Node
-from handrail_browser.render.layout import Layout
+from handrail_browser.dom.outline import GAP, Node
+from handrail_browser.render.layout import OutlineWriter
 from handrail_browser.render.text import (
-    CLOSE,
-    HIDE,
+    CLOSE_BRACKET,
+    END_HIDDEN,
     INDENT,
-    OPEN,
-    UNHIDE,
-    clean,
+    OPEN_BRACKET,
+    START_HIDDEN,
+    clean_line,
     finish,
+    join_lines,
     lines_of,
-    one_line,
-    quoted,
+    quote_value,
 )
 
-_SHORT = 200
-"""Up to this many characters, an item or a control stands on one line."""
-_FEW_OPTIONS = 80
-_NESTING = frozenset({"list", "item", "table", "row", "dialog", "frame", "main", "aside", "edge"})
-_IMAGE_ALONE = re.compile(r"!\[([^\]]*)\]")
-_NEXT_HIDDEN = re.compile(rf"{UNHIDE}[\s{INDENT}]*{HIDE}")
-_LIKE_A_ROLE = re.compile(rf"[a-z -]+:|{OPEN}")
+_MAX_ONE_LINE_CHARS = 200
+"""A list item or a control with no more text than this is put on one line."""
+_MAX_INLINE_OPTIONS_CHARS = 80
+_KINDS_THAT_ADD_DEPTH = frozenset(
+    {"list", "item", "table", "row", "dialog", "frame", "main", "aside", "header_or_footer"}
+)
+_IMAGE = re.compile(r"!\[(?P<name>[^\]]*)\]")
+_BETWEEN_HIDDEN_BLOCKS = re.compile(rf"{END_HIDDEN}[\s{INDENT}]*{START_HIDDEN}")
+_LOOKS_LIKE_ROLE = re.compile(rf"[a-z -]+:|{OPEN_BRACKET}")
 
 
-def to_depth(node: Node, depth: int) -> Node:
-    """The outline, with only so many lists, tables and regions entered."""
-
-    def cut(child: str | Node) -> str | Node:
+def limit_depth(node: Node, depth: int) -> Node:
+    """Return an outline in which lists, tables and regions deeper than `depth` are `…`."""
+    children: list[str | Node] = []
+    for child in node.children:
         if isinstance(child, str):
-            return child
-        left = depth - (child.kind in _NESTING)
-        return "…" if left < 0 else to_depth(child, left)
+            children.append(child)
+            continue
+        depth_left = depth - 1 if child.kind in _KINDS_THAT_ADD_DEPTH else depth
+        children.append("…" if depth_left < 0 else limit_depth(child, depth_left))
+    return replace(node, children=children)
 
-    return replace(node, children=list(map(cut, node.children)))
 
-
-class Snapshot(Layout):
-    """Writes one outline."""
+class SnapshotWriter(OutlineWriter):
+    """Writes an outline as a snapshot."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._in_list = self._in_hidden = False
+        self._in_list = False
+        self._in_hidden = False
 
     def render(self, root: Node) -> str:
-        return finish(_NEXT_HIDDEN.sub("", self.write(root)))
+        """Return the finished snapshot, with adjacent hidden blocks merged."""
+        return finish(_BETWEEN_HIDDEN_BLOCKS.sub("", self.write(root)))
 
-    def on_control(self, node: Node) -> str:
-        lines = lines_of(self.inside(node))
-        keeps_lines = node.role == "textbox" or node.holds("row", "item", "pre")
-        is_short = sum(map(len, lines)) <= _SHORT and not keeps_lines
-        content = one_line("\n".join(lines)) if is_short else "\n".join(lines)
-        if (alone := _IMAGE_ALONE.fullmatch(content)) is not None:
-            content = alone[1]
-        name = one_line(clean(node.name))
-        if name.casefold() in content.casefold():
-            name = ""
-        elif content.casefold() in name.casefold() and OPEN not in content:
-            content = ""
-        words = [name, content, node.hint and f"({one_line(clean(node.hint))})"]
-        if node.placeholder and node.placeholder != name:
-            words.append(f"({one_line(clean(node.placeholder))})")
-        if node.value:
-            words.append(f"= {quoted(node.value)}")
-        if node.problem:
-            words.append(f"({one_line(clean(node.problem))})")
-        text = self._bracket(node, " ".join(filter(None, words)))
-        if options := "|".join(one_line(clean(one)).replace("|", "\\|") for one in node.options):
-            # A long list gets its own line, which then need not be sent again with each choice.
-            text += f" ({options})" if len(options) <= _FEW_OPTIONS else f"\n({options})\n"
+    def write_control(self, node: Node) -> str:
+        """Write a control in brackets, followed by its options if it has any."""
+        text = _in_brackets(node, self._words_of_control(node))
+        options = "|".join(clean_line(option).replace("|", "\\|") for option in node.options)
+        if len(options) > _MAX_INLINE_OPTIONS_CHARS:
+            # On its own line, a long list need not be sent again after each choice.
+            text += f"\n({options})\n"
+        elif options:
+            text += f" ({options})"
         return f"{GAP}{text}{GAP}"
 
-    def _bracket(self, node: Node, words: str) -> str:
-        """What is merely clicked needs no role, unless its words would pass for one."""
-        is_plain = node.role in ("link", "clickable") and not node.states and words
-        kind = "" if is_plain and not _LIKE_A_ROLE.match(words) else node.role
-        kind = " ".join(filter(None, [kind, *node.states]))
-        label = (
-            f"{kind}: {words}" if kind and words[:1] not in ("", "=") else f"{kind} {words}".strip()
-        )
-        box = f" @{','.join(map(str, node.box))}" if node.box else ""
-        return f"{OPEN}{node.ref} {label}{box}{CLOSE}"
-
-    def mark(self, node: Node) -> str:
-        return self._bracket(node, one_line(clean(node.name))) if node.ref else ""
-
-    def row(self, cells: list[str]) -> str:
-        while not cells[-1]:
-            cells.pop()
-        return super().row(cells)
-
-    def spanned(self, text: str) -> str:  # noqa: ARG002  (a ref is given once)
-        return ""
-
-    def on_list(self, node: Node) -> str:
-        is_nested, self._in_list = self._in_list, True
-        text = self.inside(node)
+    def write_list(self, node: Node) -> str:
+        """Write a list, indented if it is inside another."""
+        is_nested = self._in_list
+        self._in_list = True
+        text = self.content_of(node)
         self._in_list = is_nested
-        if not (is_nested and node.holds("item")):
-            return text
-        return "\n".join(INDENT + line for line in lines_of(text))
+        if is_nested and node.contains("item"):
+            return "\n".join(INDENT + line for line in lines_of(text))
+        return text
 
-    def on_item(self, node: Node) -> str:
-        bullet = self.bullet(node)
-        lines = lines_of(self.inside(node))
-        if sum(map(len, lines)) <= _SHORT and not node.holds("item", "row", "pre", "heading"):
-            lines = [one_line("\n".join(lines))]
+    def write_item(self, node: Node) -> str:
+        """Write a list item after its bullet, on one line if it is short and simple."""
+        lines = lines_of(self.content_of(node))
         text = "\n".join(lines)
-        # A line that starts with a control, a heading or another mark stands out by itself.
-        stands_out = bullet == "-" and text.startswith((OPEN, "#", INDENT, HIDE))
-        return text if stands_out or not text else f"{bullet} {text}"
+        if _is_short(lines) and not node.contains("item", "row", "pre", "heading"):
+            text = join_lines(text)
+        bullet = self.bullet(node)
+        # A line that starts with a control, a heading or another mark needs no dash to stand out.
+        stands_out = text.startswith((OPEN_BRACKET, "#", INDENT, START_HIDDEN))
+        if not text or (bullet == "-" and stands_out):
+            return text
+        return f"{bullet} {text}"
 
-    def on_pre(self, node: Node) -> str:
+    def write_pre(self, node: Node) -> str:
+        """Write preformatted text with its spaces."""
         return self.preformatted(node)
 
-    def on_image(self, node: Node) -> str:
-        return f"{GAP}![{one_line(clean(node.name))}]{GAP}"
+    def write_image(self, node: Node) -> str:
+        """Write an image as `![its name]`."""
+        return f"{GAP}![{clean_line(node.name)}]{GAP}"
 
-    def on_frame(self, node: Node) -> str:
-        return self._region("frame", node)
+    def write_frame(self, node: Node) -> str:
+        """Write a frame's content between `<frame>` tags."""
+        return self._between_tags(node)
 
-    def on_dialog(self, node: Node) -> str:
-        return self._region("dialog", node)
+    def write_dialog(self, node: Node) -> str:
+        """Write a dialog's content between `<dialog>` tags."""
+        return self._between_tags(node)
 
-    def on_hidden(self, node: Node) -> str:
-        is_nested, self._in_hidden = self._in_hidden, True
-        text = self.inside(node)
+    def write_hidden(self, node: Node) -> str:
+        """Mark content that cannot be seen, unless it is already inside such a mark."""
+        is_nested = self._in_hidden
+        self._in_hidden = True
+        text = self.content_of(node)
         self._in_hidden = is_nested
-        return text if is_nested or not lines_of(text) else f"\n{HIDE}\n{text}\n{UNHIDE}\n"
+        if is_nested or not lines_of(text):
+            return text
+        return f"\n{START_HIDDEN}\n{text}\n{END_HIDDEN}\n"
 
-    def on_alert(self, node: Node) -> str:
-        text = "\n".join(lines_of(self.inside(node)))
-        return text and f"alert: {text}"
+    def write_alert(self, node: Node) -> str:
+        """Write an alert that has any text after the word `alert:`."""
+        text = "\n".join(lines_of(self.content_of(node)))
+        return f"alert: {text}" if text else ""
 
-    def _region(self, kind: str, node: Node) -> str:
-        text = "\n".join(lines_of(self.inside(node))) or node.problem
-        opening = f"{kind} {one_line(clean(node.name))}".strip()
-        return text and f"\n<{opening}>\n{text}\n</{kind}>\n"
+    def format_row(self, columns: list[str]) -> str:
+        """Return a row's line without the empty columns at its end."""
+        while not columns[-1]:
+            columns.pop()
+        return super().format_row(columns)
+
+    def span_filler(self, text: str) -> str:  # noqa: ARG002  (it overrides a method)
+        """Leave the further places of a spanning cell empty, so that no ref appears twice."""
+        return ""
+
+    def row_control(self, control: Node) -> str:
+        """Return the brackets with the ref of a row that can be clicked."""
+        return _in_brackets(control, clean_line(control.name)) if control.ref else ""
+
+    def _words_of_control(self, node: Node) -> str:
+        """Return a control's name, content, hints and value. No words are given twice."""
+        name = clean_line(node.name)
+        content = self._content_of_control(node)
+        if name.casefold() in content.casefold():
+            name = ""
+        elif content.casefold() in name.casefold() and OPEN_BRACKET not in content:
+            content = ""
+        parts = [part for part in (name, content) if part]
+        if node.hint:
+            parts.append(f"({clean_line(node.hint)})")
+        if node.placeholder and node.placeholder != name:
+            parts.append(f"({clean_line(node.placeholder)})")
+        if node.value:
+            parts.append(f"= {quote_value(node.value)}")
+        if node.problem:
+            parts.append(f"({clean_line(node.problem)})")
+        return " ".join(parts)
+
+    def _content_of_control(self, node: Node) -> str:
+        """Return the text inside a control. If that is only an image, return the image's name."""
+        lines = lines_of(self.content_of(node))
+        content = "\n".join(lines)
+        keeps_lines = node.role == "textbox" or node.contains("row", "item", "pre")
+        if _is_short(lines) and not keeps_lines:
+            content = join_lines(content)
+        image = _IMAGE.fullmatch(content)
+        return image["name"] if image else content
+
+    def _between_tags(self, node: Node) -> str:
+        """Write a node's content, or why it has none, between tags named after its kind."""
+        text = "\n".join(lines_of(self.content_of(node))) or node.problem
+        if not text:
+            return ""
+        opening = f"{node.kind} {clean_line(node.name)}".strip()
+        return f"\n<{opening}>\n{text}\n</{node.kind}>\n"
+
+
+def _is_short(lines: list[str]) -> bool:
+    return sum(len(line) for line in lines) <= _MAX_ONE_LINE_CHARS
+
+
+def _in_brackets(control: Node, words: str) -> str:
+    """Write a control as `[ref role states: words]`.
+
+    What is only clicked, such as a link, needs no role, unless its words would look like one.
+    """
+    is_only_clicked = control.role in ("link", "clickable") and not control.states
+    if is_only_clicked and words and not _LOOKS_LIKE_ROLE.match(words):
+        label = words
+    else:
+        role_and_states = " ".join([control.role, *control.states]).strip()
+        has_name = words != "" and not words.startswith("=")
+        separator = ": " if role_and_states and has_name else " "
+        label = f"{role_and_states}{separator}{words}".strip()
+    if control.box:
+        label += " @" + ",".join(str(number) for number in control.box)
+    return f"{OPEN_BRACKET}{control.ref} {label}{CLOSE_BRACKET}"

@@ -1,81 +1,132 @@
-"""Keeps a page's words apart from our own marks, so that no page can forge a ref or a note.
+"""Keeps a page's words apart from our own syntax, so that no page can forge a ref or a note.
 
-While lines are put together, our marks are control characters, which a page's text has lost.
+While a text is put together, our syntax is written as control characters, called marks. `clean`
+removes such characters from a page's words. At the end, `finish` escapes whatever in those words
+looks like our syntax, and only then turns the marks into the characters that the model sees.
 """
 
 import json
 import re
 
-from handrail_browser.outline import GAP
+from handrail_browser.dom.outline import GAP
+from handrail_core.output import note
+from handrail_core.text.invisible import visible
 
-OPEN, CLOSE, HARD_SPACE, BLANK_LINE = "\x01", "\x02", "\x03", "\x04"
-INDENT, HIDE, UNHIDE = "\x05", "\x06", "\x07"
-HIDDEN, END_HIDDEN = "<hidden>", "</hidden>"
+OPEN_BRACKET = "\x01"
+CLOSE_BRACKET = "\x02"
+HARD_SPACE = "\x03"
+"""A space that is never collapsed."""
+BLANK_LINE = "\x04"
+"""Keeps a line that would otherwise be dropped as empty."""
+INDENT = "\x05"
+START_HIDDEN = "\x06"
+END_HIDDEN = "\x07"
 
-_MARKS = {
-    OPEN: "[",
-    CLOSE: "]",
+START_HIDDEN_TAG = "<hidden>"
+END_HIDDEN_TAG = "</hidden>"
+
+_TEXT_BY_MARK = {
+    OPEN_BRACKET: "[",
+    CLOSE_BRACKET: "]",
     HARD_SPACE: " ",
     BLANK_LINE: "",
     INDENT: " ",
-    HIDE: HIDDEN,
-    UNHIDE: END_HIDDEN,
+    START_HIDDEN: START_HIDDEN_TAG,
+    END_HIDDEN: END_HIDDEN_TAG,
 }
-# Controls, what only steers or hyphenates text, and the private glyphs of icon fonts.
-_UNSEEN = re.compile(
-    "[\x00-\x08\x0e-\x1e\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
-    "\ue000-\uf8ff\U000e0000-\U000e007f\U000f0000-\U0010ffff]"
+_ICON_GLYPH = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")  # The private use areas.
+_LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
+_GAP_BETWEEN_WORDS = re.compile(rf"(?<=[^\s(\[{GAP}]){GAP}+(?=[^\s,.;:!?)\]{GAP}]|!\[)")
+_BREAK_BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=[-+(]?\d)")
+_BRACKET_LIKE_OURS = re.compile(
+    rf"""
+      \[ (?=\W?e\d)                                 # like a ref: [e12
+    | ^ (?P<indent>[\s{HARD_SPACE}{INDENT}]*)
+      \[ (?=\W?(?:[A-Z]|\d[\d,]*[ ][a-z]))          # like a note: [Page, or [12 more
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
-_LINE_ENDS = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_GAP_IN_WORDS = re.compile(rf"(?<=[^\s(\[{GAP}]){GAP}+(?=[^\s,.;:!?)\]{GAP}]|!\[)")
-_BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=[-+(]?\d)")
-_LIKE_OURS = re.compile(
-    r"\[(?=\W?e\d)|^([\s\x03\x05]*)\[(?=\W?(?:[A-Z]|\d[\d,]* [a-z]))", re.MULTILINE
+_HIDDEN_BLOCK = re.compile(
+    rf"(?:\n *)?(?<!\\){START_HIDDEN_TAG}(?P<content>.*?)(?<!\\){END_HIDDEN_TAG}", re.DOTALL
 )
 
 
 def clean(text: str) -> str:
-    return text if text.isprintable() else _LINE_ENDS.sub("\n", _UNSEEN.sub("", text))
+    """Remove invisible characters and icon glyphs from a page's text, and unify its line ends."""
+    if text.isascii() and text.isprintable():
+        return text
+    text = _LINE_END.sub("\n", _ICON_GLYPH.sub("", text))
+    return GAP.join([visible(part) for part in text.split(GAP)])
 
 
 def lines_of(text: str) -> list[str]:
-    """The lines that have something on them, each with single spaces."""
-    spaced = _GAP_IN_WORDS.sub(" ", text).replace(GAP, "") if GAP in text else text
-    return [line for raw in spaced.split("\n") if (line := " ".join(raw.split()))]
+    """Return the lines that are not empty, with gaps resolved and with single spaces."""
+    if GAP in text:
+        text = _GAP_BETWEEN_WORDS.sub(" ", text).replace(GAP, "")
+    lines = [" ".join(line.split()) for line in text.split("\n")]
+    return [line for line in lines if line]
 
 
-def one_line(text: str) -> str:
-    """A number that ends or starts a line must not run into its neighbour."""
+def join_lines(text: str) -> str:
+    """Put a text that may hold marks on one line. Numbers on adjacent lines get `;` between."""
     if text.isprintable():
         return " ".join(text.split())
-    lines = "\n".join(lines_of(text.replace(BLANK_LINE, "").replace(INDENT, "")))
-    return _BETWEEN_NUMBERS.sub("; ", lines).replace("\n", " ")
+    lines = lines_of(text.replace(BLANK_LINE, "").replace(INDENT, ""))
+    return _BREAK_BETWEEN_NUMBERS.sub("; ", "\n".join(lines)).replace("\n", " ")
 
 
-def quoted(value: str) -> str:
-    """A field's value, exact to the space."""
-    text = json.dumps(value, ensure_ascii=False)
-    return (text if text.isprintable() else json.dumps(value)).replace(" ", HARD_SPACE)
+def clean_line(text: str) -> str:
+    """Clean a page's text, and put it on one line."""
+    return join_lines(clean(text))
 
 
-def defuse(text: str) -> str:
-    """Put a backslash before each bracket of a page's that could pass for one of ours."""
-    return _LIKE_OURS.sub(r"\1\\[", text)
+def quote_value(value: str) -> str:
+    """Write a field's value as a JSON string in which every space is kept."""
+    quoted = json.dumps(value, ensure_ascii=False)
+    if not quoted.isprintable():
+        quoted = json.dumps(value)
+    return quoted.replace(" ", HARD_SPACE)
+
+
+def escape_brackets(text: str) -> str:
+    """Put a backslash before each bracket that could be mistaken for a ref or a note."""
+    return _BRACKET_LIKE_OURS.sub(r"\g<indent>\\[", text)
 
 
 def finish(text: str) -> str:
-    text = defuse("\n".join(lines_of(text)))
-    for tag in (HIDDEN, END_HIDDEN):
+    """Escape what looks like our syntax in a page's words, then write our marks out."""
+    text = escape_brackets("\n".join(lines_of(text)))
+    for tag in (START_HIDDEN_TAG, END_HIDDEN_TAG):
         text = text.replace(tag, f"\\{tag}")
-    for mark, written in _MARKS.items():  # `translate` is many times slower beyond ASCII
+    for mark, written in _TEXT_BY_MARK.items():  # `translate` is many times slower beyond ASCII.
         text = text.replace(mark, written)
     return text
 
 
-def note(text: str) -> str:
-    """One of our notes. What it quotes of a page cannot end its line."""
-    return f"[{defuse(one_line(clean(text)))}]"
+def note_quoting_page(text: str) -> str:
+    """Write a note that holds a page's words. They cannot end its line or forge a ref."""
+    return note(escape_brackets(clean_line(text)))
 
 
-def shorten(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+def without_hidden(lines: list[str]) -> str:
+    """Return a finished snapshot without its `<hidden>` blocks."""
+    return _HIDDEN_BLOCK.sub("", "\n".join(lines))
+
+
+def without_known_hidden_lines(lines: list[str], known: set[str]) -> list[str]:
+    """Remove the `known` lines from the `<hidden>` blocks of a finished snapshot.
+
+    A block that stands within one line stays as it is.
+    """
+
+    def keep_new_lines(block: re.Match[str]) -> str:
+        content = block["content"]
+        if "\n" not in content:
+            return block.group()
+        new_lines = [line for line in content.split("\n") if line.strip() and line not in known]
+        if not new_lines:
+            return ""
+        return "\n" + "\n".join([START_HIDDEN_TAG, *new_lines, END_HIDDEN_TAG])
+
+    text = _HIDDEN_BLOCK.sub(keep_new_lines, "\n".join(lines))
+    return [line for line in text.split("\n") if line.strip()]

@@ -1,5 +1,7 @@
 """All that the model sees, by subject.
 
-The whole list is held to a budget of tokens, so a parameter that its name explains has no
-description. Parameters that only Playwright MCP needs, such as `element`, are taken and ignored.
+Each module has `register`, apart from two that they all use: `in_session` and `replies`.
+
+The tool list has a budget of tokens, so a parameter whose name explains it has no description.
+Parameters that only Playwright MCP needs, such as `element`, are accepted and ignored.
 """

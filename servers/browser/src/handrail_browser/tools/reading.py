@@ -1,4 +1,4 @@
-"""Tools that read a page."""
+"""Tools that read a page, as text or as a picture."""
 
 import base64
 from pathlib import PurePath
@@ -7,23 +7,28 @@ from typing import Annotated, Literal
 from mcp.types import CallToolResult, ImageContent, TextContent
 from pydantic import Field
 
-from handrail_browser import page, replies
-from handrail_browser.render import extracts, search
-from handrail_browser.screenshots import Camera, Format
-from handrail_browser.session import Session
-from handrail_browser.tools.shared import InSession
+from handrail_browser.actions.screenshots import Camera, ImageFormat, Tile
+from handrail_browser.dom.script import run_in_page
+from handrail_browser.render import extracts, search, views
+from handrail_browser.render.events import take_event_notes
+from handrail_browser.session.session import Session
+from handrail_browser.tools import replies
+from handrail_browser.tools.in_session import InSession
 from handrail_core import READS_REMOTE, Server
+from handrail_core.output import continuation, note
 
-_FORMATS: dict[str, Format] = {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
-_LISTS = {"links": extracts.links, "images": extracts.images, "tables": extracts.tables}
+Extract = Literal["markdown", "links", "images", "tables", "metadata"]
+
+_FORMATS_BY_SUFFIX: dict[str, ImageFormat] = {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
 
 
 def register(server: Server, in_session: InSession) -> None:
-    _register_text(server, in_session)
-    _register_pictures(server, in_session)
+    """Add this module's tools to a server."""
+    _register_text_tools(server, in_session)
+    _register_screenshot_tool(server, in_session)
 
 
-def _register_text(server: Server, in_session: InSession) -> None:
+def _register_text_tools(server: Server, in_session: InSession) -> None:
     @server.tool(annotations=READS_REMOTE)
     @in_session
     async def browser_snapshot(
@@ -35,16 +40,20 @@ def _register_text(server: Server, in_session: InSession) -> None:
         boxes: bool = False,
     ) -> str:
         """Read the page's text and controls, or one element's."""
-        tab = await session.tab()
-        view = await replies.look(session, tab, target, depth, boxes=boxes)
+        tab = await session.ready_tab()
+        view = await replies.read_view(session, tab, target, depth, boxes=boxes)
+        text = "\n".join(view.lines)
         if filename:
-            return await replies.deliver(session, "\n".join(view.lines), filename, offset)
-        head = [*replies.events(session), *([] if offset or target else [view.heading])]
+            return await replies.show_page_or_save(session, text, filename, offset)
+        notes = take_event_notes(session)
+        if not offset and not target:
+            notes.append(view.heading)
         if target or depth or boxes:
-            return replies.paged(session, head, "\n".join(view.lines) or replies.EMPTY, offset)
+            # Later changes are not measured from such a view, since it is not the usual one.
+            return views.page_under_notes(notes, text or views.EMPTY_PAGE, offset)
         if not offset:
-            tab.seen, session.shown = view, tab
-        return replies.snapshot_page(session, head, view.lines, offset)
+            replies.remember_as_shown(session, tab, view)
+        return views.snapshot_reply(notes, view.lines, offset)
 
     @server.tool(annotations=READS_REMOTE)
     @in_session
@@ -56,36 +65,27 @@ def _register_text(server: Server, in_session: InSession) -> None:
         filename: str = "",
     ) -> str:
         """Search the whole page's snapshot."""
-        matcher = search.searcher(text, regex)
-        view = await replies.look(session, await session.tab())
-        return await replies.deliver(
-            session, search.find(view.lines, matcher, maxResults), filename
-        )
+        matcher = search.Matcher(text=text, pattern=regex)
+        view = await replies.read_view(session, await session.ready_tab())
+        results = search.find(view.lines, matcher, maxResults)
+        return await replies.show_or_save(session, results, filename)
 
     @server.tool(annotations=READS_REMOTE)
     @in_session
     async def browser_extract(
         session: Session,
-        what: Literal["markdown", "links", "images", "tables", "metadata"] = "markdown",
+        what: Extract = "markdown",
         target: str = "",
         offset: int = 0,
         filename: str = "",
     ) -> str:
         """Get the main content, or the page's data with URLs."""
-        tab = await session.tab()
-        root = (await session.read(tab, target, rich=True)).root
-        if what == "markdown":
-            text = extracts.markdown(root, tab.page.url, whole=bool(target))
-        elif what == "metadata":
-            entries = await session.watch(tab, page.ask(tab.page.main_frame, "metadata"))
-            text = extracts.metadata([*entries, ("url", session.passwords.mask(tab.page.url))])
-        else:
-            text = _LISTS[what](root)
-        text = session.passwords.mask_page(text) or f"[No {what} here.]"
-        return await replies.deliver(session, text, filename, offset)
+        text = await _extract(session, what, target)
+        text = session.passwords.mask_page(text) or note(f"No {what} here.")
+        return await replies.show_page_or_save(session, text, filename, offset)
 
 
-def _register_pictures(server: Server, in_session: InSession) -> None:
+def _register_screenshot_tool(server: Server, in_session: InSession) -> None:
     @server.tool(annotations=READS_REMOTE)
     @in_session
     async def browser_take_screenshot(
@@ -95,26 +95,48 @@ def _register_pictures(server: Server, in_session: InSession) -> None:
         fullPage: bool = False,
         offset: int = 0,
         filename: str = "",
-        type: Format | None = None,  # noqa: A002  (the peer's name)
+        type: ImageFormat | None = None,  # noqa: A002  (Playwright MCP's name)
         scale: Literal["css", "device"] | None = None,
         omitBackground: bool = False,
     ) -> CallToolResult:
         """See the viewport, the full page or an element."""
-        tab = await session.tab()
-        subject = await session.watch(tab, session.locate(tab, target)) if target else None
+        tab = await session.ready_tab()
+        subject = await session.supervise(tab, session.locate(tab, target)) if target else None
         options = {"scale": scale or "css", "omit_background": omitBackground}
         camera = Camera(tab.page, subject, fullPage, options)
-        kind = type or _FORMATS.get(PurePath(filename).suffix.lower(), "png")
+        image_format = type or _FORMATS_BY_SUFFIX.get(PurePath(filename).suffix.lower(), "png")
         if filename:
-            image = await session.watch(tab, camera.whole(kind))
-            return CallToolResult(
-                content=[TextContent(text=await replies.saved(session, filename, image))]
-            )
-        shot = await session.watch(tab, camera.tile(kind, offset))
-        told = replies.events(session)
-        if shot.end < shot.height:
-            extent = f"{offset} to {shot.end} of {shot.height} px"
-            told.append(f"[This is {extent}. Continue with offset={shot.end}.]")
-        data = base64.b64encode(shot.image).decode()
-        picture = ImageContent(data=data, mime_type=f"image/{shot.format}")
-        return CallToolResult(content=[picture, *(TextContent(text=text) for text in told)])
+            image = await session.supervise(tab, camera.take_whole(image_format))
+            saved = await replies.save(session, filename, image)
+            return CallToolResult(content=[TextContent(text=saved)])
+        tile = await session.supervise(tab, camera.take_tile(image_format, offset))
+        return _picture_reply(session, tile, offset)
+
+
+async def _extract(session: Session, what: Extract, target: str) -> str:
+    """Read the current tab, or one element in it, and return one kind of its content."""
+    tab = await session.ready_tab()
+    document = await session.read(tab, target, rich=True)
+    match what:
+        case "markdown":
+            return extracts.markdown(document.root, tab.page.url, whole=bool(target))
+        case "links":
+            return extracts.links(document.root)
+        case "images":
+            return extracts.images(document.root)
+        case "tables":
+            return extracts.tables(document.root)
+        case "metadata":
+            entries = await session.supervise(tab, run_in_page(tab.page.main_frame, "metadata"))
+            return extracts.metadata([*entries, ("url", session.passwords.mask(tab.page.url))])
+
+
+def _picture_reply(session: Session, tile: Tile, offset: int) -> CallToolResult:
+    """Reply with a picture, any events, and how to get the next strip of a tall subject."""
+    notes = take_event_notes(session)
+    if tile.bottom < tile.subject_height:
+        extent = f"This is {offset} to {tile.bottom} of {tile.subject_height} px"
+        notes.append(continuation(extent, offset=tile.bottom))
+    data = base64.b64encode(tile.image).decode()
+    picture = ImageContent(data=data, mime_type=f"image/{tile.format}")
+    return CallToolResult(content=[picture, *(TextContent(text=text) for text in notes)])

@@ -1,0 +1,1 @@
+"""What a user does in a tab, and the wait until the page has finished reacting."""

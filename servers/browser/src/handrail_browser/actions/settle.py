@@ -1,0 +1,115 @@
+"""Waits until a tab has finished what an action began. It follows events, and never just sleeps."""
+
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+
+import anyio
+
+from handrail_browser import driver
+from handrail_browser.dom.script import run_in_page
+from handrail_browser.session.tab import Tab
+from handrail_browser.session.traffic import is_data_request
+from handrail_core import HandrailError
+
+_MAX_QUIET_WAIT_SECONDS = 0.75
+"""How long to wait for a page that is never quiet. With reading it, that is under a second."""
+_MAX_RESPONSE_WAIT_SECONDS = 5
+_MAX_PARSE_WAIT_SECONDS = 12  # This is longer than it takes to find that a page hangs.
+_MAX_LOAD_WAIT_SECONDS = 3
+_MAX_DOCUMENTS = 5
+_OVERDUE_AFTER_SECONDS = 0.5
+
+
+async def settle(tab: Tab) -> None:
+    """Wait for the navigations, page changes and requests that an action has started."""
+    traffic = tab.traffic
+    for _ in range(_MAX_DOCUMENTS):  # A page may redirect by script, and the next one again.
+        await _settle_document(tab)
+        if not traffic.is_changing_document:
+            break
+    await traffic.wait_until(
+        lambda: traffic.effects.has_opened or not traffic.effects.expects_opening,
+        _MAX_RESPONSE_WAIT_SECONDS,
+    )
+    tab.overdue_urls = [
+        request.url
+        for request, logged in traffic.effects.pending.items()
+        if is_data_request(request) and time.monotonic() - logged.started > _OVERDUE_AFTER_SECONDS
+    ]
+
+
+async def _settle_document(tab: Tab) -> None:
+    """Wait until the current or the coming document has settled, or starts to navigate."""
+    traffic = tab.traffic
+    await traffic.wait_until(lambda: not traffic.is_navigating, None)
+    is_new_document = traffic.has_new_document
+    traffic.has_new_document = False
+    if is_new_document:
+        await _wait_for_load(tab.page)
+    await _wait_until_quiet(tab)
+    # A slow answer to a click is worth waiting for. A request that a page makes as it loads may be
+    # a poll, so it is awaited only if the page shows that it is waiting too.
+    if not is_new_document or (traffic.has_unanswered_requests() and await _looks_busy(tab)):
+        await _wait_for_responses(tab)
+
+
+async def _wait_for_load(page: driver.Page) -> None:
+    """Wait for a document to be parsed and loaded. After a timeout, it is shown as it is."""
+    with suppress(driver.Error):
+        await page.wait_for_load_state("domcontentloaded", timeout=_MAX_PARSE_WAIT_SECONDS * 1000)
+        await page.wait_for_load_state("load", timeout=_MAX_LOAD_WAIT_SECONDS * 1000)
+
+
+async def _looks_busy(tab: Tab) -> bool:
+    """Return whether the page is empty, or shows that it is loading."""
+    if tab.traffic.is_changing_document:
+        return False
+    with suppress(driver.Error):  # The page may have just navigated.
+        return bool(await run_in_page(tab.page.main_frame, "looksBusy"))
+    return False
+
+
+async def _wait_for_responses(tab: Tab) -> None:
+    """Wait for the answers to the action's requests, and to the requests that follow from them."""
+    traffic = tab.traffic
+    deadline = time.monotonic() + _MAX_RESPONSE_WAIT_SECONDS
+
+    def is_done() -> bool:
+        return traffic.is_changing_document or not traffic.has_unanswered_requests()
+
+    while not is_done() and time.monotonic() < deadline:
+        await traffic.wait_until(is_done, deadline - time.monotonic())
+        await _wait_until_quiet(tab)
+
+
+async def _wait_until_quiet(tab: Tab) -> None:
+    """Wait until the DOM, the action's timers and its requests are all quiet at the same time."""
+    traffic = tab.traffic
+    effects = traffic.effects
+    deadline = time.monotonic() + _MAX_QUIET_WAIT_SECONDS
+
+    def is_network_idle() -> bool:
+        return not effects.pending and not effects.expects_navigation
+
+    while time.monotonic() < deadline and not traffic.is_changing_document:
+        events_before = effects.request_events
+        frames = {tab.page.main_frame, tab.input_frame or tab.page.main_frame}
+        seconds_left = deadline - time.monotonic()
+        downloads = await anyio.gather(*(_wait_for_frame(frame, seconds_left) for frame in frames))
+        if any(downloads):
+            effects.expects_opening = True
+        if tab.page.is_closed() or (is_network_idle() and effects.request_events == events_before):
+            return
+        await traffic.wait_until(
+            lambda: is_network_idle() or traffic.is_changing_document, deadline - time.monotonic()
+        )
+
+
+async def _wait_for_frame(frame: driver.Frame, seconds: float) -> bool:
+    """Wait until a frame is quiet, and return whether it has asked for a download."""
+    # The frame may go while we wait. A frame that may not run scripts never ends the wait itself.
+    with suppress(driver.Error, HandrailError), anyio.move_on_after(seconds):
+        return bool(await run_in_page(frame, "waitUntilQuiet", seconds * 1000))
+    return False

@@ -1,0 +1,68 @@
+"""Reads a page, with all of its frames, into one outline whose controls have refs."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+import anyio
+from pydantic import TypeAdapter
+
+from handrail_browser import driver
+from handrail_browser.dom.outline import Document, Node
+from handrail_browser.dom.passwords import Passwords
+from handrail_browser.dom.refs import Element, Refs
+from handrail_browser.dom.script import FRAME_WAIT_SECONDS, element_handle, run_in_page
+from handrail_core import HandrailError
+
+
+@functools.cache
+def _document_parser() -> TypeAdapter[Document]:
+    """Return the parser of captured documents. It is built at first use, for a quicker start."""
+    return TypeAdapter(Document)
+
+
+@dataclass
+class Capture:
+    """Reads outlines. It registers each control in `refs`, and each password in `passwords`."""
+
+    refs: Refs
+    passwords: Passwords
+    rich: bool = False
+    """Whether to add what extraction needs: URLs, emphasis, and images that have no words."""
+    boxes: bool = False
+    """Whether to add each control's position and size."""
+
+    async def read(self, where: driver.Frame | Element) -> Document:
+        """Return the outline of a frame, or of one element in it."""
+        frame = where.frame if isinstance(where, Element) else where
+        captured = await run_in_page(where, "capture", {"rich": self.rich, "boxes": self.boxes})
+        document = _document_parser().validate_python(captured)
+        for address, password in document.passwords:
+            self.passwords.add(password, address)
+        frame_nodes = []
+        for node in document.root.descendants("control", "frame"):
+            if node.kind == "control":
+                node.ref = self.refs.register(frame, document.id, node.id).ref
+            else:
+                frame_nodes.append(node)
+        await anyio.gather(*(self._read_inner_frame(frame, document, node) for node in frame_nodes))
+        return document
+
+    async def _read_inner_frame(self, parent: driver.Frame, document: Document, node: Node) -> None:
+        """Fill a frame's node with the frame's content, or with why it cannot be read."""
+        frame_element = Element(parent, document.id, node.id, ref="a frame")
+        try:
+            async with element_handle(frame_element) as handle:
+                frame = await handle.content_frame()
+            if frame is None or not frame.url or frame.url.startswith("chrome-error:"):
+                node.problem = "not loaded"
+                return
+            with anyio.fail_after(FRAME_WAIT_SECONDS):
+                await run_in_page(frame, "ping")
+            inner_document = await self.read(frame)
+        except (TimeoutError, driver.Error, HandrailError):
+            node.problem = "not answering"
+            return
+        node.children = inner_document.children
+        document.transient_texts += inner_document.transient_texts

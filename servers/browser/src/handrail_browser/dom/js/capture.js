@@ -1,0 +1,463 @@
+// Reads the rendered document into the outline that dom/outline.py describes.
+
+import { stopTracking } from "./activity.js";
+import { queryAll } from "./builtins.js";
+import { clickEvidence, findHoverElements, isDraggable } from "./clickable.js";
+import { httpStatus, passwords } from "./document.js";
+import {
+  ariaName,
+  controlRole,
+  fieldBehind,
+  inputRole,
+  isField,
+  isPassword,
+  mapAreasOf,
+  shownValue,
+  statesOf,
+} from "./elements.js";
+import { hintFor, hintForCell } from "./hints.js";
+import { addressOf, documentId, idOf } from "./ids.js";
+import {
+  KINDS_BY_ROLE,
+  KINDS_BY_TAG,
+  RICH_KINDS_BY_TAG,
+  hasWords,
+  joinTexts,
+  kindOf,
+  markHidden,
+} from "./outline.js";
+import {
+  GAP,
+  LINE_BREAK,
+  ListNumbering,
+  applyWhiteSpace,
+  generatedText,
+  optionsOf,
+  separatorFor,
+} from "./text.js";
+import { takeTransientTexts } from "./transient.js";
+import {
+  attribute,
+  childrenOf,
+  collapseSpaces,
+  isElement,
+  isRendered,
+  isText,
+  parentOf,
+  rootOf,
+} from "./tree.js";
+import { VisibilityChecker } from "./visibility.js";
+
+const UNRENDERED_TAGS = new Set([
+  "script",
+  "style",
+  "noscript",
+  "template",
+  "head",
+  "title",
+  "desc",
+  "defs",
+  "area",
+]);
+const FALLBACK_NAME_ATTRIBUTES = [
+  "alt",
+  "title",
+  "placeholder",
+  "aria-placeholder",
+  "data-placeholder",
+];
+const MAX_DEPTH = 60; // Deeper structure is flattened, because JSON parsers limit nesting.
+const DEFAULT_HEADING_LEVEL = 2;
+
+/**
+ * `rich` adds URLs, emphasis and images without text. `boxes` adds each control's position.
+ * @typedef {{rich: boolean, boxes: boolean}} CaptureOptions
+ */
+
+/**
+ * Return the outline of one element or, with no element, of the whole document.
+ * @param {Element | null} root
+ * @param {CaptureOptions} options
+ */
+export function capture(root, options) {
+  stopTracking();
+  const builder = new OutlineBuilder(options);
+  const start = root ?? document.documentElement;
+  const children = start ? builder.build(start) : [];
+  return {
+    id: documentId(),
+    title: document.title,
+    status: httpStatus(),
+    children,
+    transient_texts: root ? [] : takeTransientTexts(builder.visibleTexts),
+    // The builder finds the fields in shadow roots, and `passwords` finds the hidden ones.
+    passwords: [...builder.passwords, ...passwords()],
+  };
+}
+
+/** Walks the DOM once. Each `add...` method appends nodes to the list `out`. */
+class OutlineBuilder {
+  controlCount = 0;
+  visibleBoxCount = 0;
+  /** @type {string[]} */
+  visibleTexts = [];
+  /** @type {[Address, string][]} */
+  passwords = [];
+  /** @type {Map<Node, Map<Element, Element[]>>} For each root, the labels of each field. */
+  labelsByRoot = new Map();
+  checker = new VisibilityChecker();
+  numbering = new ListNumbering();
+  hover = findHoverElements();
+
+  /** @param {CaptureOptions} options */
+  constructor({ rich, boxes }) {
+    this.rich = rich;
+    this.boxes = boxes;
+  }
+
+  /**
+   * Return the nodes for an element and everything in it.
+   * @param {Element} start
+   */
+  build(start) {
+    /** @type {OutlineChild[]} */
+    const nodes = [];
+    const visibility = this.checker.of(parentOf(start));
+    this.addElement(start, nodes, { depth: 0, visibility });
+    if (visibility.hidden && !this.visibleBoxCount) markHidden(nodes, 0);
+    return joinTexts(nodes);
+  }
+
+  /**
+   * Add an element, with the separators around it and a mark if it cannot be seen.
+   * @param {PageElement} element
+   * @param {OutlineChild[]} out
+   * @param {Inherited} parent
+   */
+  addElement(element, out, parent) {
+    const tag = element.localName;
+    if (UNRENDERED_TAGS.has(tag)) return;
+    if (isPassword(element) && element.value) {
+      this.passwords.push([addressOf(element), element.value]);
+    }
+    const style = getComputedStyle(element);
+    const { display } = style;
+    if (display === "none") return;
+    if (tag === "br") {
+      out.push(LINE_BREAK);
+      return;
+    }
+
+    const separator = separatorFor(display, style);
+    let kind = parent.depth < MAX_DEPTH ? this.structureKind(element, style, parent) : "";
+    if (kind === "item" && separator !== LINE_BREAK) kind = ""; // A row of links has no bullets.
+    /** @type {Inherited} */
+    const own = {
+      depth: kind ? parent.depth + 1 : parent.depth,
+      struck: parent.struck || kind === "struck",
+      inControl: parent.inControl,
+      skipText: tag === "label" ? this.becomesFieldName(element) : parent.skipText,
+      visible: style.visibility === "visible",
+      hasPointer: style.cursor === "pointer" || this.hover.pointers.has(element),
+      whiteSpace: style.whiteSpaceCollapse,
+      visibility: this.checker.ofChild(parent.visibility, element, style, display),
+    };
+
+    if (separator) out.push(separator);
+    const start = out.length;
+    const visibleBoxesBefore = this.visibleBoxCount;
+    if (kind) {
+      const node = this.structureNode(kind, element);
+      this.addContent(element, style, node.children, parent, own);
+      if (kind === "cell" && own.visible && !hasWords(node.children)) {
+        node.children.push(hintForCell(element));
+      }
+      node.children = joinTexts(node.children);
+      out.push(node);
+    } else {
+      this.addContent(element, style, out, parent, own);
+    }
+    if (own.visibility !== parent.visibility) {
+      // A hidden box may have visible children, as the track of a carousel has.
+      if (!own.visibility.hidden) this.visibleBoxCount += 1;
+      else if (this.visibleBoxCount === visibleBoxesBefore) markHidden(out, start);
+    }
+    if (separator) out.push(separator);
+  }
+
+  /**
+   * Return the kind of node that an element becomes, such as "list", or "" for a plain wrapper.
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Inherited} parent
+   * @returns {string}
+   */
+  structureKind(element, style, parent) {
+    const tag = element.localName;
+    const kind = KINDS_BY_ROLE.get(element.getAttribute("role")) ?? KINDS_BY_TAG.get(tag);
+    if (kind) return kind;
+    if (!parent.struck && style.textDecorationLine === "line-through") return "struck";
+    return this.rich ? (RICH_KINDS_BY_TAG.get(tag) ?? "") : "";
+  }
+
+  /**
+   * Return a node of this kind, with no children yet.
+   * @param {string} kind
+   * @param {PageElement} element
+   */
+  structureNode(kind, element) {
+    /** @type {OutlineNode} */
+    const node = { kind, children: [] };
+    if (kind === "heading") {
+      const digitInTag = element.localName.charAt(1);
+      const level = parseInt(attribute(element, "aria-level") || digitInTag);
+      node.level = level || DEFAULT_HEADING_LEVEL;
+    } else if (kind === "cell") {
+      const rows = element.rowSpan || 1;
+      const columns = element.colSpan || 1;
+      if (rows > 1 || columns > 1) node.span = [rows, columns];
+    } else if (kind === "item") {
+      node.name = this.numbering.markerOf(element);
+    } else if (kind === "dialog") {
+      node.name = attribute(element, "aria-label");
+    }
+    return node;
+  }
+
+  /**
+   * Add an element as a frame, as a control, or as nothing but its children.
+   * @param {PageElement} element
+   * @param {CSSStyleDeclaration} style
+   * @param {OutlineChild[]} out
+   * @param {Inherited} parent
+   * @param {Inherited} own
+   */
+  addContent(element, style, out, parent, own) {
+    const tag = element.localName;
+    if (tag === "iframe" || tag === "frame" || (tag === "object" && element.contentWindow)) {
+      const name = ariaName(element) || attribute(element, "title");
+      if (own.visible) out.push({ kind: "frame", id: idOf(element), name });
+      return;
+    }
+    const field = fieldBehind(element);
+    const role = own.visible ? controlRole(field) : "";
+    const opensOnHover = this.hover.openers.has(element);
+    const evidence = own.visible && !role ? clickEvidence(element, parent, own, opensOnHover) : "";
+    if (!role && !evidence) {
+      this.addChildren(element, style, out, own);
+      return;
+    }
+    if (role === "listbox" && !isField(element)) {
+      // Its options follow it instead of being inside it, so that a choice changes one line.
+      this.controlCount += 1;
+      out.push(this.controlNode(element, element, role, []), LINE_BREAK);
+      this.addChildren(element, style, out, own);
+      return;
+    }
+
+    /** @type {OutlineChild[]} */
+    const children = [];
+    const controlsBefore = this.controlCount;
+    if (!isField(element)) {
+      const inControl = { ...own, skipText: false, inControl: true, depth: own.depth + 1 };
+      this.addChildren(element, style, children, inControl);
+    }
+    const innerControls = this.controlCount - controlsBefore;
+    if (!role && (parent.depth > MAX_DEPTH || isWrapper(tag, evidence, children, innerControls))) {
+      for (const child of children) out.push(child);
+      return;
+    }
+    const shownRole = role || (isDraggable(element) ? "draggable" : "clickable");
+    this.controlCount += 1;
+    out.push(this.controlNode(element, field, shownRole, children));
+  }
+
+  /**
+   * Return the node for a control.
+   * @param {PageElement} element
+   * @param {PageElement} field The element itself, or the hidden field that it is the label of.
+   * @param {string} role
+   * @param {OutlineChild[]} children
+   */
+  controlNode(element, field, role, children) {
+    /** @type {OutlineNode} */
+    const node = {
+      kind: "control",
+      id: idOf(element),
+      role,
+      states: statesOf(field),
+      name: ariaName(field) || (field === element ? this.labelText(field) : ""),
+      value: shownValue(field),
+      children: joinTexts(children),
+    };
+    if (isField(element)) addFieldDetails(node, field);
+    if (!node.name && !hasWords(children)) {
+      const names = FALLBACK_NAME_ATTRIBUTES.map((name) => attribute(element, name));
+      node.name = names.find(Boolean) ?? "";
+      if (!node.name) node.hint = hintFor(element);
+    }
+    // A link in an SVG has its URL in `baseVal`.
+    if (this.rich && role === "link") node.url = element.href?.baseVal ?? element.href ?? "";
+    if (this.boxes) {
+      const { x, y, width, height } = element.getBoundingClientRect();
+      node.box = [x, y, width, height].map(Math.round);
+    }
+    return node;
+  }
+
+  /**
+   * Return whether a label's words are shown as its field's name, and so need not be repeated.
+   * @param {PageElement} label
+   */
+  becomesFieldName({ control }) {
+    if (this.rich || !control || !isField(control)) return false;
+    return isRendered(control) && !ariaName(control) && inputRole(control) !== "button";
+  }
+
+  /**
+   * Return the words of a field's labels. The field's own `labels` property would search the
+   * whole document each time, so the labels of each root are indexed once.
+   * @param {Element} field
+   */
+  labelText(field) {
+    const root = rootOf(field);
+    if (!this.labelsByRoot.has(root)) this.labelsByRoot.set(root, labelsByField(root));
+    const labels = this.labelsByRoot.get(root).get(field) ?? [];
+    return collapseSpaces(labels.map(textInLabel).join(" "));
+  }
+
+  /**
+   * Add what is inside an element: its picture, its generated text and its child nodes.
+   * @param {PageElement} element
+   * @param {CSSStyleDeclaration} style
+   * @param {OutlineChild[]} out
+   * @param {Inherited} own
+   */
+  addChildren(element, style, out, own) {
+    const tag = element.localName;
+    const showsText = own.visible && !own.skipText;
+    if (showsText) this.addNonText(element, out, own);
+    if (style.contentVisibility === "hidden" || /^(video|audio|progress|meter)$/.test(tag)) return;
+    const isClosedDetails = tag === "details" && !element.open;
+    if (showsText) addGeneratedText(element, "::before", out);
+    for (const child of childrenOf(element)) {
+      if (isElement(child)) {
+        if (!isClosedDetails || child.localName === "summary") this.addElement(child, out, own);
+      } else if (isText(child) && own.visible && !isClosedDetails) {
+        this.addText(child.data, out, own);
+      }
+    }
+    if (showsText) addGeneratedText(element, "::after", out);
+  }
+
+  /**
+   * @param {string} text
+   * @param {OutlineChild[]} out
+   * @param {Inherited} parent
+   */
+  addText(text, out, { skipText, whiteSpace, visibility }) {
+    if (!skipText) out.push(applyWhiteSpace(text, whiteSpace));
+    if (!visibility.hidden) this.visibleTexts.push(text);
+  }
+
+  /**
+   * Add what an element shows by other means than text, as an image or a progress bar does.
+   * @param {PageElement} element
+   * @param {OutlineChild[]} out
+   * @param {Inherited} own
+   */
+  addNonText(element, out, { inControl }) {
+    const tag = element.localName;
+    const role = element.getAttribute("role");
+    const isIcon = !inControl && !element.firstChild && /^(i|span)$/.test(tag);
+    if (tag === "img" || tag === "svg" || role === "img" || isIcon) {
+      const name = imageName(element);
+      const url = this.rich && tag === "img" ? element.currentSrc || element.src : "";
+      if (name || url) out.push({ kind: "image", name, url });
+      for (const area of mapAreasOf(element)) out.push(this.controlNode(area, area, "link", []));
+    } else if (tag === "progress" || tag === "meter") {
+      const isIndeterminate = element.position < 0;
+      out.push(isIndeterminate ? " progress " : ` ${element.value}/${element.max} `);
+    } else if (role === "radiogroup") {
+      out.push(attribute(element, "aria-label"), GAP);
+    } else if (role === "progressbar" && !element.textContent.trim()) {
+      out.push(` ${ariaName(element) || "progress"} ${shownValue(element)} `);
+    }
+  }
+}
+
+/**
+ * Return whether an element that seems clickable only wraps the real controls.
+ * @param {string} tag
+ * @param {import("./clickable.js").ClickEvidence} evidence
+ * @param {OutlineChild[]} children
+ * @param {number} innerControls How many controls are inside it.
+ */
+function isWrapper(tag, evidence, children, innerControls) {
+  if (innerControls === 0 || evidence === "attribute") return false;
+  if (evidence === "guess") return true;
+  // A listener around other controls nearly always handles their events, by delegation.
+  if (evidence === "listener" && !/^(tr|li)$/.test(tag)) return true;
+  return innerControls === 1 && !hasWords(children.filter((child) => kindOf(child) !== "control"));
+}
+
+/**
+ * Add to a control's node what only a native form field has.
+ * @param {OutlineNode} node
+ * @param {PageElement} field
+ */
+function addFieldDetails(node, field) {
+  const placeholder = attribute(field, "placeholder");
+  if (node.role === "button") {
+    node.name = collapseSpaces(field.value || field.alt) || node.name || field.type;
+  }
+  if (!node.name) node.name = placeholder;
+  else if (placeholder && !node.value) node.placeholder = placeholder;
+  if (node.states.includes("invalid")) node.problem = field.validationMessage;
+  node.options = optionsOf(field);
+}
+
+/**
+ * @param {Element} element
+ * @param {"::before" | "::after"} pseudoElement
+ * @param {OutlineChild[]} out
+ */
+function addGeneratedText(element, pseudoElement, out) {
+  const text = generatedText(element, pseudoElement);
+  if (text) out.push(GAP, text, GAP);
+}
+
+/** @param {Element} image */
+function imageName(image) {
+  const name = ariaName(image) || attribute(image, "alt") || attribute(image, "title");
+  if (name || image.localName !== "svg") return name;
+  return collapseSpaces(image.querySelector(":scope > title")?.textContent);
+}
+
+/**
+ * Return the labels under a root, by the field that they belong to.
+ * @param {Node} root
+ */
+function labelsByField(root) {
+  /** @type {Map<Element, Element[]>} */
+  const labels = new Map();
+  for (const label of queryAll(root, "label")) {
+    const field = label.control;
+    if (field) labels.set(field, [...(labels.get(field) ?? []), label]);
+  }
+  return labels;
+}
+
+/**
+ * Return the text of a label, or of a node in it. The fields inside a label are left out.
+ * @param {Node} node
+ * @returns {string}
+ */
+function textInLabel(node) {
+  if (isText(node)) return node.data;
+  if (!isElement(node) || isField(node) || UNRENDERED_TAGS.has(node.localName)) return "";
+  const { display } = getComputedStyle(node);
+  if (display === "none" && node.localName !== "label") return "";
+  const text = attribute(node, "alt") || childrenOf(node).map(textInLabel).join("");
+  return display === "inline" && node.localName !== "br" ? text : ` ${text} `;
+}

@@ -1,0 +1,118 @@
+// Finds the elements that react to the mouse although they have no role that says so.
+
+import { MOUSE_EVENTS, mouseListeners, queryAll } from "./builtins.js";
+import { explicitRole } from "./elements.js";
+
+const MAX_FOCUSABLE_CHARS = 200;
+// An element that listens for more kinds of mouse event is the root of a framework's whole app.
+const MAX_OWN_EVENT_TYPES = 6;
+const HANDLER_PROPERTIES = [...MOUSE_EVENTS, "mouseover"].map((type) => `on${type}`);
+
+/**
+ * Why an element seems clickable, from the surest reason to the weakest. "" means that it is not.
+ * - "attribute": it has `onclick` or `draggable`.
+ * - "cursor": it shows a pointer cursor, and its parent does not.
+ * - "listener": it listens for the mouse, or takes the focus.
+ * - "guess": its list listens for the mouse, or a style sheet opens something when it is hovered.
+ * @typedef {"attribute" | "cursor" | "listener" | "guess" | ""} ClickEvidence
+ */
+
+/** @type {WeakMap<CSSStyleSheet, {pointer: string[], opener: string[]}>} */
+const selectorsBySheet = new WeakMap();
+
+/**
+ * Return the best evidence that an element with no role is clickable.
+ * @param {PageElement} element
+ * @param {Inherited} parent
+ * @param {Inherited} own
+ * @param {boolean} opensOnHover
+ * @returns {ClickEvidence}
+ */
+export function clickEvidence(element, parent, own, opensOnHover) {
+  const tag = element.localName;
+  if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return "";
+  if (element.hasAttribute("onclick") || isDraggable(element)) return "attribute";
+  if (own.hasPointer && !parent.hasPointer) return "cursor";
+  if (parent.inControl && own.hasPointer) return "";
+  if (mouseListeners.get(element)?.size > MAX_OWN_EVENT_TYPES) return "";
+  if (listensForMouse(element) || takesFocus(element)) return "listener";
+  if (opensOnHover || (tag === "li" && listensForMouse(element.parentNode))) return "guess";
+  return "";
+}
+
+/** @param {Element} element */
+export function isDraggable(element) {
+  return element.getAttribute("draggable") === "true";
+}
+
+/** @param {Node & Record<string, any>} node */
+function listensForMouse(node) {
+  return mouseListeners.has(node) || HANDLER_PROPERTIES.some((property) => node[property]);
+}
+
+/**
+ * Return whether an element takes the focus as a control does. A long text or a code listing
+ * takes it only so that keys can scroll it.
+ * @param {PageElement} element
+ */
+function takesFocus(element) {
+  return (
+    element.hasAttribute("tabindex") &&
+    (element.tabIndex >= 0 || explicitRole(element) === "gridcell") &&
+    !/^(pre|code)$/.test(element.localName) &&
+    element.textContent.length <= MAX_FOCUSABLE_CHARS
+  );
+}
+
+/**
+ * Return the elements that `:hover` rules affect: those that get a pointer cursor, as a calendar's
+ * days do, and those that open something, as a menu does.
+ */
+export function findHoverElements() {
+  const sheets = [...document.styleSheets].flatMap((sheet) => {
+    try {
+      if (!selectorsBySheet.has(sheet)) selectorsBySheet.set(sheet, hoverSelectors(sheet));
+      return [selectorsBySheet.get(sheet)];
+    } catch {
+      return []; // A style sheet from another origin cannot be read.
+    }
+  });
+  return {
+    pointers: elementsMatching(sheets.flatMap((sheet) => sheet.pointer)),
+    openers: elementsMatching(sheets.flatMap((sheet) => sheet.opener)),
+  };
+}
+
+/** @param {string[]} selectors */
+function elementsMatching(selectors) {
+  return new Set(selectors.length ? queryAll(document, `:is(${selectors.join(",")})`) : []);
+}
+
+/**
+ * Return a style sheet's selectors for both kinds of hover element, without their `:hover`.
+ * @param {CSSStyleSheet} sheet
+ */
+function hoverSelectors(sheet) {
+  const allRules = /** @type {CSSStyleRule[]} */ ([...sheet.cssRules]);
+  const rules = allRules.filter((rule) => rule.selectorText?.includes(":hover"));
+  const pointerRules = rules.filter(({ style }) => style.cursor === "pointer");
+  const openerRules = rules.filter(({ style }) => style.display && style.display !== "none");
+  return {
+    pointer: hoveredParts(pointerRules, /^(.+):hover$/),
+    opener: hoveredParts(openerRules, /^([^(]+):hover /),
+  };
+}
+
+/**
+ * Return the part of each of the rules' selectors that the pattern's group matches.
+ * @param {CSSStyleRule[]} rules
+ * @param {RegExp} pattern
+ */
+function hoveredParts(rules, pattern) {
+  const commaOutsideParentheses = /,(?![^(]*\))/;
+  return rules
+    .flatMap((rule) => rule.selectorText.split(commaOutsideParentheses))
+    .map((selector) => selector.match(pattern))
+    .filter(Boolean)
+    .map(([, hovered]) => hovered.replaceAll(":hover", ""));
+}

@@ -1,0 +1,134 @@
+"""Finds the one element that a tool's `target` names. A target is a ref or a selector."""
+
+from __future__ import annotations
+
+import re
+import time
+from typing import NamedTuple
+
+import anyio
+
+from handrail_browser import driver
+from handrail_browser.dom.bundle import PAGE_API
+from handrail_browser.dom.refs import Element, Refs
+from handrail_browser.dom.script import (
+    ELEMENT_WAIT_SECONDS,
+    FRAME_WAIT_SECONDS,
+    RETRY_INTERVAL_SECONDS,
+    loaded_frames,
+    run_in_page,
+)
+from handrail_browser.errors import reason_of
+from handrail_core import ConflictError, InvalidInputError, NotFoundError
+from handrail_core.output import count
+
+_DESCRIBE_MATCHES = f"elements => {PAGE_API}?.describeMatches(elements)"
+_REF = re.compile(r"\[?(?:(?:aria-)?ref=)?(?P<ref>e\d{1,12})\]?")
+_BAD_SELECTOR_MESSAGE = re.compile(r"(?i)\bselector\b|unknown (engine|attribute)|valid XPath")
+# Prompts written for Playwright MCP use locators: getByRole('button', { name: 'Save' }).first()
+_LOCATOR_CALL = re.compile(
+    r"""
+    (?:page\.)? (?P<method>getBy\w+|locator)
+    \( \s* (?P<quote>['"]) (?P<text>.*?) (?P=quote)
+        (?: \s*,\s* \{ \s*
+            (?: name:\s* (?P<name_quote>['"]) (?P<name>.*?) (?P=name_quote) )?
+            [\s,]* (?P<exact>exact:\s*true)?
+        \s* \} )?
+    \s* \)
+    (?: \. (?: (?P<end>first|last)\(\) | nth\((?P<nth>\d+)\) ) )?
+    """,
+    re.VERBOSE,
+)
+
+
+class _Match(NamedTuple):
+    """An element that a selector matched. Only the first few matches have a description."""
+
+    element: Element
+    description: str
+
+
+async def find_target(page: driver.Page, refs: Refs, target: str) -> Element:
+    """Return the element that a target names. Raise if it names none, or more than one."""
+    target = target.strip()
+    if not target:
+        raise InvalidInputError("the target is empty.", "Give a ref, such as e12, or a selector.")
+    if ref_match := _REF.fullmatch(target):
+        element = refs.find(ref_match["ref"])
+        if element.frame.page is not page:
+            raise ConflictError(f"{element.ref} is in another tab.", "Select it with browser_tabs.")
+        return element
+
+    matches = await _wait_for_matches(page, refs, target)
+    if len(matches) > 1:
+        described = [f"{element.ref} {words}" for element, words in matches if words]
+        problem = f"{target!r} matches {count(len(matches), 'element')}: {', '.join(described)}."
+        raise InvalidInputError(problem, "Use the ref of the one that you mean.")
+    return matches[0].element
+
+
+async def _wait_for_matches(page: driver.Page, refs: Refs, selector: str) -> list[_Match]:
+    """Return a selector's matches in the first frame that has any. Wait a moment if none has."""
+    deadline = time.monotonic() + ELEMENT_WAIT_SECONDS
+    while True:
+        for frame in loaded_frames(page):
+            if matches := await _matches_in_frame(frame, refs, selector):
+                return matches
+        if time.monotonic() > deadline:
+            hint = "Use a ref, such as e12, from browser_snapshot or browser_find."
+            raise NotFoundError(f"nothing matches the selector {selector!r}.", hint)
+        await anyio.sleep(RETRY_INTERVAL_SECONDS)
+
+
+async def _matches_in_frame(frame: driver.Frame, refs: Refs, selector: str) -> list[_Match]:
+    """Return a selector's matches in one frame. An inner frame that fails or hangs has none."""
+    is_main_frame = frame is frame.page.main_frame
+    try:
+        with anyio.fail_after(None if is_main_frame else FRAME_WAIT_SECONDS):
+            found = await _locator(frame, selector).evaluate_all(_DESCRIBE_MATCHES)
+            if found is None:
+                await run_in_page(frame, "ping")  # This adds our script, for the next try.
+                return []
+    except (TimeoutError, driver.Error) as error:
+        reason = reason_of(error)
+        if _BAD_SELECTOR_MESSAGE.search(reason):
+            raise InvalidInputError(f"{reason}.", "Give a ref or a CSS selector.") from error
+        if is_main_frame:
+            raise
+        return []
+    return [_Match(refs.register(frame, *one["address"]), one["description"]) for one in found]
+
+
+def _locator(frame: driver.Frame, selector: str) -> driver.Locator:
+    """Return Playwright's locator for a selector, or for a locator call written as text."""
+    call = _LOCATOR_CALL.fullmatch(selector)
+    if call is None:
+        return frame.locator(selector)
+    locator = _call_locator_method(frame, call)
+    if call["nth"]:
+        return locator.nth(int(call["nth"]))
+    if call["end"] == "first":
+        return locator.first
+    if call["end"] == "last":
+        return locator.last
+    return locator
+
+
+def _call_locator_method(frame: driver.Frame, call: re.Match[str]) -> driver.Locator:
+    """Call the Python form of the JavaScript method that a locator call names."""
+    method, text = call["method"], call["text"]
+    exact = call["exact"] is not None
+    text_methods = {
+        "getByText": frame.get_by_text,
+        "getByLabel": frame.get_by_label,
+        "getByPlaceholder": frame.get_by_placeholder,
+        "getByAltText": frame.get_by_alt_text,
+        "getByTitle": frame.get_by_title,
+    }
+    if method in text_methods:
+        return text_methods[method](text, exact=exact)
+    if method == "getByRole":
+        return frame.get_by_role(text, name=call["name"], exact=exact)  # type: ignore[arg-type]
+    if method == "getByTestId":
+        return frame.get_by_test_id(text)
+    return frame.locator(text)

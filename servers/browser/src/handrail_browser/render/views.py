@@ -1,0 +1,96 @@
+"""Writes a tab for a reply: its heading, and one page of its snapshot or what has changed."""
+
+from http import HTTPStatus
+
+from handrail_browser.dom.outline import Document
+from handrail_browser.dom.passwords import Passwords
+from handrail_browser.render.changes import changes
+from handrail_browser.render.snapshot import SnapshotWriter, limit_depth
+from handrail_browser.render.text import note_quoting_page
+from handrail_browser.session.tab import Tab, View
+from handrail_core import ReplyBuilder, current_call
+from handrail_core.output import NOTE_ROOM, continuation, count, fit, note, page, shorten
+
+EMPTY_PAGE = note("No text or controls. A screenshot may show more.")
+_SNAPSHOT_TOOL = "browser_snapshot"
+_MAX_TITLE_CHARS = 200
+_MAX_URL_CHARS = 500
+_MAX_DATA_URL_CHARS = 60
+_MAX_TRANSIENT_CHARS = 300
+
+
+def document_view(document: Document, url: str, passwords: Passwords, depth: int | None) -> View:
+    """Write a document as a snapshot with a heading. Passwords are masked."""
+    root = limit_depth(document.root, depth) if depth else document.root
+    text = passwords.mask_page(SnapshotWriter().render(root))
+    return View(
+        document.id,
+        heading=_heading(document, url, passwords),
+        lines=text.split("\n") if text else [],
+        transient_text=passwords.mask_page(" / ".join(document.transient_texts)),
+    )
+
+
+def error_page_view(tab: Tab) -> View:
+    """Return the view of a tab that shows Chromium's own error page."""
+    request = tab.traffic.document_request
+    problem = "It did not load"
+    # A connection that our proxy refused has a note of its own, with the real reason.
+    if request and request.outcome and "ERR_SOCKS" not in request.outcome:
+        problem += f" ({request.outcome})"
+    lines = [note_quoting_page(f"{problem}. Go back, or close the tab.")]
+    return View(document_id="", heading=note("Page: none"), lines=lines)
+
+
+def snapshot_reply(notes: list[str], lines: list[str], offset: int = 0) -> str:
+    """Return notes, followed by as much of a snapshot as fits."""
+    if not lines and not offset:
+        return "\n".join([*notes, EMPTY_PAGE])
+    return page_under_notes(notes, "\n".join(lines), offset, tool=_SNAPSHOT_TOOL)
+
+
+def changes_reply(notes: list[str], before: View, after: View) -> str:
+    """Return notes, followed by what differs between two views of one document."""
+    parts = list(notes)
+    if after.heading != before.heading:
+        parts.append(after.heading)
+    if after.transient_text:
+        text = shorten(after.transient_text, _MAX_TRANSIENT_CHARS)
+        parts.append(note_quoting_page(f"Shown for a moment: {text}"))
+    parts += changes(before.lines, after.lines)
+    if not parts:
+        return note("No change.")
+
+    lines = "\n".join(parts).split("\n")
+    reply = ReplyBuilder()
+    lines_left = len(lines) - reply.add_rows(lines)
+    if lines_left:
+        # The action cannot be repeated for a second page, but a snapshot shows its outcome.
+        reply.add_continuation(count(lines_left, "more line"), _SNAPSHOT_TOOL, offset=0)
+    return reply.text()
+
+
+def page_under_notes(notes: list[str], text: str, offset: int, *, tool: str = "") -> str:
+    """Return notes, followed by one page of a text. Name a `tool` if another one continues it."""
+    reply = ReplyBuilder()
+    for line in notes:
+        reply.add(line)
+    if reply.bytes_left <= 0:
+        max_bytes = current_call().max_output - NOTE_ROOM
+        shown = fit(reply.text(), max_bytes).removesuffix("\n")
+        return f"{shown}\n{continuation('The rest did not fit', tool, offset=offset)}"
+    if body := page(text, reply.bytes_left + NOTE_ROOM, offset, tool=tool):
+        reply.add(body)
+    return reply.text()
+
+
+def _heading(document: Document, url: str, passwords: Passwords) -> str:
+    """Return the note `[Page: title | URL]`, with the HTTP status if that is an error."""
+    max_url_chars = _MAX_DATA_URL_CHARS if url.startswith("data:") else _MAX_URL_CHARS
+    parts = [
+        shorten(passwords.mask_page(document.title), _MAX_TITLE_CHARS),
+        shorten(passwords.mask(url), max_url_chars),
+    ]
+    if document.status >= HTTPStatus.BAD_REQUEST:
+        parts.append(f"HTTP {document.status}")
+    return note_quoting_page("Page: " + " | ".join(part for part in parts if part))

@@ -1,0 +1,101 @@
+"""The steps that most tools share: run an action, read the tab, and reply or save to a file."""
+
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
+from typing import Any
+
+from handrail_browser.actions.input import Input
+from handrail_browser.actions.navigation import perform_action
+from handrail_browser.errors import DialogOpenError
+from handrail_browser.render import views
+from handrail_browser.render.events import take_event_notes
+from handrail_browser.render.text import note_quoting_page
+from handrail_browser.session.session import Session
+from handrail_browser.session.tab import Tab, View
+from handrail_core import InvalidInputError, inert
+from handrail_core.output import count, note
+
+NO_TAB = note("No tab is open.")
+
+
+async def act(session: Session, action: Callable[[Input], Coroutine[Any, Any, str | None]]) -> str:
+    """Give input to the current tab, wait for the page to settle, and reply with what changed."""
+    tab = await session.ready_tab()
+    user = Input(session, tab)
+    result = await perform_action(session, tab, action(user), user.report_unseen_effects)
+    return await after_action(session, result or "")
+
+
+async def read_view(
+    session: Session, tab: Tab, target: str = "", depth: int | None = None, *, boxes: bool = False
+) -> View:
+    """Read a tab, or one element in it, as a snapshot."""
+    if tab.page.url.startswith("chrome-error:"):
+        return views.error_page_view(tab)
+    document = await session.read(tab, target, boxes=boxes)
+    view = views.document_view(document, tab.page.url, session.passwords, depth)
+    if tab.page.url == "about:blank" and not view.lines and not target:
+        return replace(view, lines=[note("Blank. Open a page with browser_navigate.")])
+    return view
+
+
+async def after_action(
+    session: Session, result: str = "", *, whole_page: bool = False, view: View | None = None
+) -> str:
+    """Reply with events, an action's `result`, and then the page if it is new or else its changes.
+
+    Pass a `view` if the tab has just been read. A step of `browser_steps` gets only its result.
+    """
+    if session.in_steps:
+        return result
+    results = [result] if result else []
+    tab = session.window.current
+    if tab is None or session.window.dialogs:
+        return with_events(session, *results) or NO_TAB
+    try:
+        view = view or await read_view(session, tab)
+    except DialogOpenError:
+        return with_events(session, *results)
+
+    before = tab.last_view if session.last_shown_tab is tab else None
+    remember_as_shown(session, tab, view)
+    notes = [*take_event_notes(session), *results]
+    if whole_page or before is None or before.document_id != view.document_id:
+        return views.snapshot_reply([*notes, view.heading], view.lines)
+    return views.changes_reply(notes, before, view)
+
+
+def remember_as_shown(session: Session, tab: Tab, view: View) -> None:
+    """Make a view the one that the next action's changes are measured from."""
+    tab.last_view = view
+    session.last_shown_tab = tab
+
+
+def with_events(session: Session, *texts: str) -> str:
+    """Return texts after the notes on what has happened since the last reply."""
+    return "\n".join([*take_event_notes(session), *texts])
+
+
+async def show_or_save(session: Session, text: str, filename: str) -> str:
+    """Reply with a text or, given a filename, save it. The core pages a text that is too long."""
+    if filename:
+        return await save(session, filename, text)
+    return with_events(session, text)
+
+
+async def show_page_or_save(session: Session, text: str, filename: str, offset: int) -> str:
+    """Reply with the page of a text at `offset` or, given a filename, save all of the text."""
+    if not filename:
+        return views.page_under_notes(take_event_notes(session), text, offset)
+    if offset:
+        raise InvalidInputError("a file gets the whole result.", "Leave offset out.")
+    return await save(session, filename, text)
+
+
+async def save(session: Session, filename: str, content: str | bytes) -> str:
+    """Save a result in the output folder, and reply with its size and its path."""
+    if isinstance(content, str):
+        content = content.encode(errors="backslashreplace")
+    path = await session.files.save(filename, content)
+    saved = note_quoting_page(f"Saved {count(len(content), 'byte')} to {inert(path)}")
+    return with_events(session, saved)
