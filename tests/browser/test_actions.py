@@ -95,6 +95,7 @@ async def test_what_is_still_loading_can_be_waited_for(browser, site):
     assert await browser("wait_for") == "[Changed:]\nThree items"
 
 
+@pytest.mark.slow
 async def test_waiting_for_text(browser):
     await browser.show(OUT + "<button onclick=\"setTimeout(say, 900, 'All done')\">Go</button>")
     await browser("click", target="button")

@@ -26,7 +26,7 @@ from tests.browser.driving import Driver, ref, started
 from tests.browser.site import Site, Tripwire
 from tests.support.processes import wait_until
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
 @pytest.fixture
@@ -164,7 +164,7 @@ async def test_the_users_proxy_may_speak_socks(web, site):
         await socks.close()
 
 
-async def test_https_passes_the_gate_and_is_still_verified(browser):
+async def test_https_passes_the_proxy_and_is_still_verified(browser):
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
     with Site(tls=tls) as secure:

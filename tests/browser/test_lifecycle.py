@@ -17,7 +17,7 @@ from tests.browser.driving import ref, started
 from tests.support.clients import executable, installed, refused
 from tests.support.processes import has_ended, wait_until
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 COUNTER = """<body><script>localStorage.n = +(localStorage.n ?? 0) + 1;
 document.write('Visit ' + localStorage.n)</script>"""

@@ -55,6 +55,7 @@ async def test_a_new_tab_is_announced_and_shown(browser, site):
     assert (await browser("tabs", action="close")).startswith("0: Main")
 
 
+@pytest.mark.slow
 async def test_an_isolated_context_has_its_own_cookies(browser, site):
     url = site.add(
         "<body><script>document.write('Had: ' + document.cookie); document.cookie = 'a=1'</script>"

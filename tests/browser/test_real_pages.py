@@ -38,6 +38,7 @@ async def test_a_form_fills_a_drawn_drop_down_and_a_native_one_names_its_tool(br
     assert "browser_select_option" in await browser.fails("type", target="select", text="a")
 
 
+@pytest.mark.slow
 async def test_a_pop_up_or_frame_that_began_blank_is_read(browser, site):
     inner = site.add("<button onclick='this.innerText = `Signed`'>Sign</button>")
     await browser.show(f"<button onclick='window.open(`{inner}`)'>Open</button>")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.browser.driving import ref, started
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 SHOP = """<title>Loading</title><main></main><script>
 fetch('/product.json').then(reply => reply.json()).then(product => {

@@ -37,6 +37,7 @@ def create(sessions, caller):
         return sessions.create()
 
 
+@pytest.mark.slow
 async def test_callers_share_no_page_storage_handle_or_file(site, tmp_path):
     sessions, url = remote(output_dir=tmp_path), site.add(COUNTER)
     async with sessions.lifespan():
@@ -69,6 +70,7 @@ async def test_sessions_are_bounded_and_expire():
 
 
 @pytest.mark.parametrize("opened", [True, False])
+@pytest.mark.slow
 async def test_over_http_handles_work_and_loopback_is_opt_in(site, opened):
     command = [executable("mcp-server-browser"), *(["--allow-loopback"] if opened else [])]
     with listening(command) as server:

@@ -45,6 +45,7 @@ PAGES = {
 }
 
 
+@pytest.mark.slow
 async def test_only_what_cannot_be_seen_is_marked(browser):
     assert {html: unnumbered(await browser.show(html)) for html in PAGES} == PAGES
 

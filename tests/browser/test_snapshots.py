@@ -91,6 +91,7 @@ async def test_a_page_cannot_forge_a_ref_or_a_note(browser, site):
     assert len(re.findall(r"(?<!\\)\[", "\n".join([heading, *lines]))) == 2  # the note and the link
 
 
+@pytest.mark.slow
 async def test_a_long_page_comes_in_pages_and_can_be_searched(browser, folders):
     parts = [
         f"<h2>Part {n}</h2><p>Words of part {n}, with <a href=/>a link</a>." for n in range(3000)
