@@ -1,4 +1,4 @@
-"""Packs servers/template into the wheel, so that the template exists once in the repository."""
+"""Packs the servers' sources into the wheel, for `handrail new` to copy."""
 
 from pathlib import Path
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class PackTemplate(BuildHookInterface):
-    """A wheel that is built from the source archive finds the template already in place."""
+class PackServers(BuildHookInterface):
+    """Adds `servers/` to the package. A source archive already has it in place."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        template = Path(self.root).parent / "servers" / "template"
-        if template.is_dir() and version != "editable":
+        """Tell the builder which files to add."""
+        servers = Path(self.root).parent / "servers"
+        if servers.is_dir() and version != "editable":
             source_root = "src/" if self.target_name == "sdist" else ""
-            build_data["force_include"][str(template)] = f"{source_root}handrail_cli/template"
+            build_data["force_include"][str(servers)] = f"{source_root}handrail_cli/servers"

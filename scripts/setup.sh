@@ -1,4 +1,4 @@
-# Functions that install what is missing, for scripts/test and .ci/run.
+# Functions that install what is missing, for scripts/test, .ci/run and tests/*/needs.sh.
 # shellcheck shell=bash
 
 CACHE="${XDG_CACHE_HOME:-$HOME/.cache}/handrail-dev"
@@ -10,10 +10,10 @@ as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
 apt_install() {
     [ $# -gt 0 ] || return 0
-    echo "Installing: $*" >&2
-    as_root apt-get update -qq
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" \
-        >/dev/null || fail "Could not install $*. Install them, then run this again."
+    echo "Installing, which needs root: $*" >&2
+    as_root apt-get update -qq || true  # old lists may do
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=300 "$@" >/dev/null || fail "Could not install $*. Install them, then run this again."
 }
 
 # A private copy of uv, as pip can install it without touching the system's Python.
@@ -27,26 +27,71 @@ install_uv() {
 
 need_uv() { have uv || install_uv uv; }
 
-need_services() {
-    local missing=()
+# need COMMAND DEBIAN_PACKAGE HOMEBREW_FORMULA: install a program unless it is there.
+need() {
+    if have "$1"; then
+        return
+    elif have apt-get; then
+        apt_install "$2"
+    elif have brew; then
+        brew install "$3"
+    else
+        fail "These tests need $1. Install it, then run this again."
+    fi
+}
+
+need_postgres() {
     if have apt-get; then
-        have_file '/usr/lib/postgresql/*/bin/initdb' || missing+=(postgresql)
-        have pgbouncer || missing+=(pgbouncer)
-        have nginx || missing+=(nginx-light)
-        have git || missing+=(git)
-        /sbin/ldconfig -p | grep libatomic >/dev/null || missing+=(libatomic1)  # for Playwright's driver
-        have chromium || have google-chrome || missing+=(chromium fonts-dejavu-core)
-        apt_install "${missing[@]}"
-        local newest
-        newest=$(basename "$(printf '%s\n' /usr/lib/postgresql/* | sort -V | tail -n 1)")
-        have_file "/usr/share/postgresql/$newest/extension/hypopg.control" ||
-            apt_install "postgresql-$newest-hypopg"
+        have_file '/usr/lib/postgresql/*/bin/initdb' || apt_install postgresql
     elif have brew; then
         have initdb || have_file "$(brew --prefix)/opt/postgresql*/bin/initdb" || brew install postgresql@17
-        have pgbouncer || brew install pgbouncer
-        have nginx || brew install nginx
-        have chromium || have_file '/Applications/Google Chrome.app' || brew install --cask google-chrome
     else
-        echo "No apt-get or brew: PostgreSQL, PgBouncer, nginx and Chromium must be installed." >&2
+        have initdb || fail "These tests need PostgreSQL. Install it, then run this again."
     fi
+}
+
+need_chromium() {
+    if have apt-get; then
+        /sbin/ldconfig -p | grep libatomic >/dev/null || apt_install libatomic1  # for Playwright's driver
+        have chromium || have google-chrome || apt_install chromium fonts-dejavu-core
+    elif have brew; then
+        have chromium || have_file '/Applications/Google Chrome.app' || brew install --cask google-chrome
+    fi
+}
+
+# The rest install into $HANDRAIL_TOOLS, and do nothing unless that is set.
+
+# need_conda NAME PACKAGE...: an environment of conda-forge's packages, in $HANDRAIL_TOOLS/NAME.
+need_conda() {
+    local folder="${HANDRAIL_TOOLS:-}/$1"
+    shift
+    [ -n "${HANDRAIL_TOOLS:-}" ] || return 0
+    [ "$(cat "$folder/.packages" 2>/dev/null)" != "$*" ] || return 0
+    have micromamba || fail "HANDRAIL_TOOLS is set, and installing $* needs micromamba."
+    echo "Installing: $*" >&2
+    micromamba create -y -q -p "$folder" -c conda-forge "$@" >/dev/null
+    echo "$*" >"$folder/.packages"
+}
+
+need_node() { need_conda conda nodejs=26 actionlint docker-compose; }
+
+# need_npm NAME PACKAGE...: npm's packages, in $HANDRAIL_TOOLS/NAME/node_modules.
+need_npm() {
+    local folder="${HANDRAIL_TOOLS:-}/$1"
+    shift
+    [ -n "${HANDRAIL_TOOLS:-}" ] || return 0
+    [ "$(cat "$folder/.packages" 2>/dev/null)" != "$*" ] || return 0
+    need_node
+    echo "Installing: $*" >&2
+    mkdir -p "$folder"
+    PATH="$HANDRAIL_TOOLS/conda/bin:$PATH" npm install --silent --no-audit --prefix "$folder" "$@"
+    echo "$*" >"$folder/.packages"
+}
+
+need_outside_checkers() {
+    need_npm npm \
+        @modelcontextprotocol/conformance@0.2.0-alpha.12 \
+        @octokit/graphql-schema@16.0.0 @octokit/openapi@24.0.0 \
+        @modelcontextprotocol/inspector@2.12 \
+        @modelcontextprotocol/server-filesystem@2026.8.31
 }

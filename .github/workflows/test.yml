@@ -14,12 +14,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
-      - run: uv sync --all-packages --all-extras
-      - run: scripts/pins | diff -u constraints.txt -
-      - run: uv run --no-sync ruff check
-      - run: uv run --no-sync ruff format --check
-      - run: uv run --no-sync mypy
-      - run: uv run --no-sync lint-imports
+      - run: scripts/lint
 
   test:
     strategy:

@@ -9,9 +9,9 @@ from pathlib import Path
 import click
 import pytest
 
+from handrail_cli.client.values import typed_arguments
 from handrail_cli.main import main
 from handrail_cli.terminal import Failure
-from handrail_cli.values import typed_arguments
 from tests.support.clients import REPOSITORY, executable
 from tests.support.processes import SAMPLE, free_port, listening
 

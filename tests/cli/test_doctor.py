@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from mcp.types import Tool
 
-from handrail_cli import diagnosis
-from handrail_cli.hosts.entries import open_host_file, servers_in
+from handrail_cli.client import diagnosis
+from handrail_cli.host_config.entries import open_host_file, servers_in
 from tests.cli.test_calling import ODD
 from tests.support.clients import executable
 from tests.support.processes import SAMPLE

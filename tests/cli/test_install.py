@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_cli.hosts import jsonc
-from handrail_cli.hosts.diff import masked_diff
-from handrail_cli.hosts.files import HostFile
+from handrail_cli.host_config import jsonc
+from handrail_cli.host_config.diff import masked_diff
+from handrail_cli.host_config.files import HostFile
 from handrail_cli.terminal import Failure
 from tests.support.clients import executable
 
@@ -112,7 +112,7 @@ def test_the_diff_is_shown_without_secrets_and_a_second_run_changes_nothing(hand
     assert jsonc.loads(path.read_text("utf-8"))["mcpServers"]["old"]["env"] == {
         "API_KEY": "hunter2-hunter2"
     }
-    assert "already has" in handrail(*command)
+    assert "already configured" in handrail(*command)
     assert len(list(tmp_path.glob("mcp.json.*.bak"))) == 1
 
 

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from handrail_cli.origin import SERVERS
 from tests.support.clients import REPOSITORY
 
 pytestmark = pytest.mark.timeout(600)
@@ -16,6 +17,7 @@ def uv_run(project, *command):
     )
 
 
+@pytest.mark.slow
 def test_a_new_project_passes_at_once_and_after_the_guide(handrail, tmp_path):
     handrail("new", "notes")
     project = tmp_path / "notes"
@@ -24,7 +26,7 @@ def test_a_new_project_passes_at_once_and_after_the_guide(handrail, tmp_path):
         for path in project.rglob("*")
         if path.is_file() and "template" in f"{path.relative_to(project)}{path.read_text()}"
     ]
-    assert "4 passed" in uv_run(project, "pytest")
+    assert "6 passed" in uv_run(project, "pytest")
 
     guide = (REPOSITORY / "docs/new-server.md").read_text("utf-8")
     files = re.findall(r"```python\n# (\S+)\n(.*?)```", guide, re.DOTALL)
@@ -38,6 +40,17 @@ def test_a_new_project_passes_at_once_and_after_the_guide(handrail, tmp_path):
     assert (
         handrail("call", "open_tasks", "path=README.md", "--config", "cursor") == "No open tasks.\n"
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("original", SERVERS)
+def test_a_copy_of_any_server_builds_and_passes(handrail, tmp_path, original):
+    handrail("new", "my-tides", "--from", original)
+    project = tmp_path / "my-tides"
+    for path in project.rglob("*.py"):
+        assert f"handrail_{original}" not in f"{path.relative_to(project)}{path.read_text('utf-8')}"
+    assert "1 passed" in uv_run(project, "pytest")
+    assert "Usage: mcp-server-my-tides" in uv_run(project, "mcp-server-my-tides", "--help")
 
 
 def test_a_name_that_is_already_a_servers(handrail, tmp_path):

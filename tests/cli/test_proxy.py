@@ -10,7 +10,7 @@ import httpx
 import openai
 import pytest
 
-from handrail_cli.streams import assemble
+from handrail_cli.tracing.streams import assemble
 from tests.support.clients import executable
 from tests.support.processes import free_port, wait_until
 from tests.support.web import Response, web_server

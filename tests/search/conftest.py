@@ -5,8 +5,8 @@ from mcp import Client
 
 from handrail_core import Options, Root
 from handrail_core.files.workspace import Policy, Workspace
-from handrail_search.index import Index
-from handrail_search.library import Library
+from handrail_search.index.library import Library
+from handrail_search.index.storage import Index
 from handrail_search.server import create_server
 from tests.support.clients import call
 

@@ -12,7 +12,7 @@ import anyio
 import pytest
 from filelock import FileLock
 
-from handrail_search import index, scanning
+from handrail_search.index import scanning
 from tests.search.conftest import paths
 from tests.support.clients import call, installed
 from tests.support.processes import on_pipes
@@ -85,7 +85,7 @@ async def test_after_an_edit_only_its_folder_is_looked_at(connect, write, monkey
 async def test_a_change_that_sends_no_event_is_caught_at_its_hit(
     connect, write, notes, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(scanning, "_CLOCK_TICK", -1)
+    monkeypatch.setattr(scanning, "_CLOCK_TICK_NS", -1)
     write({"a.md": "alpha"})
     os.link(notes / "a.md", tmp_path / "outside")
     async with connect() as client:
@@ -96,7 +96,7 @@ async def test_a_change_that_sends_no_event_is_caught_at_its_hit(
 
 async def test_only_a_changed_file_is_read_again_also_after_a_restart(connect, write, monkeypatch):
     read, cut = [], scanning.passages
-    monkeypatch.setattr(scanning, "_CLOCK_TICK", -1)
+    monkeypatch.setattr(scanning, "_CLOCK_TICK_NS", -1)
     monkeypatch.setattr(
         scanning, "passages", lambda name, text: read.append(name) or cut(name, text)
     )
@@ -133,16 +133,6 @@ async def test_a_damaged_index_rebuilds_itself(connect, write, tmp_path, damage,
         spoil()
         async with connect() as client:
             assert await paths(client, "word8", limit=1) == ["8.md"]
-
-
-async def test_an_index_of_an_older_format_is_replaced(connect, write, tmp_path, monkeypatch):
-    write({"a.md": "alpha"})
-    for version in (1, index.FORMAT):
-        monkeypatch.setattr(index, "FORMAT", version)
-        async with connect() as client:
-            assert await paths(client, "alpha") == ["a.md"]
-        kept = [file.name for file in (tmp_path / "cache").glob("*.sqlite*")]
-        assert kept == [f"index.v{version}.sqlite"]
 
 
 async def test_a_search_waits_for_the_first_build_with_progress(connect, write, monkeypatch):

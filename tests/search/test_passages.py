@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from handrail_search.passages import LONGEST, passages
+from handrail_search.text.passages import MAX_PASSAGE_CHARS, passages
 
 MARKDOWN = """---
 title: "Guide"
@@ -136,7 +136,7 @@ def test_passages_lose_nothing_and_stand_at_their_lines(text, name):
     cut, lines = list(passages(name, text)), text.split("\n")
     assert "".join("".join(body for *_, body in cut).split()) == "".join(text.split())
     for line, _, _, body in cut:
-        assert len(body) <= LONGEST
+        assert len(body) <= MAX_PASSAGE_CHARS
         assert body.partition("\n")[0] in lines[line - 1]
 
 

@@ -28,7 +28,7 @@ async def test_a_question_finds_its_passage_and_it_can_be_read(connect, write):
             client, "read_around", path="docs/guide.md", line=5, before=0, after=2
         ) == (
             "## Retrying\n\nA failed request is sent again.\n"
-            "[Lines 5-7 of 9. Read on with line=8, before=0.]"
+            "[Lines 5-7 of 9. Continue with line=8, before=0.]"
         )
         assert "No passage" in await call(client, "search", query="zebra")
         assert "only 9 lines" in await refused(client, "read_around", path="docs/guide.md", line=10)

@@ -25,7 +25,7 @@ def test_a_schema_is_flattened():
         labels: list[Label] | None = None
         first: Label
         kind: Literal["only"] = "only"
-        start: int | str = 0
+        start: int | None = 0
         anything: list = []
 
     label = {

@@ -9,6 +9,19 @@ import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from handrail_core.testing import call, refused, text_of
+
+__all__ = [
+    "REPOSITORY",
+    "Launch",
+    "call",
+    "executable",
+    "installed",
+    "over_http",
+    "refused",
+    "text_of",
+]
+
 REPOSITORY = Path(__file__).parents[2]
 
 
@@ -46,21 +59,3 @@ async def over_http(url, token=None, **client_options):
         Client(streamable_http_client(url, http_client=http), **client_options) as client,
     ):
         yield client
-
-
-def text_of(result):
-    return "\n".join(block.text for block in result.content if block.type == "text")
-
-
-async def call(client, tool, /, **arguments):
-    """The text of a call that must succeed."""
-    result = await client.call_tool(tool, arguments)
-    assert not result.is_error, text_of(result)
-    return text_of(result)
-
-
-async def refused(client, tool, /, **arguments):
-    """The text of a call that must fail."""
-    result = await client.call_tool(tool, arguments)
-    assert result.is_error, text_of(result)
-    return text_of(result)

@@ -3,13 +3,16 @@
 import importlib
 import io
 import sys
+from contextlib import nullcontext
 from typing import Any
 
 import click
 
 from handrail_cli.terminal import Exit, Failure
+from handrail_core.startup import quick_imports
 
-# By module. Each is imported when it is used, so that `--help` and `trace` start without the SDK.
+# The commands of each module, with their summaries. A module is imported only when it is used, so
+# that `--help` and `trace` start without the SDK.
 _COMMANDS = {
     "browse": {
         "tools": "List a server's tools",
@@ -33,30 +36,32 @@ _EXIT_CODES = (
 
 
 class _Handrail(click.Group):
-    """Holds a stand-in for each command, and loads the one that is chosen."""
+    """The group of all commands. It holds a placeholder for each, and loads the chosen one."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:  # noqa: ARG002
+        """List the commands in the order of `_COMMANDS`."""
         return list(self.commands)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Import the real command that the arguments name."""
         name, _, rest = super().resolve_command(ctx, args)
         for module, names in _COMMANDS.items():
             if name in names:
-                if module in _USE_THE_SDK:
-                    importlib.import_module("handrail_core.protocol.sdk")  # the quick way
-                commands = importlib.import_module(f"handrail_cli.commands.{module}")
+                with quick_imports() if module in _USE_THE_SDK else nullcontext():
+                    commands = importlib.import_module(f"handrail_cli.commands.{module}")
                 return name, getattr(commands, name), rest
         return None, None, rest
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the command, and turn an interruption or a file error into its exit code."""
         try:
             return super().invoke(ctx)
         except (KeyboardInterrupt, click.Abort):
             ctx.exit(Exit.INTERRUPTED)
         except BrokenPipeError:
-            raise  # click leaves quietly, as befits `| head`
+            raise  # click exits quietly, which is right after `| head`
         except OSError as error:
             subject = f"{error.filename}: " if error.filename else ""
             raise Failure(Exit.FILE, f"{subject}{error.strerror or error}.") from None

@@ -1,4 +1,4 @@
-"""What reaches the user's terminal: text that cannot drive it, and exit codes."""
+"""What reaches the user's terminal: text that cannot control it, and exit codes."""
 
 import enum
 import re
@@ -8,8 +8,13 @@ from typing import Any
 
 import click
 
-# Control characters but tab and line feed, those that reorder text, and lone surrogates.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from handrail_core.text.invisible import INVISIBLE
+from handrail_core.text.lines import one_line, shorten
+
+# Besides the invisible characters: a carriage return, and lone surrogates.
+_CANNOT_BE_SHOWN = re.compile("[\r\ud800-\udfff]")
+# A preview reads no further than this many times its width, however much of that is white space.
+_PREVIEW_READ_FACTOR = 20
 
 
 class Exit(enum.IntEnum):
@@ -25,7 +30,7 @@ class Exit(enum.IntEnum):
 
 
 class Failure(click.ClickException):
-    """A mistake or a mishap, which ends the command with a message and no traceback."""
+    """A failure that ends the command with a message and an exit code, and no traceback."""
 
     def __init__(self, code: Exit, message: str) -> None:
         super().__init__(harmless(message))
@@ -33,17 +38,29 @@ class Failure(click.ClickException):
 
 
 def harmless(text: str) -> str:
-    """Spell out whatever a terminal would obey. The spelling is JSON's, so JSON stays valid."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text.replace("\r\n", "\n"))
+    """Escape whatever a terminal would obey or hide.
+
+    The escapes are JSON's, so JSON stays valid.
+    """
+    text = INVISIBLE.sub(_json_escape, text.replace("\r\n", "\n"))
+    return _CANNOT_BE_SHOWN.sub(_json_escape, text)
+
+
+def _json_escape(found: re.Match[str]) -> str:
+    """Write a character as JSON does, with one escape for each UTF-16 code unit."""
+    units = found[0].encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    return "".join(f"\\u{unit}" for unit in units)
 
 
 def say(text: str = "", *, err: bool = False, **style: Any) -> None:
+    """Print text that may come from outside. `style` is passed to `click.secho`."""
     click.secho(harmless(text), err=err, **style)
 
 
 def ask(prompt: str) -> str:
-    """A line from the user, or nothing at the end of the input. Ctrl-C works inside a loop too."""
+    """Read a line from the user. At the end of the input, return an empty string."""
     click.echo(prompt, nl=False, err=True)
+    # The event loop has taken over Ctrl-C, and cannot act on it while this waits.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         return sys.stdin.readline()
@@ -53,19 +70,21 @@ def ask(prompt: str) -> str:
         signal.signal(signal.SIGINT, previous)
 
 
-def one_line(text: str, width: int) -> str:
-    flat = " ".join(text[: width * 20].split())
-    return flat if len(flat) <= width else flat[: width - 1] + "…"
+def preview(text: str, width: int) -> str:
+    """Return the start of a text on one line of at most `width` characters."""
+    return shorten(one_line(harmless(text[: width * _PREVIEW_READ_FACTOR])), width)
 
 
 class WithServerCommand(click.Command):
     """A command whose `server_command` argument is all that follows the first `--`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse what comes before `--`, and keep the rest as `server_command`."""
         split = args.index("--") if "--" in args else len(args)
         rest = super().parse_args(ctx, args[:split])
         ctx.params["server_command"] = args[split + 1 :]
         return rest
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        """Add `-- CMD...` to the usage line."""
         return [*super().collect_usage_pieces(ctx), "[-- CMD...]"]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         READS_REMOTE,
     )
     from handrail_core.calls import current_call
-    from handrail_core.cli import option, server_command
+    from handrail_core.cli import server_command
     from handrail_core.errors import (
         ConflictError,
         DeniedError,
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
         UnavailableError,
     )
     from handrail_core.http import HttpClient, path_segment
-    from handrail_core.options import Options
+    from handrail_core.options import Options, option
     from handrail_core.output import ReplyBuilder, inert, paged, table
     from handrail_core.sandbox.jail import Jail, Root
     from handrail_core.server import Server
@@ -87,7 +87,7 @@ _NAMES_BY_MODULE = {
         "READS_REMOTE",
     ),
     "calls": ("current_call",),
-    "cli": ("option", "server_command"),
+    "cli": ("server_command",),
     "errors": (
         "ConflictError",
         "DeniedError",
@@ -100,7 +100,7 @@ _NAMES_BY_MODULE = {
         "UnavailableError",
     ),
     "http": ("HttpClient", "path_segment"),
-    "options": ("Options",),
+    "options": ("Options", "option"),
     "output": ("ReplyBuilder", "inert", "paged", "table"),
     "sandbox.jail": ("Jail", "Root"),
     "server": ("Server",),

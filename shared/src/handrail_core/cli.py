@@ -1,28 +1,31 @@
 """The command line that every server has."""
 
-import dataclasses
 import functools
 import gc
 import importlib.metadata
-import os
-import sys
 from collections.abc import Callable
 from typing import Any
 
-import anyio
 import click
 
-from handrail_core.cli_options import OVER_HTTP, READ_ONLY, SHARED, option, split_commas
 from handrail_core.errors import HandrailError, from_os_error
 from handrail_core.logs import log_to_stderr
-from handrail_core.options import Options
+from handrail_core.options import (
+    HTTP_OPTIONS,
+    READ_ONLY_OPTION,
+    SHARED_OPTIONS,
+    Options,
+    option,
+    remove_secrets_from_environment,
+    split_commas,
+    with_secrets_from_environment,
+)
 from handrail_core.server import Server
 from handrail_core.telemetry import export_spans
-from handrail_core.transports.stdio import serve_stdio
 
-__all__ = ["option", "serve", "server_command", "split_commas"]
+__all__ = ["option", "server_command", "split_commas"]
 
-_YOUNG_OBJECTS = 20_000
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _EPILOG = (
     "Each option can also be set in the environment, as MCP_<OPTION>. Secrets can be set only"
     " there: MCP_AUTH_TOKEN (bearer tokens for HTTP, joined by commas) and MCP_STATE_KEY (the same"
@@ -35,57 +38,96 @@ def server_command(
 ) -> Callable[[Callable[..., Server]], click.Command]:
     """Make a command from a function that builds a server.
 
-    The function takes the shared `Options` first, then its own click parameters by name. The
-    command serves what it returns. A server that `writes` also gets `--read-only`.
+        @server_command("notes")
+        @click.argument("folder")
+        def main(options: Options, folder: str) -> Server:
+            return create_server(folder, options)
+
+    The function gets the shared `Options`, then its own click parameters by name, and the command
+    serves what it returns. An error that it raises is shown as a usage error.
+
+    Args:
+        distribution: The installed package that holds the server. It gives the version.
+        writes: Whether some tools write. If so, the command also has `--read-only`.
+
+    Raises:
+        TypeError: One of the function's parameters has the name of a shared option.
     """
+    shared = _shared_parameters(writes=writes)
+    version = _installed_version(distribution)
 
     def decorate(build: Callable[..., Server]) -> click.Command:
-        version = importlib.metadata.version(distribution)
-
         @functools.wraps(build)
         def run(**given: Any) -> None:
-            shared = given.keys() & {field.name for field in dataclasses.fields(Options)}
-            options = Options(version=version, **{name: given.pop(name) for name in shared})
-            options = _with_secrets(options)
+            chosen = {name: given.pop(name) for name in _names_of(shared)}
+            options = with_secrets_from_environment(Options(version=version, **chosen))
+            remove_secrets_from_environment()
             log_to_stderr(options.log_level, options.secrets)
             export_spans(distribution)
             try:
-                serve(build(options, **given))
-            except (HandrailError, OSError) as raised:
-                error = from_os_error(raised) if isinstance(raised, OSError) else raised
-                message = f"{error.problem} {error.hint}".strip()
-                raise click.UsageError(options.secrets.mask(message)) from None
+                server = build(options, **given)
+                _tune_garbage_collector()
+                server.run()
+            except OSError as error:
+                raise _usage_error(from_os_error(error), options) from None
+            except HandrailError as error:
+                raise _usage_error(error, options) from None
 
         command = click.command(
             distribution,
             epilog=_EPILOG,
             context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
         )(run)
-        for add_option in (*([READ_ONLY] if writes else []), *SHARED, *OVER_HTTP):
-            add_option(command)
+        _refuse_clashes(command.params, shared)
+        command.params.extend(shared)
         return click.version_option(version, prog_name=distribution)(command)
 
     return decorate
 
 
-def _with_secrets(options: Options) -> Options:
-    """Take them out of the environment, where a child process would inherit them."""
-    tokens = tuple(os.environ.pop("MCP_AUTH_TOKEN", "").replace(",", " ").split())
-    state_key = os.environ.pop("MCP_STATE_KEY", None)
-    for secret in (*tokens, state_key):
-        options.secrets.add(secret)
-    return dataclasses.replace(options, auth_tokens=tokens, state_key=state_key)
+def _shared_parameters(*, writes: bool) -> list[click.Parameter]:
+    """Return the click parameters that every server's command has."""
+    holder = click.Command("shared")
+    if writes:
+        READ_ONLY_OPTION(holder)
+    for add_option in (*SHARED_OPTIONS, *HTTP_OPTIONS):
+        add_option(holder)
+    return holder.params
 
 
-def serve(server: Server) -> None:
-    """Serve over the transport that the options name, until the host leaves or a signal comes."""
-    server.check_tool_filter()
-    # What is alive now stays alive, and most of a call's objects die with the call.
+def _names_of(parameters: list[click.Parameter]) -> list[str]:
+    return [parameter.name for parameter in parameters if parameter.name]
+
+
+def _installed_version(distribution: str) -> str:
+    """Return a package's version. A script that is not installed has none, and still runs."""
+    try:
+        return importlib.metadata.version(distribution)
+    except importlib.metadata.PackageNotFoundError:
+        return "0+unknown"
+
+
+def _refuse_clashes(own: list[click.Parameter], shared: list[click.Parameter]) -> None:
+    """Refuse a server's own parameter that would hide a shared one, or be hidden by it."""
+    taken = {"version", "--version", *_names_of(shared)}
+    for parameter in shared:
+        taken.update(parameter.opts)
+    for parameter in own:
+        for name in (*parameter.opts, parameter.name):
+            if name in taken:
+                raise TypeError(
+                    f"The command's own {name!r} clashes with an option that every server has."
+                    " Give it another name."
+                )
+
+
+def _tune_garbage_collector() -> None:
+    """Collect less: what is alive now stays alive, and most of a call's objects die with it."""
     gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
-    transport = serve_stdio
-    if server.options.remote:
-        from handrail_core.transports.http import serve_http  # noqa: PLC0415  (a quicker start)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
-        transport = serve_http
-    anyio.run(transport, server, backend_options={"use_uvloop": sys.platform != "win32"})
+
+def _usage_error(error: HandrailError, options: Options) -> click.UsageError:
+    """Turn a failure at the start into a message for the terminal, with secrets masked."""
+    message = f"{error.problem} {error.hint}".strip()
+    return click.UsageError(options.secrets.mask(message))

@@ -1,7 +1,8 @@
-"""The one vocabulary of failure.
+"""The kinds of error that every server uses.
 
 A backend raises one of these kinds with the problem and what to try next, and the model reads
-exactly that. Any other exception is a bug: it is logged with its traceback and reported without.
+exactly that. Any other exception is a bug: it is logged with its traceback, which the model is
+not shown.
 """
 
 import difflib
@@ -11,7 +12,14 @@ from typing import ClassVar
 
 
 class HandrailError(Exception):
-    """A failure that its reader can act on."""
+    """A failure that its reader can act on. Raise one of its subclasses.
+
+    The model reads `Kind: problem`, and the hint on the next line.
+
+    Args:
+        problem: What went wrong, starting in lower case: "the note does not exist."
+        hint: What to try next: "List the folder to see its notes."
+    """
 
     kind: ClassVar[str] = "Failed"
 
@@ -21,6 +29,7 @@ class HandrailError(Exception):
         self.hint = hint
 
     def __str__(self) -> str:
+        """Return the error as the model reads it."""
         cause = f"{self.kind}: {self.problem}"
         return f"{cause}\n{self.hint}" if self.hint else cause
 
@@ -96,9 +105,9 @@ _OS_ERRORS: dict[int | None, tuple[type[HandrailError], str]] = {
 
 
 def from_os_error(error: OSError, subject: str | None = None) -> HandrailError:
-    """Map an operating system's error. `subject` is the path as the user would know it."""
-    unknown = TimedOutError if isinstance(error, TimeoutError) else UnavailableError
-    kind, hint = _OS_ERRORS.get(error.errno, (unknown, "Try again."))
+    """Turn an operating system's error into ours. `subject` is the path as the user knows it."""
+    default_kind = TimedOutError if isinstance(error, TimeoutError) else UnavailableError
+    kind, hint = _OS_ERRORS.get(error.errno, (default_kind, "Try again."))
     reason = error.strerror or str(error) or type(error).__name__
     subject = subject or error.filename
     return kind(f"{subject!r}: {reason}." if subject else f"{reason}.", hint)

@@ -1,4 +1,4 @@
-"""The diagnostic log on stderr and the audit log, both with secrets masked."""
+"""The diagnostic log on stderr and the audit log. Secrets are masked in both."""
 
 import json
 import logging
@@ -9,29 +9,46 @@ from typing import Any
 
 from handrail_core.redaction import Secrets
 
-_LONGEST_VALUE = 2_000
+logger = logging.getLogger(__name__)
+
+_MAX_AUDITED_CHARS = 2_000
+_FORMAT = logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s")
 
 
 class _MaskingFormatter(logging.Formatter):
-    def __init__(self, secrets: Secrets) -> None:
-        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+    """Masks the secrets in what another formatter writes."""
+
+    def __init__(self, inner: logging.Formatter, secrets: Secrets) -> None:
+        super().__init__()
+        self._inner = inner
         self._secrets = secrets
 
     def format(self, record: logging.LogRecord) -> str:
-        return self._secrets.mask(super().format(record))
+        return self._secrets.mask(self._inner.format(record))
 
 
 def log_to_stderr(level: str, secrets: Secrets) -> None:
+    """Send the process's log and warnings to stderr, masked, in place of any other handlers."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_MaskingFormatter(secrets))
+    handler.setFormatter(_MaskingFormatter(_FORMAT, secrets))
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(capture=True)
 
 
-def append_privately(path: Path, data: bytes) -> None:
-    """Append in one write, so that processes can share a file that only its owner can read.
+def mask_root_logger(level: str, secrets: Secrets) -> None:
+    """Mask the log handlers that the program has set up. If it has none, log to stderr."""
+    handlers = logging.getLogger().handlers
+    if not handlers:
+        log_to_stderr(level, secrets)
+    for handler in handlers:
+        if not isinstance(handler.formatter, _MaskingFormatter):
+            handler.setFormatter(_MaskingFormatter(handler.formatter or _FORMAT, secrets))
 
-    The file is opened each time, so it can be rotated under a running server.
+
+def append_privately(path: Path, data: bytes) -> None:
+    """Append to a file that only its owner can read, in one write, so processes can share it.
+
+    The file is opened each time, so it can be rotated while the server runs.
     """
     with open(path, "ab", buffering=0, opener=_open_private) as file:
         file.write(data)
@@ -42,34 +59,37 @@ def _open_private(path: str, flags: int) -> int:
 
 
 class AuditLog:
-    """One JSON line for each request that reaches a tool, a resource or a prompt."""
+    """A file with one JSON line for each request that reaches a tool, a resource or a prompt."""
 
     def __init__(self, path: Path, secrets: Secrets) -> None:
         self._path = path
         self._secrets = secrets
-        append_privately(path, b"")  # a log that cannot be written stops the start
+        append_privately(path, b"")  # a log that cannot be written should stop the start
 
     def record(self, **fields: Any) -> None:
+        """Append a line with the time and these fields, masked and shortened."""
         now = datetime.now(UTC).isoformat(timespec="milliseconds")
         try:
-            entry = {"time": now} | _shorten(self._secrets.mask_json(fields))
+            entry = {"time": now} | _cut_long_strings(self._secrets.mask_json(fields))
         except RecursionError:
-            self.record(**fields | {"arguments": "nested too deeply to record"})
+            fields["arguments"] = "nested too deeply to record"
+            self.record(**fields)
             return
         try:
             append_privately(self._path, json.dumps(entry).encode() + b"\n")
         except OSError:
-            # The call has happened: failing it now would invite the model to repeat it.
-            logging.getLogger(__name__).exception("Could not write to the audit log: %s", entry)
+            # The call has already happened. Failing it now would make the model repeat it.
+            logger.exception("Could not write to the audit log: %s", entry)
 
 
-def _shorten(value: Any) -> Any:
+def _cut_long_strings(value: Any) -> Any:
+    """Cut each long string in a JSON value, and note how long it was."""
     match value:
-        case str() if len(value) > _LONGEST_VALUE:
-            return f"{value[:_LONGEST_VALUE]}... ({len(value):,} characters)"
+        case str() if len(value) > _MAX_AUDITED_CHARS:
+            return f"{value[:_MAX_AUDITED_CHARS]}... ({len(value):,} characters)"
         case list():
-            return [_shorten(item) for item in value]
+            return [_cut_long_strings(item) for item in value]
         case dict():
-            return {key: _shorten(item) for key, item in value.items()}
+            return {key: _cut_long_strings(item) for key, item in value.items()}
         case _:
             return value

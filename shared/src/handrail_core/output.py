@@ -10,7 +10,8 @@ from collections.abc import Iterable, Sequence
 
 from handrail_core.calls import current_call
 from handrail_core.errors import InvalidInputError
-from handrail_core.text.invisible import visible
+from handrail_core.text.lines import one_line as one_line  # noqa: PLC0414
+from handrail_core.text.lines import shorten as shorten  # noqa: PLC0414
 
 NOTE_ROOM = 200
 """The bytes of a page that are kept free for the note that ends it."""
@@ -30,16 +31,6 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     if number == 1:
         return f"1 {noun}"
     return f"{number:,} {plural or noun + 's'}"
-
-
-def one_line(text: str) -> str:
-    """Put prose on one line, with single spaces and no invisible characters."""
-    return " ".join(visible(text).split())
-
-
-def shorten(text: str, max_chars: int) -> str:
-    """Cut a text to `max_chars` characters. If anything is cut, the last one is `…`."""
-    return text if len(text) <= max_chars else text[: max_chars - 1] + "…"
 
 
 def inert(text: str) -> str:

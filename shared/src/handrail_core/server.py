@@ -1,14 +1,14 @@
-"""The SDK's server, with the rails that every call runs between."""
+"""The SDK's server, with a guard around every call."""
 
 import hashlib
 import inspect
 import itertools
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NoReturn
 
 import anyio
 from mcp import MCPError
@@ -32,30 +32,53 @@ from mcp.types import (
 from pydantic import AnyUrl
 
 from handrail_core.calls import Call, begin_call, run_if_slow
-from handrail_core.errors import (
-    DeniedError,
-    HandrailError,
-    InvalidInputError,
-    NotFoundError,
-    suggest,
+from handrail_core.errors import DeniedError, HandrailError, InvalidInputError, NotFoundError
+from handrail_core.logs import AuditLog, mask_root_logger
+from handrail_core.options import (
+    Options,
+    options_from_environment,
+    remove_secrets_from_environment,
+    with_secrets_from_environment,
 )
-from handrail_core.logs import AuditLog
-from handrail_core.options import Options
 from handrail_core.output import page
-from handrail_core.protocol.arguments import conform
+from handrail_core.protocol.arguments import RESUME, conform, take_resume_offset
 from handrail_core.protocol.exceptions import Translate, explain
 from handrail_core.protocol.schemas import flatten
 from handrail_core.protocol.sdk import registered_tool
+from handrail_core.protocol.tool_filter import ToolFilter, only_reads
+from handrail_core.transports.stdio import serve_stdio
 
-RESUME = "resume_at"
-"""The argument with which any reading tool continues a reply that was cut at the cap."""
+Arguments = dict[str, Any]
+
+_SECONDS_BETWEEN_PROGRESS = 1
+_TRANSPORTS = {"stdio": "stdio", "http": "http", "streamable-http": "http", "sse": "sse"}
+# The SDK's transports would act on these, and ours would not.
+_REFUSED_SETTINGS = {
+    "auth": "Set auth_tokens or oauth_issuer in Options.",
+    "auth_server_provider": "Set oauth_issuer in Options.",
+    "token_verifier": "Set auth_tokens or oauth_issuer in Options.",
+    "tools": "Declare each tool with @server.tool.",
+}
 
 
 class Server(MCPServer[Any]):
-    """An `MCPServer` whose calls get strict arguments, a deadline, a cap, masking and an audit.
+    """An MCP server whose calls get strict arguments, a deadline, a size cap, masking and an audit.
 
-    Tools, resources and prompts are declared with the SDK's own decorators. `translate` maps
-    a driver's exceptions to our errors; other keywords go to the SDK.
+    Declare tools, resources and prompts with the SDK's own decorators (`@server.tool`,
+    `@server.resource`, `@server.prompt`), then call `run`. There is no need for a subclass: pass
+    hooks instead.
+
+    Args:
+        name: What the server calls itself.
+        options: The shared options. If left out, they are read from the `MCP_<OPTION>` variables.
+        translate: Maps a driver's exception to one of our errors. It returns None for an exception
+            that it does not know, which is then treated as a bug.
+        prepare_arguments: Gets a tool's name and arguments before they are checked, and returns
+            the arguments to use. It can accept an old name for a parameter, for example.
+        mask_for_audit: Gets a call's arguments, and returns them as the audit log should have them.
+        media_type_of: Gets a resource's URI and content, and returns its media type.
+        find_resources: Gets the server, and returns resources to list beside the declared ones.
+        **settings: Passed to the SDK's `MCPServer`, such as `instructions` and `lifespan`.
     """
 
     def __init__(
@@ -64,27 +87,102 @@ class Server(MCPServer[Any]):
         options: Options | None = None,
         *,
         translate: Translate | None = None,
-        prepare_arguments: Callable[[str, dict[str, Any]], dict[str, Any]] | None = None,
-        mask_for_audit: Callable[[dict[str, Any]], dict[str, Any]] | None = None,
+        prepare_arguments: Callable[[str, Arguments], Arguments] | None = None,
+        mask_for_audit: Callable[[Arguments], Arguments] | None = None,
         media_type_of: Callable[[str, str | bytes], str] | None = None,
         find_resources: Callable[["Server"], Awaitable[list[Resource]]] | None = None,
         **settings: Any,
     ) -> None:
-        self.options = options = options or Options()
+        for setting, instead in _REFUSED_SETTINGS.items():
+            if settings.get(setting) is not None:
+                raise TypeError(f"Server does not take {setting!r}. {instead}")
+        options = with_secrets_from_environment(options or options_from_environment())
+        self.options = options
         self._translate = translate
         self._prepare_arguments = prepare_arguments
         self._mask_for_audit = mask_for_audit
         self._media_type_of = media_type_of
         self._find_resources = find_resources
+        self._tool_filter = ToolFilter(options)
         self._audit = AuditLog(options.audit_log, options.secrets) if options.audit_log else None
-        self._declared: dict[str, DeniedError | None] = {}
-        self.calls_in_flight = 0
-        if options.state_key:  # so that one replica can finish a question that another asked
-            settings.setdefault("request_state_security", _sealed_with(options.state_key))
+        self._calls_in_flight = 0
+
+        if options.state_key:
+            key = hashlib.sha256(options.state_key.encode()).digest()
+            settings.setdefault("request_state_security", RequestStateSecurity(keys=[key]))
         # The lists never change, so there is nothing to subscribe to.
         settings.setdefault("subscriptions", False)
         settings.setdefault("version", options.version)
-        super().__init__(name, log_level=None, **settings)
+        settings.setdefault("log_level", None)
+        super().__init__(name, **settings)
+
+    # Serving
+
+    def run(self, transport: str | None = None, **address: Any) -> None:
+        """Serve with every guard on, until the host leaves or a signal comes.
+
+        Args:
+            transport: `stdio`, `http` (or the SDK's `streamable-http`) or `sse`. The default is
+                the one in the options.
+            **address: `host` and `port`, to replace those in the options.
+        """
+        self._choose_transport(transport, address)
+        anyio.run(self._serve, backend_options={"use_uvloop": sys.platform != "win32"})
+
+    async def run_stdio_async(self) -> None:
+        """Do what `run("stdio")` does, inside a running event loop."""
+        self._choose_transport("stdio", {})
+        await self._serve()
+
+    async def run_streamable_http_async(self, **address: Any) -> None:
+        """Do what `run("http")` does, inside a running event loop."""
+        self._choose_transport("http", address)
+        await self._serve()
+
+    async def run_sse_async(self, **address: Any) -> None:
+        """Do what `run("sse")` does, inside a running event loop."""
+        self._choose_transport("sse", address)
+        await self._serve()
+
+    def streamable_http_app(self, **_: Any) -> NoReturn:
+        """Refuse to build the SDK's web application, which would have none of the HTTP guards."""
+        raise TypeError("streamable_http_app() would have no authentication. Use run('http').")
+
+    def sse_app(self, **_: Any) -> NoReturn:
+        """Refuse to build the SDK's web application, which would have none of the HTTP guards."""
+        raise TypeError("sse_app() would have no authentication. Use run('sse').")
+
+    def custom_route(self, path: str, *_: Any, **__: Any) -> NoReturn:
+        """Refuse an extra HTTP route, which our transport would not serve."""
+        raise TypeError(f"custom_route({path!r}) would not be served. There is already a /health.")
+
+    def _choose_transport(self, transport: str | None, address: dict[str, Any]) -> None:
+        """Put the arguments of `run` into the options."""
+        if unknown := sorted(address.keys() - {"host", "port"}):
+            raise TypeError(f"run() takes host and port, not {unknown[0]!r}. Use Options.")
+        name = transport or self.options.transport
+        if name not in _TRANSPORTS:
+            raise ValueError(f"There is no transport {name!r}. Use stdio, http or sse.")
+        changes = {"transport": _TRANSPORTS[name], **address}
+        self.options = replace(self.options, **changes)
+
+    async def _serve(self) -> None:
+        """Serve over the transport that the options name."""
+        self.check_tool_filter()
+        remove_secrets_from_environment()
+        mask_root_logger(self.options.log_level, self.options.secrets)
+        if not self.options.remote:
+            await serve_stdio(self, self.options)
+            return
+        from handrail_core.transports.http import serve_http  # noqa: PLC0415  (stdio starts sooner)
+
+        await serve_http(self, self.options, is_busy=lambda: self._calls_in_flight > 0)
+
+    def check_tool_filter(self) -> None:
+        """Refuse `--tools` or `--exclude-tools` if it names a tool that was never declared."""
+        self._tool_filter.check_patterns()
+
+    # Tools
 
     def add_tool(
         self,
@@ -97,124 +195,131 @@ class Server(MCPServer[Any]):
         meta: dict[str, Any] | None = None,
         structured_output: bool | None = None,
     ) -> None:
+        """Register a tool with a flat schema, unless the options turn it off.
+
+        Raises:
+            TypeError: A parameter is named `resume_at`, or no flat schema can describe its type.
+        """
         name = name or fn.__name__
-        self._declared[name] = refusal = self._refusal(name, annotations)
-        if refusal:
+        if not self._tool_filter.admit(name, annotations):
             return
         description = inspect.cleandoc(description or fn.__doc__ or "")
-        # Unless asked for, no structured copy: it would send the same text twice.
+        # A structured copy would send the same text twice, so there is none unless it is asked for.
         structured = bool(structured_output)
         super().add_tool(fn, name, title, description, annotations, icons, meta, structured)
-        if tool := registered_tool(self, name):
-            tool.parameters = flatten(tool.parameters)
-
-    def _refusal(self, name: str, annotations: ToolAnnotations | None) -> DeniedError | None:
-        chosen, excluded = self.options.tools or ("*",), self.options.exclude_tools
-        if self.options.read_only and not _only_reads(annotations):
-            return DeniedError(f"{name} writes, and the server was started with --read-only.")
-        if any(fnmatchcase(name, pattern) for pattern in excluded):
-            return DeniedError(f"{name} is turned off by --exclude-tools.")
-        if not any(fnmatchcase(name, pattern) for pattern in chosen):
-            return DeniedError(f"{name} is not among those chosen with --tools.")
-        return None
-
-    def check_tool_filter(self) -> None:
-        """Refuse a filter that names no tool: a misspelt exclusion would leave its tool on."""
-        for pattern in (*self.options.tools, *self.options.exclude_tools):
-            if not any(fnmatchcase(name, pattern) for name in self._declared):
-                hint = suggest(pattern, self._declared)
-                raise InvalidInputError(f"there is no tool named {pattern!r}.", hint)
+        tool = registered_tool(self, name)
+        if tool is None:
+            return
+        tool.parameters = flatten(tool.parameters, name)
+        if only_reads(annotations) and RESUME in inspect.signature(fn).parameters:
+            raise TypeError(
+                f"{name}.{RESUME} clashes with the argument that continues a cut reply."
+                " Give it another name."
+            )
 
     async def call_tool(
-        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+        self, name: str, arguments: Arguments, context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
+        """Run a tool inside the guards. A failure becomes a result with `isError`."""
         tool = registered_tool(self, name)
         if self._prepare_arguments:
             arguments = self._prepare_arguments(name, arguments)
         try:
-            with self._serving("tool", name, arguments) as call:
+            with self._guarded("tool", name, arguments) as call:
                 if tool is None:
-                    raise self._unknown_tool(name)
+                    raise MCPError(INVALID_PARAMS, self._tool_filter.why_missing(name))
                 return await self._run_tool(tool, arguments, context, call)
         except HandrailError as error:
-            text = page(self._mask(error), self.options.max_output, parameter=None)
+            text = page(self._mask_error(error), self.options.max_output, parameter=None)
             return CallToolResult(content=[TextContent(text=text)], is_error=True)
 
-    def _unknown_tool(self, name: str) -> MCPError:
-        if refusal := self._declared.get(name):
-            return MCPError(INVALID_PARAMS, str(refusal))
-        offered = [name for name, refusal in self._declared.items() if not refusal]
-        return MCPError(INVALID_PARAMS, f"Unknown tool {name[:80]!r}. {suggest(name, offered)}")
-
     async def _run_tool(
-        self, tool: Tool, arguments: dict[str, Any], context: Context[Any, Any] | None, call: Call
+        self, tool: Tool, arguments: Arguments, context: Context[Any, Any] | None, call: Call
     ) -> CallToolResult | InputRequiredResult:
-        repeatable = _only_reads(tool.annotations)
-        if not repeatable and not caller_has_scope(scope := self.options.oauth_write_scope):
-            raise DeniedError(f"{tool.name} writes, and your token lacks the scope {scope!r}.")
+        """Check the caller and the arguments, run the tool, and cut its reply to size."""
+        # Continuing a cut reply runs the tool again, which is safe only if it reads.
+        can_resume = only_reads(tool.annotations)
         arguments = dict(arguments)
-        offset = _offset(arguments.pop(RESUME, None)) if repeatable else 0
+        offset = 0
+        if can_resume:
+            offset = take_resume_offset(arguments)
+        else:
+            self._require_write_scope(tool.name)
         arguments = conform(arguments, tool.parameters)
 
-        async def report_progress() -> None:
-            for seconds in itertools.count(1):
-                # A tool that takes the context may count its own, which ours would confuse.
-                if context and (call.status or tool.context_kwarg is None):
-                    status = call.status and self.options.secrets.mask(call.status)
-                    await context.report_progress(seconds, message=status)
-                await anyio.sleep(1)
-
-        with run_if_slow(1, report_progress):
+        with run_if_slow(_SECONDS_BETWEEN_PROGRESS, lambda: self._report(tool, context, call)):
             result = await super().call_tool(tool.name, arguments, context)
         if isinstance(result, CallToolResult):
-            self._finish(result, offset, RESUME if repeatable else None)
+            self._mask_and_cut(result, call, offset, RESUME if can_resume else None)
         return result
 
-    def _finish(self, result: CallToolResult, offset: int, parameter: str | None) -> None:
-        """Mask a result's text and hold it to the cap, as one block if there are several."""
+    def _require_write_scope(self, tool_name: str) -> None:
+        """Refuse a caller whose token allows only reading."""
+        scope = self.options.oauth_write_scope
+        token = get_access_token()
+        if token and scope not in token.scopes:
+            raise DeniedError(f"{tool_name} writes, and your token lacks the scope {scope!r}.")
+
+    async def _report(self, tool: Tool, context: Context[Any, Any] | None, call: Call) -> None:
+        """Send a progress notification every second, until cancelled."""
+        # A tool that takes the context may send its own numbers, which ours would disturb.
+        may_report_itself = tool.context_kwarg is not None
+        for seconds in itertools.count(1):
+            if context and (call.status or not may_report_itself):
+                status = self.options.secrets.mask(call.status) if call.status else None
+                await context.report_progress(seconds, message=status)
+            await anyio.sleep(_SECONDS_BETWEEN_PROGRESS)
+
+    def _mask_and_cut(
+        self, result: CallToolResult, call: Call, offset: int, parameter: str | None
+    ) -> None:
+        """Mask a result's text and cut it to one page. Text blocks are joined if they are cut."""
         blocks = [block for block in result.content if isinstance(block, TextContent)]
         if not blocks:
             return
         for block in blocks:
             block.text = self._mask_data(block.text)
         whole = "\n".join(block.text for block in blocks)
-        shown = page(whole, self.options.max_output, offset, parameter=parameter)
+        shown = page(whole, call.max_output, offset, parameter=parameter)
         if shown != whole:
             others = [block for block in result.content if not isinstance(block, TextContent)]
             result.content = [TextContent(text=shown), *others]
 
+    # Resources and prompts
+
     async def list_resources(self) -> list[Resource]:
+        """List the declared resources, then those that `find_resources` finds."""
         found = await self._find_resources(self) if self._find_resources else []
         return [*await super().list_resources(), *found]
 
     async def read_resource(
         self, uri: AnyUrl | str, context: Context[Any, Any] | None = None
     ) -> Iterable[ReadResourceContents] | InputRequiredResult:
+        """Read a resource inside the guards."""
         try:
-            with self._serving("resource", str(uri), {}):
+            with self._guarded("resource", str(uri), {}):
                 contents = await super().read_resource(uri, context)
         except HandrailError as error:
             raise self._protocol_error(error, {"uri": str(uri)}) from error
         if isinstance(contents, InputRequiredResult):
             return contents
+        return [self._finish_resource(str(uri), part) for part in contents]
+
+    def _finish_resource(self, uri: str, part: ReadResourceContents) -> ReadResourceContents:
+        """Mask one part of a resource, and give it its media type."""
+        if isinstance(part.content, str):
+            part = replace(part, content=self._mask_data(part.content))
         if self._media_type_of:
-            contents = [
-                replace(part, mime_type=self._media_type_of(str(uri), part.content))
-                for part in contents
-            ]
-        return [
-            replace(part, content=self._mask_data(part.content))
-            if isinstance(part.content, str)
-            else part
-            for part in contents
-        ]
+            part = replace(part, mime_type=self._media_type_of(uri, part.content))
+        return part
 
     async def get_prompt(
         self,
         name: str,
-        arguments: dict[str, Any] | None = None,
+        arguments: Arguments | None = None,
         context: Context[Any, Any] | None = None,
     ) -> GetPromptResult | InputRequiredResult:
+        """Fill in a prompt inside the guards."""
         with self.answering("prompt", name, arguments):
             result = await super().get_prompt(name, arguments, context)
         if isinstance(result, GetPromptResult):
@@ -223,26 +328,32 @@ class Server(MCPServer[Any]):
                     message.content.text = self._mask_data(message.content.text)
         return result
 
+    # The guards that every request shares
+
     @contextmanager
-    def answering(
-        self, kind: str, name: str, arguments: dict[str, Any] | None = None
-    ) -> Iterator[None]:
-        """The rails for a request that is no tool call, such as a list read from a backend."""
+    def answering(self, kind: str, name: str, arguments: Arguments | None = None) -> Iterator[None]:
+        """Guard a request that is not a tool call, such as a list that is read from a backend.
+
+        The block gets a deadline and a line in the audit log, under `kind` and `name`. A failure
+        leaves it as a protocol error.
+        """
         try:
-            with self._serving(kind, name, arguments or {}):
+            with self._guarded(kind, name, arguments or {}):
                 yield
         except HandrailError as error:
             raise self._protocol_error(error) from error
 
     @contextmanager
-    def _serving(self, kind: str, name: str, arguments: dict[str, Any]) -> Iterator[Call]:
+    def _guarded(self, kind: str, name: str, arguments: Arguments) -> Iterator[Call]:
         """Give a request its deadline, let only explained errors out of it, and audit it."""
-        caller, started, outcome = current_caller(), time.perf_counter(), "Cancelled"
-        self.calls_in_flight += 1
+        token = get_access_token()
+        caller = token.client_id if token else ""
+        started = time.perf_counter()
+        outcome = "Cancelled"
+        self._calls_in_flight += 1
         try:
-            with begin_call(
-                self.options.timeout, caller, max_output=self.options.max_output
-            ) as call:
+            max_output = self.options.max_output
+            with begin_call(self.options.timeout, caller, max_output=max_output) as call:
                 yield call
             outcome = "OK"
         except Exception as raised:
@@ -252,54 +363,26 @@ class Server(MCPServer[Any]):
                 raise
             raise error from None
         finally:
-            self.calls_in_flight -= 1
+            self._calls_in_flight -= 1
             if self._audit:
+                logged = self._mask_for_audit(arguments) if self._mask_for_audit else arguments
                 ms = round((time.perf_counter() - started) * 1000, 1)
-                logged = self.audited(arguments)
                 entry = {kind: name, "arguments": logged, "outcome": outcome, "ms": ms}
                 self._audit.record(server=self.name, caller=caller, **entry)
 
-    def audited(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """A call's arguments for the audit log."""
-        return self._mask_for_audit(arguments) if self._mask_for_audit else arguments
-
     def _protocol_error(self, error: HandrailError, data: Any = None) -> MCPError:
-        """Resources and prompts have no `isError`: their failures are JSON-RPC errors."""
-        callers_fault = isinstance(error, InvalidInputError | NotFoundError | DeniedError)
-        code = INVALID_PARAMS if callers_fault else INTERNAL_ERROR
-        return MCPError(code, self._mask(error), self.options.secrets.mask_json(data))
+        """Turn an error into a JSON-RPC error, since resources and prompts have no `isError`."""
+        is_callers_fault = isinstance(error, InvalidInputError | NotFoundError | DeniedError)
+        code = INVALID_PARAMS if is_callers_fault else INTERNAL_ERROR
+        return MCPError(code, self._mask_error(error), self.options.secrets.mask_json(data))
 
-    def _mask(self, error: HandrailError) -> str:
-        return _encodable(self.options.secrets.mask(str(error)))
+    def _mask_error(self, error: HandrailError) -> str:
+        return _escape_surrogates(self.options.secrets.mask(str(error)))
 
     def _mask_data(self, text: str) -> str:
-        return _encodable(self.options.secrets.mask_data(text))
+        return _escape_surrogates(self.options.secrets.mask_data(text))
 
 
-def _sealed_with(key: str) -> RequestStateSecurity:
-    return RequestStateSecurity(keys=[hashlib.sha256(key.encode()).digest()])
-
-
-def _only_reads(annotations: ToolAnnotations | None) -> bool:
-    return bool(annotations and annotations.read_only_hint)
-
-
-def _offset(value: Any) -> int:
-    text = str(value or 0)
-    if not (text.isascii() and text.isdigit() and len(text) < 20):  # noqa: PLR2004
-        raise InvalidInputError(f"{RESUME}: should be the number that the cut reply gave.")
-    return int(text)
-
-
-def _encodable(text: str) -> str:
-    """Spell out lone surrogates, as in a file name that is not UTF-8: JSON cannot carry them."""
+def _escape_surrogates(text: str) -> str:
+    """Spell out lone surrogates, as in a file name that is not UTF-8. JSON cannot carry them."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
-def current_caller() -> str:
-    """A stable name for the holder of a token; empty where there is no authentication."""
-    return access.client_id if (access := get_access_token()) else ""
-
-
-def caller_has_scope(scope: str) -> bool:
-    return (access := get_access_token()) is None or scope in access.scopes

@@ -9,9 +9,10 @@ _ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT
 
 
 def export_spans(service: str) -> None:
-    if not any(map(os.environ.get, _ENDPOINTS)):
+    """Send spans to the collector that the `OTEL_EXPORTER_OTLP_*` variables name, if any."""
+    if not any(os.environ.get(variable) for variable in _ENDPOINTS):
         return
-    try:  # these are an extra
+    try:  # these come with the `otel` extra
         from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter  # noqa: PLC0415
         from opentelemetry.sdk.trace import TracerProvider  # noqa: PLC0415
         from opentelemetry.sdk.trace.export import BatchSpanProcessor  # noqa: PLC0415
@@ -22,8 +23,3 @@ def export_spans(service: str) -> None:
     provider = TracerProvider()  # it sends what is left when the process exits
     provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
     trace.set_tracer_provider(provider)
-
-
-def spans_are_collected() -> bool:
-    """Whether a provider was set, by us or by a wrapper such as `opentelemetry-instrument`."""
-    return not isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider)

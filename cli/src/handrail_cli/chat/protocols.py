@@ -13,8 +13,11 @@ Complete = Callable[..., Awaitable[Message]]
 """Sends the messages to the model, with more of the API's parameters, and returns its reply."""
 
 
-def regular(reply: Message, id_prefix: str) -> Message:
-    """A reply as the API defines it. Local servers bend that, and then refuse their own words."""
+def normalize_reply(reply: Message, id_prefix: str) -> Message:
+    """Return a reply in the exact form that the API defines.
+
+    Local model servers send variations of it, and then refuse those when they are sent back.
+    """
     if isinstance(parts := reply.get("content"), list):
         reply = reply | {"content": "".join(part.get("text", "") for part in parts)}
     calls = []
@@ -28,14 +31,17 @@ def regular(reply: Message, id_prefix: str) -> Message:
         call_id = call.get("id") or f"{id_prefix}_{number}"
         calls.append(call | {"id": call_id, "type": "function", "function": function})
     text = reply.get("content") or reply.get("refusal") or ""
-    rest = {key: value for key, value in reply.items() if key != "tool_calls"}
-    return rest | {"content": str(text)} | ({"tool_calls": calls} if calls else {})
+    normalized = reply | {"content": str(text), "tool_calls": calls}
+    if not calls:
+        del normalized["tool_calls"]
+    return normalized
 
 
 async def function_step(complete: Complete, messages: list[Message], tools: Toolbox) -> str | None:
-    """The API's own function calling."""
+    """Ask the model once, and run the tools that it calls through the API's function calling."""
     functions = [{"type": "function", "function": tool} for tool in tools.definitions()]
-    reply = await complete(messages, **{"tools": functions} if functions else {})
+    parameters = {"tools": functions} if functions else {}  # APIs refuse an empty list
+    reply = await complete(messages, **parameters)
     messages.append(reply)
     if not reply.get("tool_calls"):
         return str(reply["content"])
@@ -61,23 +67,25 @@ Thought: what you found
 Final Answer: the answer"""
 
 
-def _label(name: str) -> str:
+def _label_pattern(name: str) -> str:
+    """Return a pattern for a label such as `Action:`, with any Markdown that a model puts on it."""
     return rf"^[ \t*#]*{name}(?: \d+)?[ \t*]*:[ \t*]*+"
 
 
 _FLAGS = re.MULTILINE | re.IGNORECASE | re.DOTALL
-_OBSERVATION = re.compile(_label("Observation"), _FLAGS)
-_ACTION = re.compile(rf"{_label('Action')}(?!none\b|n/a\b)[`'\"\[]?([\w-]+)", _FLAGS)
-_INPUT = re.compile(rf"{_label('Action Input')}(?:\s*`+(?:json)?)?\s*(.*)", _FLAGS)
-_ANSWER = re.compile(rf"{_label('Final Answer')}(.*)", _FLAGS)
+_OBSERVATION = re.compile(_label_pattern("Observation"), _FLAGS)
+_ACTION = re.compile(rf"{_label_pattern('Action')}(?!none\b|n/a\b)[`'\"\[]?([\w-]+)", _FLAGS)
+_INPUT = re.compile(rf"{_label_pattern('Action Input')}(?:\s*`+(?:json)?)?\s*(.*)", _FLAGS)
+_ANSWER = re.compile(rf"{_label_pattern('Final Answer')}(.*)", _FLAGS)
 
 
 def react_instructions(tools: Toolbox) -> str:
+    """Return the instructions that teach a model the text protocol and the tools."""
     return _REACT.format(tools="\n".join(json.dumps(tool) for tool in tools.definitions()))
 
 
 async def react_step(complete: Complete, messages: list[Message], tools: Toolbox) -> str | None:
-    """Thought, Action, Observation: tool use in plain text, for a model that has no tool calls."""
+    """Ask the model once, and run the tool that it names in plain text, if it names one."""
     reply = await complete(messages, stop=["\nObservation:"])
     # Not every API obeys `stop`. An observation that the model wrote is made up, and so is all
     # that it concluded after it.
@@ -90,7 +98,7 @@ async def react_step(complete: Complete, messages: list[Message], tools: Toolbox
         observation = await tools.call(action[1], _first_json(text))
     elif answer := _ANSWER.search(text):
         return answer[1].strip()
-    elif made_up or re.search(_label("(Thought|Action)"), text, _FLAGS) or not text.strip():
+    elif made_up or re.search(_label_pattern("(Thought|Action)"), text, _FLAGS) or not text.strip():
         observation = "Error: give an Action with its Action Input, or a Final Answer."
     else:
         return text.strip()
@@ -99,9 +107,11 @@ async def react_step(complete: Complete, messages: list[Message], tools: Toolbox
 
 
 def _first_json(text: str) -> str:
-    """The action's input, less the closing fence or the remark that may follow it."""
-    written = found[1] if (found := _INPUT.search(text)) else ""
+    """Return the action's input, without a closing fence or a remark after it."""
+    found = _INPUT.search(text)
+    written = found[1] if found else ""
     try:
-        return written[: json.JSONDecoder().raw_decode(written)[1]]
+        _, end = json.JSONDecoder().raw_decode(written)
     except ValueError:
         return written.strip()
+    return written[:end]

@@ -13,10 +13,10 @@ from mcp import MCPError
 from handrail_cli.chat import protocols
 from handrail_cli.chat.protocols import Message
 from handrail_cli.chat.toolbox import Toolbox
-from handrail_cli.connection import connect
-from handrail_cli.hosts.entries import Listed
+from handrail_cli.client.connection import connect
+from handrail_cli.host_config.entries import ListedServer
 from handrail_cli.terminal import Exit, Failure, ask, say
-from handrail_cli.tracelog import TraceLog
+from handrail_cli.tracing.log import TraceLog
 from handrail_core.redaction import Secrets
 
 
@@ -34,8 +34,10 @@ class Session:
     def __post_init__(self) -> None:
         self._ids = itertools.count(1)
 
-    async def run(self, servers: list[Listed], questions: Iterable[str], timeout: float) -> bool:
-        """Answer each question in turn. False if the last one ran out of steps."""
+    async def run(
+        self, servers: list[ListedServer], questions: Iterable[str], timeout: float
+    ) -> bool:
+        """Start the servers and answer each question. Return False if the last ran out of steps."""
         async with self.api, AsyncExitStack() as stack:
             clients = {
                 server.name: await stack.enter_async_context(
@@ -45,7 +47,8 @@ class Session:
             }
             tools = await Toolbox.of(clients, self._approve)
             notes = [client.instructions for client in clients.values() if client.instructions]
-            notes += [protocols.react_instructions(tools)] if self.react else []
+            if self.react:
+                notes.append(protocols.react_instructions(tools))
             messages = [{"role": "system", "content": "\n\n".join(notes)}] if notes else []
             answered = True
             for question in questions:
@@ -54,6 +57,7 @@ class Session:
             return answered
 
     async def _answer(self, messages: list[Message], tools: Toolbox) -> bool:
+        """Let the model take steps until it answers. Return False if it runs out of them."""
         step = protocols.react_step if self.react else protocols.function_step
         for _ in range(self.max_steps):
             if (answer := await step(self._complete, messages, tools)) is not None:
@@ -63,25 +67,29 @@ class Session:
         return False
 
     async def _complete(self, messages: list[Message], **parameters: Any) -> Message:
+        """Send the conversation to the model's API, and return the model's next message."""
         request: dict[str, Any] = {"model": self.model, "messages": messages, **parameters}
         # Half a character, from a model or a terminal, would stop this and every later request.
         request = json.loads(json.dumps(request, ensure_ascii=False).encode(errors="replace"))
-        self._record(self.model, "host", request, id=(number := next(self._ids)), request="chat")
+        number = next(self._ids)
+        self._record(self.model, "host", request, id=number, request="chat")
         try:
             completion = await self.api.chat.completions.create(**request)
             reply = completion.to_dict(warnings=False)
-            message = protocols.regular(reply["choices"][0]["message"], f"call_{number}")
+            message = protocols.normalize_reply(reply["choices"][0]["message"], f"call_{number}")
         except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as error:
             reason = (
-                error if isinstance(error, openai.OpenAIError) else "That is no chat completion."
+                error if isinstance(error, openai.OpenAIError) else "That is not a chat completion."
             )
             self._record(self.model, "model", {"error": {"message": str(reason)}}, id=number)
-            (secrets := Secrets()).add(self.api.api_key)
+            secrets = Secrets()
+            secrets.add(self.api.api_key)
             raise Failure(Exit.MODEL, secrets.mask(f"{self.api.base_url}: {reason}")) from None
         self._record(self.model, "model", reply, id=number, status=200)
         return message
 
     async def _approve(self) -> bool:
+        """Return whether a call may run, asking the user unless they have allowed all."""
         if self.ask_first:
             answer = ask("  Allow? [y]es, [n]o, [a]lways: ").strip().lower()
             self.ask_first = answer not in ("a", "always")
@@ -89,7 +97,7 @@ class Session:
         return True
 
     def _tracer(self, link: str) -> Callable[[Any, Any], Awaitable[Any]]:
-        """A client middleware that puts a server's messages on the same timeline as the model's."""
+        """Return a client middleware that logs a server's messages beside the model's."""
 
         async def trace(message: Any, send: Callable[[Any], Awaitable[Any]]) -> Any:
             number = {} if message.is_notification else {"id": next(self._ids)}
@@ -108,5 +116,6 @@ class Session:
         return trace
 
     def _record(self, link: str, sender: str, message: Any, **more: Any) -> None:
+        """Add a message to the log, if there is one."""
         if self.log:
             self.log.record(link, sender, message, **more)

@@ -5,11 +5,11 @@ import textwrap
 import click
 from mcp import Client
 
-from handrail_cli.connection import every
-from handrail_cli.content import say_json
-from handrail_cli.targets import client_command
+from handrail_cli.client.connection import list_all
+from handrail_cli.client.content import say_json
+from handrail_cli.client.targets import client_command
+from handrail_cli.client.values import variants
 from handrail_cli.terminal import say
-from handrail_cli.values import variants
 from handrail_core.protocol.schemas import Schema
 
 _url_argument = click.argument("address", metavar="[URL]", required=False)
@@ -22,16 +22,16 @@ async def tools(client: Client, as_json: bool) -> None:
 
     Example: handrail tools -- mcp-server-weather
     """
-    found = await every(client.list_tools, "tools")
+    found = await list_all(client.list_tools, "tools")
     if as_json:
         say_json({"tools": found})
         return
     for tool in found:
         schema = tool.input_schema
-        parameters = [
-            f"{name}{'' if name in schema.get('required', ()) else '?'}: {_kind(field, schema)}"
-            for name, field in schema.get("properties", {}).items()
-        ]
+        parameters = []
+        for name, field in schema.get("properties", {}).items():
+            mark = "" if name in schema.get("required", ()) else "?"
+            parameters.append(f"{name}{mark}: {_kind(field, schema)}")
         _describe(f"{tool.name}({', '.join(parameters)})", tool.description)
 
 
@@ -44,8 +44,8 @@ async def resources(client: Client, as_json: bool) -> None:
     """
     fixed, templates = [], []
     if client.server_capabilities.resources:
-        fixed = await every(client.list_resources, "resources")
-        templates = await every(client.list_resource_templates, "resource_templates")
+        fixed = await list_all(client.list_resources, "resources")
+        templates = await list_all(client.list_resource_templates, "resource_templates")
     if as_json:
         say_json({"resources": fixed, "resourceTemplates": templates})
         return
@@ -62,9 +62,9 @@ async def prompts(client: Client, as_json: bool) -> None:
 
     Example: handrail prompts -- mcp-server-weather
     """
-    found = (
-        await every(client.list_prompts, "prompts") if client.server_capabilities.prompts else []
-    )
+    found = []
+    if client.server_capabilities.prompts:
+        found = await list_all(client.list_prompts, "prompts")
     if as_json:
         say_json({"prompts": found})
         return
@@ -76,6 +76,7 @@ async def prompts(client: Client, as_json: bool) -> None:
 
 
 def _kind(field: Schema, root: Schema) -> str:
+    """Describe a parameter's type or its choices, such as `integer` or `asc|desc`."""
     kinds = [
         "|".join(map(str, variant["enum"])) if "enum" in variant else variant.get("type", "any")
         for variant in variants(field, root)
@@ -84,10 +85,8 @@ def _kind(field: Schema, root: Schema) -> str:
 
 
 def _describe(title: str, description: str | None) -> None:
+    """Print a title in bold, and its description indented below it."""
     say(" ".join(title.split()), bold=True)
     if description:
-        say(
-            textwrap.fill(
-                " ".join(description.split()), 100, initial_indent="    ", subsequent_indent="    "
-            )
-        )
+        text = " ".join(description.split())
+        say(textwrap.indent(textwrap.fill(text, width=96), "    "))

@@ -9,10 +9,10 @@ import anyio
 import click
 import httpx2
 
-from handrail_cli.hosts.entries import open_host_file, servers_in
-from handrail_cli.targets import timeout_option
+from handrail_cli.client.targets import timeout_option
+from handrail_cli.host_config.entries import open_host_file, servers_in
 from handrail_cli.terminal import Exit, Failure, ask
-from handrail_cli.tracelog import TraceLog
+from handrail_cli.tracing.log import TraceLog
 
 
 @click.command()
@@ -65,7 +65,9 @@ def chat(
 
     key = os.environ.get("OPENAI_API_KEY", "").strip()
     if not (key.isascii() and key.isprintable()):
-        raise Failure(Exit.USAGE, "OPENAI_API_KEY holds a character that no key has. Copy it anew.")
+        raise Failure(
+            Exit.USAGE, "OPENAI_API_KEY holds a character that no key has. Copy it again."
+        )
     if not key and not base_url:
         raise Failure(Exit.USAGE, "Set OPENAI_API_KEY, or pass --base-url for a local model.")
     servers = [
@@ -82,12 +84,14 @@ def chat(
         api = openai.AsyncOpenAI(base_url=base_url, api_key=key or "no-key-is-set")
     except httpx2.InvalidURL as error:
         raise click.BadParameter(str(error), param_hint="--base-url") from None
-    session = Session(api, model, react, not yes, max_steps, log)
-    if not anyio.run(session.run, servers, [question] if question else _typed(), timeout):
+    session = Session(api, model, react=react, ask_first=not yes, max_steps=max_steps, log=log)
+    questions = [question] if question else _typed_questions()
+    if not anyio.run(session.run, servers, questions, timeout):
         raise click.exceptions.Exit(Exit.OUT_OF_STEPS)
 
 
-def _typed() -> Iterator[str]:
+def _typed_questions() -> Iterator[str]:
+    """Yield each line that the user types, until the input ends."""
     while line := ask("> "):
         if line.strip():
             yield line.strip()

@@ -5,11 +5,11 @@ import textwrap
 import anyio
 import click
 
-from handrail_cli.diagnosis import Finding, check_file, diagnose
-from handrail_cli.hosts.catalog import Host, host_of
-from handrail_cli.hosts.entries import Listed, open_host_file, servers_in
-from handrail_cli.targets import entry_for, timeout_option
-from handrail_cli.terminal import Exit, WithServerCommand, one_line, say
+from handrail_cli.client.diagnosis import Finding, check_file, diagnose
+from handrail_cli.client.targets import entry_for, timeout_option
+from handrail_cli.host_config.catalog import Host, host_of
+from handrail_cli.host_config.entries import ListedServer, open_host_file, servers_in
+from handrail_cli.terminal import Exit, WithServerCommand, preview, say
 from handrail_core.redaction import Secrets
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
@@ -25,26 +25,31 @@ def doctor(config: str | None, server_command: list[str], timeout: float) -> Non
     """
     if bool(config) == bool(server_command):
         raise click.UsageError("Give a host, a host's file, or -- and a server's command.")
-    findings, host = [], None
+    findings = []
+    host = None
     if config:
         file = open_host_file(config)
-        servers, host = list(servers_in(file).values()), host_of(file.path)
+        servers = list(servers_in(file).values())
+        host = host_of(file.path)
         say(str(file.path), bold=True)
-        _report(findings := list(check_file(file, host)), Secrets())
+        findings = list(check_file(file, host))
+        _report(findings, Secrets())
     else:
-        servers = [Listed("", entry_for(server_command))]
+        servers = [ListedServer("", entry_for(server_command))]
 
     for server in servers:
-        say(one_line(server.name or server_command[0], 100), bold=True)
+        say(preview(server.name or server_command[0], 100), bold=True)
         found = _examine(server, timeout, host)
-        server.entry.register_secrets(secrets := Secrets())
+        secrets = Secrets()
+        server.entry.register_secrets(secrets)
         _report(found, secrets)
         findings += found
     if any(finding.level == "problem" for finding in findings):
         raise click.exceptions.Exit(Exit.FAILED)
 
 
-def _examine(server: Listed, timeout: float, host: Host | None) -> list[Finding]:
+def _examine(server: ListedServer, timeout: float, host: Host | None) -> list[Finding]:
+    """Return the findings for one server. It is started only if its entry is usable."""
     if server.disabled:
         return [Finding("ok", "It is turned off, and was not started.")]
     if server.problems:
@@ -56,6 +61,7 @@ def _examine(server: Listed, timeout: float, host: Host | None) -> list[Finding]
 
 
 def _report(findings: list[Finding], secrets: Secrets) -> None:
+    """Print findings, each in the colour of its level, with secrets masked."""
     for finding in findings:
         text = textwrap.indent(secrets.mask(finding.text), " " * 11).lstrip()
         say(f"  {finding.level:8} {text}", fg=_COLOURS[finding.level])

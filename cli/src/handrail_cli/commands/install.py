@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from handrail_cli.hosts.catalog import host_named, known_hosts
-from handrail_cli.hosts.diff import masked_diff
-from handrail_cli.hosts.files import HostFile, leaves_of
-from handrail_cli.launch import command_line, path_for
+from handrail_cli.client.values import split_pairs
+from handrail_cli.host_config.catalog import host_named, known_hosts
+from handrail_cli.host_config.diff import masked_diff
+from handrail_cli.host_config.files import HostFile, leaves_of
+from handrail_cli.host_config.launch import command_line, path_for
 from handrail_cli.origin import source_option
 from handrail_cli.terminal import Exit, Failure, say
-from handrail_cli.values import split_pairs
 from handrail_core.errors import suggest
 
 # Guessed names that different servers would share.
@@ -62,9 +62,11 @@ def install(
     if not (path := file or host.file(scope)):
         raise Failure(Exit.USAGE, f"{host_name} has no file for a project.")
     own_name, (command, *arguments) = command_line(server, list(args), source)
-    is_vague, name = not name and own_name in _VAGUE, name or own_name
+    is_vague = not name and own_name in _VAGUE
+    name = name or own_name
     old = HostFile(path, None, "", {}) if only_print else HostFile.load(path)
-    listed, variables = old.server(host.key, name), dict(split_pairs(env))
+    listed = old.server(host.key, name)
+    variables = dict(split_pairs(env))
     if host.desktop and sys.platform != "win32" and ("env", "PATH") not in leaves_of(listed):
         variables = path_for(command) | variables
     entry: dict[str, Any] = {"type": "stdio"} if host.typed else {}
@@ -74,7 +76,7 @@ def install(
     if only_print:
         say(text.rstrip())
     elif text == old.text:
-        say(f"{old.path} already has {name} so.")
+        say(f"{name} is already configured in {old.path}. Nothing was changed.")
     elif listed and is_vague:
         raise Failure(Exit.USAGE, f"{old.path} has another server named {name}. Pass --name.")
     else:
@@ -82,5 +84,6 @@ def install(
             say(line, fg=_COLOURS.get(line[:1]))
         if not dry_run:
             backup = old.replace(text)
-            say(f"Wrote {old.path}.{f' The old one is {backup.name}.' if backup else ''}")
+            kept = f" The old one is {backup.name}." if backup else ""
+            say(f"Wrote {old.path}.{kept}")
             say(f"Restart the host. To check it: handrail doctor {old.path}")

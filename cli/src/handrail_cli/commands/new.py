@@ -1,4 +1,4 @@
-"""`new`: a standalone project from the template."""
+"""`new`: a standalone project, copied from the template or from one of the servers."""
 
 import importlib.metadata
 import keyword
@@ -8,81 +8,59 @@ import sys
 from pathlib import Path
 
 import click
-import tomlkit
 
-from handrail_cli.origin import Origin, find_origin, source_option
+from handrail_cli.origin import SERVERS, find_origin, source_option
+from handrail_cli.scaffold import Names, project_files
 from handrail_cli.terminal import Exit, Failure, say
 
-_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
-_COPIED = ("pyproject.toml", "README.md", "src/**/*.py", "src/**/py.typed", "tests/*.py")
+_VALID_NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")
 
 
 @click.command()
 @click.argument("name")
+@click.option(
+    "--from",
+    "original",
+    type=click.Choice(["template", *SERVERS], case_sensitive=False),
+    default="template",
+    show_default=True,
+    help="The server to copy.",
+)
 @source_option
-def new(name: str, source: str | None) -> None:
+def new(name: str, original: str, source: str | None) -> None:
     """Start your own server in ./NAME, with its tests.
 
     Example: handrail new notes && cd notes && uv run pytest
     """
-    project = re.sub(r"[\s_]+", "-", name.strip().lower())
-    module = project.replace("-", "_")
-    if not _NAME.fullmatch(project):
+    names = _checked_names(name)
+    folder = Path(name.strip())
+    _write_project(folder, project_files(original, names, find_origin(source)))
+    typed = f'"{folder}"' if " " in str(folder) else folder
+    say(f"Made {folder}. Next:\n  cd {typed}\n  uv run pytest\n  edit src/{names.module}/server.py")
+
+
+def _checked_names(name: str) -> Names:
+    """Return the names of the new project, or refuse a name that Python could not import."""
+    names = Names(project=re.sub(r"[\s_]+", "-", name.strip().lower()))
+    if not _VALID_NAME.fullmatch(names.project):
         raise Failure(
             Exit.USAGE, "NAME takes letters, digits and hyphens, and starts with a letter."
         )
-    taken = {
-        *sys.stdlib_module_names,
-        *importlib.metadata.packages_distributions(),
-        "pytest",
-        "tests",
-    }
-    if keyword.iskeyword(module) or module in taken:
-        raise Failure(Exit.USAGE, f"Python already uses {module!r}. Try mcp-server-{project}.")
+    installed = importlib.metadata.packages_distributions()
+    taken = {*sys.stdlib_module_names, *installed, "pytest", "tests"}
+    if keyword.iskeyword(names.module) or names.module in taken:
+        problem = f"Python already uses {names.module!r}."
+        raise Failure(Exit.USAGE, f"{problem} Try mcp-server-{names.project}.")
+    return names
 
-    short = project.removeprefix("mcp-server-").removeprefix("handrail-")
-    renames = {
-        "mcp-server-template": f"mcp-server-{short}",
-        "handrail-template": project,
-        "handrail_template": module,
-        '"template"': f'"{short}"',
-    }
-    files = _renamed_template(renames)
-    files["pyproject.toml"] = _standalone(files["pyproject.toml"], find_origin(source))
-    files[".gitignore"] = ".venv/\n__pycache__/\ndist/\n"
 
-    folder = Path(name.strip())
+def _write_project(folder: Path, files: dict[str, bytes]) -> None:
+    """Create a new folder with these files. If that fails, leave nothing behind."""
     folder.mkdir()
     try:
-        for path, text in files.items():
+        for path, content in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_text(text, "utf-8")
+            (folder / path).write_bytes(content)
     except OSError:
         shutil.rmtree(folder)
         raise
-    there = f'"{folder}"' if " " in str(folder) else folder
-    say(f"Made {folder}. Next:\n  cd {there}\n  uv run pytest\n  edit src/{module}/server.py")
-
-
-def _renamed_template(renames: dict[str, str]) -> dict[str, str]:
-    package = Path(__file__).parents[1]
-    packed, in_checkout = package / "template", package.parents[2] / "servers" / "template"
-    template = packed if packed.is_dir() else in_checkout
-
-    def rename(text: str) -> str:
-        text = re.sub(r"<!-- .*? -->\n", "", text)  # the marks of our generated tables
-        return re.sub("|".join(renames), lambda found: renames[found[0]], text)
-
-    return {
-        rename(path.relative_to(template).as_posix()): rename(path.read_text("utf-8"))
-        for pattern in _COPIED
-        for path in template.glob(pattern)
-    }
-
-
-def _standalone(pyproject: str, origin: Origin) -> str:
-    # Under some names the two scripts are one.
-    pyproject = re.sub(r"^(.+\n)\1", r"\1", pyproject, flags=re.MULTILINE)
-    source = tomlkit.inline_table()
-    source.update(origin.core_source())
-    return pyproject.replace("{ workspace = true }", source.as_string())

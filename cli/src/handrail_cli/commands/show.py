@@ -10,14 +10,14 @@ from typing import Any
 
 import click
 
-from handrail_cli.summaries import Asked, summarise
-from handrail_cli.terminal import Exit, Failure, harmless, one_line
+from handrail_cli.terminal import Exit, Failure, harmless, preview
+from handrail_cli.tracing.summaries import OpenRequests, summarise
 
 _WIDTH = 160
-_POLL = 0.1
-_BATCH = 256 * 1024  # bytes of the log for each write, since a write for each line is slow
+_POLL_SECONDS = 0.1
+_BATCH_BYTES = 256 * 1024  # printing each line by itself is slow
 _ARROWS = {"host": "→", "server": "←", "model": "←"}
-_NO_RECORD = (
+_RAISED_BY_A_BAD_LINE = (
     ValueError,
     LookupError,
     TypeError,
@@ -45,14 +45,16 @@ def show(path: Path, follow: bool, full: bool) -> None:
 
 
 def _batches(path: Path, *, follow: bool) -> Iterator[list[bytes]]:
+    """Yield a file's lines, many at a time. With `follow`, wait for more at its end."""
     with path.open("rb") as file:
-        while (lines := file.readlines(_BATCH)) or follow:
+        while (lines := file.readlines(_BATCH_BYTES)) or follow:
             if follow and lines and not lines[-1].endswith(b"\n"):  # the rest is still to come
-                file.seek(file.tell() - len(lines.pop()))
+                unfinished = lines.pop()
+                file.seek(file.tell() - len(unfinished))
             if lines:
                 yield lines
                 continue
-            time.sleep(_POLL)
+            time.sleep(_POLL_SECONDS)
             if path.stat().st_size < file.tell():  # the log was emptied
                 file.seek(0)
 
@@ -62,25 +64,28 @@ class _Transcript:
 
     def __init__(self, *, full: bool) -> None:
         self._full = full
-        self._asked: Asked = {}
+        self._open_requests: OpenRequests = {}
         self.link: str | None = None
         self.lines = 0
 
     def render(self, line: bytes) -> str:
+        """Return the text for one line of the log."""
         self.lines += 1
         try:
             return "\n".join(self._parts(json.loads(line)))
-        except _NO_RECORD:
+        except _RAISED_BY_A_BAD_LINE:
             return click.style(f"[line {self.lines} is not a record]", dim=True)
 
     def _parts(self, record: dict[str, Any]) -> Iterator[str]:
-        summary, failed = summarise(record, self._asked)
+        """Yield a heading if the link has changed, the summary, and with `full` the body."""
+        summary, failed = summarise(record, self._open_requests)
         at = datetime.fromtimestamp(record["time"]).time().isoformat("milliseconds")  # noqa: DTZ006
         arrow = _ARROWS.get(record["from"], "·")
-        text = harmless(f"{at} {record['bytes']:>9,} B {arrow} {one_line(summary, _WIDTH)}")
-        if self.link != (link := str(record["link"])):
+        text = harmless(f"{at} {record['bytes']:>9,} B {arrow} {preview(summary, _WIDTH)}")
+        link = str(record["link"])
+        if link != self.link:
             self.link = link
-            yield click.style(harmless(one_line(link, _WIDTH)), bold=True)
+            yield click.style(harmless(preview(link, _WIDTH)), bold=True)
         yield click.style(text, fg="red") if failed else text
         if self._full:
             whole = record.get("text")

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import click
 
-from handrail_cli.relay import Recorder, Relay
 from handrail_cli.terminal import Exit, Failure, WithServerCommand
-from handrail_cli.tracelog import TraceLog
+from handrail_cli.tracing.log import TraceLog
+from handrail_cli.tracing.relay import Recorder, Relay
 
 _PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
 
@@ -38,7 +38,8 @@ def trace(path: Path, name: str | None, server_command: list[str]) -> None:
     link = f"{name or Path(server_command[0]).name}:{os.getpid()}"
 
     # On Windows only `which` finds such commands as npx.cmd.
-    program, pipe = shutil.which(server_command[0]) or server_command[0], subprocess.PIPE
+    program = shutil.which(server_command[0]) or server_command[0]
+    pipe = subprocess.PIPE
     try:
         server = subprocess.Popen(  # noqa: S603  (the user's own command)
             [program, *server_command[1:]], stdin=pipe, stdout=pipe, stderr=pipe
@@ -53,7 +54,7 @@ def trace(path: Path, name: str | None, server_command: list[str]) -> None:
             )
 
     status = _relay_until_exit(server, Recorder(log, link), server_command)
-    if status < 0:  # it was killed by a signal, so the host should see the same of us
+    if status < 0:  # it was killed by a signal, so the host should see us die of it too
         with suppress(OSError):
             signal.signal(-status, signal.SIG_DFL)
         os.kill(os.getpid(), -status)
@@ -63,12 +64,15 @@ def trace(path: Path, name: str | None, server_command: list[str]) -> None:
 def _relay_until_exit(
     server: subprocess.Popen[bytes], recorder: Recorder, command: list[str]
 ) -> int:
-    pipes = [pipe.fileno() for pipe in (server.stdin, server.stdout, server.stderr) if pipe]
+    """Relay and log the server's three streams, and return its exit status."""
+    stdin, stdout, stderr = (
+        pipe.fileno() for pipe in (server.stdin, server.stdout, server.stderr) if pipe
+    )
     # Or a relay could wait 5 ms for the recorder to let go of the interpreter.
     sys.setswitchinterval(0.0001)
     recorder.add("trace", f"started {subprocess.list2cmdline(command)}\n".encode(errors="replace"))
-    outputs = Relay(pipes[1], 1, "server", recorder), Relay(pipes[2], 2, "stderr", recorder)
-    for thread in (recorder, Relay(0, pipes[0], "host", recorder), *outputs):
+    outputs = Relay(stdout, 1, "server", recorder), Relay(stderr, 2, "stderr", recorder)
+    for thread in (recorder, Relay(0, stdin, "host", recorder), *outputs):
         thread.start()
     status = server.wait()
     for output in outputs:

@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 from mcp import Client
 
-from handrail_cli.connection import every
-from handrail_cli.content import as_text, result_text, say_json
-from handrail_cli.targets import client_command
+from handrail_cli.client.connection import list_all
+from handrail_cli.client.content import as_text, result_text, say_json
+from handrail_cli.client.targets import client_command
+from handrail_cli.client.values import split_pairs, typed_arguments
 from handrail_cli.terminal import Exit, Failure, say
-from handrail_cli.values import split_pairs, typed_arguments
 from handrail_core.errors import suggest
 
 _pairs = click.argument("pairs", metavar="[KEY=VALUE]...", nargs=-1)
@@ -32,7 +32,9 @@ async def call(
 
     Example: handrail call get_forecast place='Clare, MI' days=2 -- mcp-server-weather
     """
-    schemas = {one.name: one.input_schema for one in await every(client.list_tools, "tools")}
+    schemas = {
+        listed.name: listed.input_schema for listed in await list_all(client.list_tools, "tools")
+    }
     if tool not in schemas:
         raise Failure(Exit.USAGE, f"The server has no tool {tool!r}. {suggest(tool, schemas)}")
     # A reply that was cut says to repeat the call with this, which no schema lists.

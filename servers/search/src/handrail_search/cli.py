@@ -1,4 +1,4 @@
-"""Options in, a server out."""
+"""The command line: it builds the index and the server from the options."""
 
 import hashlib
 from pathlib import Path
@@ -9,8 +9,8 @@ import platformdirs
 from handrail_core import Options, Server, option, server_command
 from handrail_core.files.workspace import Policy, Workspace, usable_roots
 from handrail_core.sandbox import landlock
-from handrail_search.index import Index
-from handrail_search.library import Library
+from handrail_search.index.library import Library
+from handrail_search.index.storage import Index
 from handrail_search.server import create_server
 
 
@@ -32,7 +32,11 @@ from handrail_search.server import create_server
 @option(
     "--index-dir", metavar="DIR", help="Keep the index here, and not in the user's cache folder."
 )
-@option("--no-landlock", is_flag=True, help="Do without Linux's second wall around the jail.")
+@option(
+    "--no-landlock",
+    is_flag=True,
+    help="Do not add Linux's Landlock as a second wall around the jail.",
+)
 def main(
     options: Options,
     directories: tuple[str, ...],

@@ -4,17 +4,18 @@ import re
 from collections.abc import Callable
 
 from handrail_core import InvalidInputError, inert
-from handrail_core.output import count
-from handrail_search.library import Results
-from handrail_search.ranking import terms_of
+from handrail_core.output import continuation, count, note
+from handrail_search.index.library import Results
+from handrail_search.index.ranking import terms_of
 
-EXCERPT = 200
-_LEAD = 40
-_STEM = 4  # letters: enough to find `retries` for `retrying`
+EXCERPT_CHARS = 200
+_LEAD_CHARS = 40
+_STEM_CHARS = 4  # enough to find `retries` for `retrying`
 
 
 def results(found: Results, query: str, display: Callable[[str], str]) -> str:
-    stems = sorted({term[:_STEM] for term in terms_of(query)})
+    """Write each hit as its place and heading, and an excerpt below. `display` shortens a path."""
+    stems = sorted({term[:_STEM_CHARS] for term in terms_of(query)})
     pattern = re.compile("|".join(map(re.escape, stems)), re.IGNORECASE)
     lines = []
     for hit in found.hits:
@@ -29,26 +30,39 @@ def results(found: Results, query: str, display: Callable[[str], str]) -> str:
 
 
 def _excerpt(text: str, pattern: re.Pattern[str]) -> str:
-    """The stretch that has the most different words of the question."""
+    """Return the stretch of a passage that has the most different words of the question."""
     flat = " ".join(text.split())
     matches = [(found.start(), found[0].lower()) for found in pattern.finditer(flat)][:100]
 
     def words_from(start: int) -> int:
-        return len({word for at, word in matches if start <= at < start + EXCERPT - _LEAD})
+        return len(
+            {
+                word
+                for position, word in matches
+                if start <= position < start + EXCERPT_CHARS - _LEAD_CHARS
+            }
+        )
 
-    best = max((at for at, _ in matches), key=words_from, default=0)
-    start = max(0, min(best - _LEAD, len(flat) - EXCERPT))
-    start = start and (flat.find(" ", start, best) + 1 or start)
-    end = start + EXCERPT
+    best = max((position for position, _ in matches), key=words_from, default=0)
+    start = max(0, min(best - _LEAD_CHARS, len(flat) - EXCERPT_CHARS))
+    if start and " " in flat[start:best]:  # begin with a whole word
+        start = flat.index(" ", start) + 1
+    end = start + EXCERPT_CHARS
     if end < len(flat):
-        end = max(flat.rfind(" ", start, end), end - _LEAD)
-    return "…" * (start > 0) + flat[start:end].strip() + "…" * (end < len(flat))
+        end = max(flat.rfind(" ", start, end), end - _LEAD_CHARS)
+    before = "…" if start else ""
+    after = "…" if end < len(flat) else ""
+    return before + flat[start:end].strip() + after
 
 
 def lines_around(lines: list[str], line: int, before: int, after: int) -> str:
+    """Write the lines around one line, with runs of blank lines shortened."""
     if line > len(lines):
         raise InvalidInputError(f"the file has only {count(len(lines), 'line')}.")
-    first, last = max(1, line - before), min(len(lines), line + after)
+    first = max(1, line - before)
+    last = min(len(lines), line + after)
     text = re.sub(r"\n(?:[ \t]*\n){2,}", "\n\n", "\n".join(lines[first - 1 : last]))
-    more = f" Read on with line={last + 1}, before=0." if last < len(lines) else ""
-    return f"{text}\n[Lines {first}-{last} of {len(lines)}.{more}]"
+    shown = f"Lines {first}-{last} of {len(lines)}"
+    if last < len(lines):
+        return f"{text}\n{continuation(shown, line=last + 1, before=0)}"
+    return f"{text}\n{note(f'{shown}.')}"

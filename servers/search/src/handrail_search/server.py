@@ -6,10 +6,12 @@ from pydantic import Field
 
 from handrail_core import READS_LOCAL, InvalidInputError, Options, Server
 from handrail_search import render
-from handrail_search.library import Library, translate
+from handrail_search.errors import translate
+from handrail_search.index.library import Library
 
 
 def create_server(library: Library, options: Options | None = None) -> Server:
+    """Build the server. The library starts indexing when the server starts."""
     server = Server("search", options, translate=translate, lifespan=lambda _: library.running())
 
     @server.tool(annotations=READS_LOCAL)

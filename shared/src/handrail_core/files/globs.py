@@ -1,155 +1,210 @@
 """Globs, read as git reads its ignore files, and matched a whole folder at a time.
 
-One without a slash applies at any depth; one that ends in a slash, to folders alone; one that
-starts with `!` takes back earlier matches. The glob libraries match a name at a time with `re`,
-which is several times slower, and which `*a*a*a*a*a*a*b` stalls with the whole server.
+A glob without a slash applies at any depth. One that ends in a slash matches only folders. One
+that starts with `!` takes back earlier matches.
+
+`pathspec` is not used because it differs from git: it misreads classes such as `[[:upper:]]`, and
+raises on `[[:alpha:]].py`. Libraries built on `re` can be stalled by `*a*a*a*a*a*a*b`.
 """
 
 import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Self
+from typing import NamedTuple, Self
 
 import bracex
 
 from handrail_core.errors import InvalidInputError
 from handrail_core.files.regex import Regex, compile_regex, escape
 
-MOST_GLOBS = 2_000
-LONGEST_GLOB = 4_096
+MAX_GLOBS = 2_000
+MAX_GLOB_CHARS = 4_096
 BATCH_SIZE = 4_096
-"""Names are matched together for speed, but not all those of a huge folder, for memory."""
+"""How many names are matched in one pass. More would be no quicker, and would take memory."""
 
-# What is matched is a run of records: NUL, `d` for a folder or `f`, the path, NUL.
+# Many paths are matched in one search, over a text with one record for each path:
+# NUL, then `d` for a folder or `f` for a file, then the path, then NUL.
 _CHARACTER = r"[^/\x00]"
 _ANY_FOLDERS = r"(?:[^\x00]*/)?"
+# An escaped character, a [class], a run of stars, or any other character.
 _TOKEN = re.compile(r"\\.|\[[!^]?+\]?+(?:\[:\w+:\]|\\.|[^]\\])*+\]|\*+|.", re.DOTALL)
+# Inside a class: a named class such as [:upper:], a character, or a range.
 _CLASS_ITEM = re.compile(r"(\[:\w+:\])|\\?(.)(?:-\\?(.))?", re.DOTALL)
+# An extended glob such as @(a|b).
 _GROUP = re.compile(r"(?<!\\)([@?*+!])\(([^()/]*)\)")
 
 
-class Globs:
-    """A list of globs, of which the last that matches decides."""
+class _Glob(NamedTuple):
+    """One parsed glob."""
 
-    def __init__(self, rules: Iterable[tuple[bool, str]]) -> None:
-        self._runs: list[tuple[bool, Regex]] = [
-            (selects, compile_regex(rf"\x00(?:{'|'.join(regex for _, regex in run)})\x00"))
-            for selects, run in itertools.groupby(rules, key=lambda rule: rule[0])
-        ]
+    selects: bool
+    """False for a glob that takes back earlier matches."""
+    regex: str
+
+
+class Globs:
+    """A list of globs. For each path, the last glob that matches decides."""
+
+    def __init__(self, globs: Iterable[_Glob]) -> None:
+        # Neighbours that all select, or all take back, are compiled into one regex.
+        self._groups: list[tuple[bool, Regex]] = []
+        for selects, group in itertools.groupby(globs, key=lambda glob: glob.selects):
+            any_of_them = "|".join(glob.regex for glob in group)
+            self._groups.append((selects, compile_regex(rf"\x00(?:{any_of_them})\x00")))
 
     @classmethod
     def typed(cls, globs: Iterable[str]) -> Self:
-        """Globs as people type them, which may also have `{a,b}`, `@(a|b)` and a leading `./`."""
+        """Parse globs as people type them. They may have `{a,b}`, `@(a|b)` and a leading `./`."""
         expanded: list[str] = []
         try:
             for glob in globs:
-                if len(expanded) >= MOST_GLOBS or len(glob) > LONGEST_GLOB:
+                if len(expanded) >= MAX_GLOBS or len(glob) > MAX_GLOB_CHARS:
                     raise _too_many()
-                expanded += bracex.expand(glob, keep_escapes=True, limit=MOST_GLOBS)
+                expanded += bracex.expand(glob, keep_escapes=True, limit=MAX_GLOBS)
         except (bracex.ExpansionLimitException, RecursionError):
             raise _too_many() from None
-        rules = [_rule(re.sub(r"^(!?)\./", r"\1/", glob), typed=True) for glob in expanded if glob]
-        if rules and not rules[0][0]:  # "all but these"
-            rules.insert(0, _rule("*", typed=True))
-        return cls(rules)
+        anchored = [re.sub(r"^(!?)\./", r"\1/", glob) for glob in expanded if glob]
+        parsed = [_parse_glob(glob, typed=True) for glob in anchored]
+        if parsed and not parsed[0].selects:  # starting with `!` means "all but these"
+            parsed.insert(0, _parse_glob("*", typed=True))
+        return cls(parsed)
 
     def select(self, prefix: str, names: Sequence[str], *, folders: bool = False) -> set[str]:
-        """The names that match, of the folder at `prefix` (empty, or ending in a slash)."""
+        """Return the names that match. `prefix` is their folder's path: empty, or ending in `/`."""
         selected: set[str] = set()
-        for at in range(0, len(names), BATCH_SIZE):
-            self.update(selected, prefix, names[at : at + BATCH_SIZE], folders=folders)
+        for start in range(0, len(names), BATCH_SIZE):
+            self.update(selected, prefix, names[start : start + BATCH_SIZE], folders=folders)
         return selected
 
     def update(
         self, selected: set[str], prefix: str, names: Sequence[str], *, folders: bool
     ) -> None:
-        """Add to what other globs have selected, and take back from it."""
-        if not (names and self._runs):
+        """Add the names that these globs select to `selected`, and remove those they take back."""
+        if not (names and self._groups):
             return
-        lead = f"\0{'d' if folders else 'f'}{prefix}"
-        records = _composed(lead + f"\0{lead}".join(names) + "\0").encode(errors="replace")
-        for selects, regex in self._runs:
-            if selects or selected:
-                change = selected.add if selects else selected.discard
-                at = separators = 0
-                for match in regex.finditer(records):
-                    separators += records.count(0, at, at := match.start())
-                    change(names[separators // 2])
+        record_start = ("\0d" if folders else "\0f") + prefix
+        records = record_start + f"\0{record_start}".join(names) + "\0"
+        encoded = _composed(records).encode(errors="replace")
+        for selects, regex in self._groups:
+            if selects:
+                selected.update(_matching_names(regex, encoded, names))
+            elif selected:
+                selected.difference_update(_matching_names(regex, encoded, names))
+
+
+def _matching_names(regex: Regex, records: bytes, names: Sequence[str]) -> Iterator[str]:
+    """Yield the name of each record that matches. Its index is found by counting the NULs."""
+    position = 0
+    nuls_before = 0
+    for match in regex.finditer(records):
+        nuls_before += records.count(b"\0", position, match.start())
+        position = match.start()
+        yield names[nuls_before // 2]
 
 
 def _too_many() -> InvalidInputError:
     return InvalidInputError(
-        f"there may be {MOST_GLOBS:,} globs, with braces expanded, of {LONGEST_GLOB:,} characters."
+        f"there may be at most {MAX_GLOBS:,} globs, with braces expanded,"
+        f" each of at most {MAX_GLOB_CHARS:,} characters."
     )
 
 
 @functools.lru_cache(maxsize=256)
 def ignore_file(text: str) -> Globs:
-    """The rules of a `.gitignore`. As in git, a line that makes no sense matches nothing."""
-    rules = []
+    """Parse the text of a `.gitignore`. As in git, an invalid line matches nothing."""
+    parsed = []
     for line in text.split("\n"):
-        glob = line.removesuffix("\r").rstrip(" ")
-        glob += " " if glob.endswith("\\") and line[len(glob) :].startswith(" ") else ""
-        if glob and not glob.startswith("#"):
-            with suppress(InvalidInputError):
-                rule = _rule(glob, typed=False)
-                if "[:" in glob:
-                    compile_regex(rule[1])
-                rules.append(rule)
-    return Globs(rules)
+        glob = _without_trailing_spaces(line.removesuffix("\r"))
+        if not glob or glob.startswith("#"):
+            continue
+        with suppress(InvalidInputError):
+            rule = _parse_glob(glob, typed=False)
+            if "[:" in glob:  # only a named class can make the regex invalid
+                compile_regex(rule.regex)
+            parsed.append(rule)
+    return Globs(parsed)
 
 
-def _rule(glob: str, *, typed: bool) -> tuple[bool, str]:
-    selects = not glob.startswith("!") or (typed and glob.startswith("!("))
-    glob = _composed(glob if selects else glob[1:])
+def _without_trailing_spaces(line: str) -> str:
+    """Remove the spaces at the end of a line, except one that a backslash protects."""
+    stripped = line.rstrip(" ")
+    if stripped != line and stripped.endswith("\\"):
+        return stripped + " "
+    return stripped
+
+
+def _parse_glob(glob: str, *, typed: bool) -> _Glob:
+    """Translate a glob into a regex for one record. A `typed` one may have groups like `@(a|b)`."""
+    is_negated = glob.startswith("!") and not (typed and glob.startswith("!("))
+    if is_negated:
+        glob = glob.removeprefix("!")
+    glob = _composed(glob)
     regex = "d" if glob.endswith("/") else "[df]"
     glob = glob.removesuffix("/")
-    regex += "" if "/" in glob else _ANY_FOLDERS
+    if "/" not in glob:
+        regex += _ANY_FOLDERS
+
+    translate = _typed_component_regex if typed else _component_regex
     *parents, last = glob.removeprefix("/").split("/")
-    translate = _with_groups if typed else _component
     for parent in parents:
         regex += _ANY_FOLDERS if _spans_folders(parent) else translate(parent) + "/"
-    return selects, regex + (r"[^\x00]+" if _spans_folders(last) else translate(last))
+    regex += r"[^\x00]+" if _spans_folders(last) else translate(last)
+    return _Glob(selects=not is_negated, regex=regex)
 
 
 def _spans_folders(component: str) -> bool:
+    """Return whether a component is `**`, which matches any number of folders."""
     return component.startswith("**") and not component.strip("*")
 
 
-def _with_groups(glob: str) -> str:
-    regex, at = "", 0
+def _typed_component_regex(glob: str) -> str:
+    """Translate one component of a glob that may hold groups such as `@(a|b)`."""
+    regex, start = "", 0
     for group in _GROUP.finditer(glob):
         kind, choices = group.groups()
         if kind == "!":
             raise InvalidInputError("!(...) is not supported.", "Exclude those names instead.")
-        either = "|".join(map(_component, choices.split("|")))
-        regex += f"{_component(glob[at : group.start()])}(?:{either}){kind.strip('@')}"
-        at = group.end()
-    return regex + _component(glob[at:])
+        either = "|".join(map(_component_regex, choices.split("|")))
+        regex += f"{_component_regex(glob[start : group.start()])}(?:{either}){kind.strip('@')}"
+        start = group.end()
+    return regex + _component_regex(glob[start:])
 
 
-def _component(glob: str) -> str:
-    return "".join(map(_token, _TOKEN.findall(glob)))
+def _component_regex(glob: str) -> str:
+    """Translate one component of a glob."""
+    return "".join(map(_token_regex, _TOKEN.findall(glob)))
 
 
-def _token(token: str) -> str:
+def _token_regex(token: str) -> str:
+    """Translate a run of stars, a question mark, a class or a character."""
     if token.startswith("*"):
         return _CHARACTER + "*"
     if token == "?":  # noqa: S105  (a glob's token)
         return _CHARACTER
     if token.startswith("[") and len(token) > 1:
-        negated = token[1] in "!^"
-        items = "".join(_class_item(*item) for item in _CLASS_ITEM.findall(token[1 + negated : -1]))
-        return rf"[^/\x00{items}]" if negated else f"[{items}]"
-    return escape(token[-1])
+        return _class_regex(token.removeprefix("[").removesuffix("]"))
+    return escape(token[-1])  # the character, without any backslash before it
 
 
-def _class_item(named: str, first: str, last: str) -> str:
-    return named or (f"{escape(first)}-{escape(last)}" if last > first else escape(first))
+def _class_regex(inside: str) -> str:
+    """Translate what is between the brackets of a class."""
+    is_negated = inside.startswith(("!", "^"))
+    if is_negated:
+        inside = inside[1:]
+    items = "".join(_class_item_regex(*item) for item in _CLASS_ITEM.findall(inside))
+    return rf"[^/\x00{items}]" if is_negated else f"[{items}]"
+
+
+def _class_item_regex(named: str, first: str, last: str) -> str:
+    """Translate a named class, a range or a single character. A reversed range is its first."""
+    if named:
+        return named
+    return f"{escape(first)}-{escape(last)}" if last > first else escape(first)
 
 
 def _composed(text: str) -> str:
+    """Compose the accents of a text, which macOS stores decomposed."""
     return text if text.isascii() else unicodedata.normalize("NFC", text)

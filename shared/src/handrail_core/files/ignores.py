@@ -12,21 +12,24 @@ from handrail_core.sandbox.folder import Folder
 
 GIT = ".git"
 IGNORE_FILE = ".gitignore"
-_LARGEST_FILE = 256 << 10
+_MAX_RULES_BYTES = 256 << 10
 
 
 @dataclass(frozen=True)
 class Ignores:
-    """The rules that hold in one folder. Outside a repository there are none."""
+    """The ignore rules that apply in one folder. Outside a repository there are none."""
 
     personal: str = ""
-    """The user's own rules, which hold in every repository."""
+    """The user's own rules, which apply in every repository."""
     layers: tuple[tuple[str, str], ...] = ()
     """Each file of rules, outermost first: the folder that it applies from, and its text."""
 
     @classmethod
     def above(cls, root: str) -> Self:
-        """What a root inherits from a repository around it. Read this before Landlock goes up."""
+        """Return the rules that a root inherits from a repository around it.
+
+        This reads outside the root, so call it before Landlock is set up.
+        """
         ignores = cls()
         settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         with suppress(OSError):
@@ -37,10 +40,10 @@ class Ignores:
         return ignores
 
     def inside(self, folder: Folder) -> Self:
-        """The rules in `folder`, given that these hold in its parent."""
+        """Return the rules in `folder`, given that these are its parent's."""
         layers = self.layers
         with suppress(OSError):
-            if folder.status(GIT):
+            if folder.status(GIT):  # a repository starts here, so outer rules end
                 layers = ((folder.path, self.personal),)
                 with folder.enter(GIT) as git, git.enter("info") as info:
                     layers += ((folder.path, _read(info, "exclude")),)
@@ -50,16 +53,20 @@ class Ignores:
         return replace(self, layers=layers)
 
     def select(self, path: str, names: Sequence[str], *, folders: bool) -> set[str]:
-        """Which of these names, in the folder at `path`, are ignored."""
+        """Return which of these names, in the folder at `path`, are ignored."""
         ignored: set[str] = set()
         for base, text in self.layers:
             if not text:
                 continue
-            prefix = f"{path[len(base) :].replace(os.sep, '/')}/".lstrip("/")
+            below_base = path[len(base) :].replace(os.sep, "/")
+            prefix = f"{below_base}/".lstrip("/")
             ignore_file(text).update(ignored, prefix, names, folders=folders)
-        return ignored | {GIT} if GIT in names else ignored
+        if GIT in names:
+            ignored.add(GIT)
+        return ignored
 
 
 def _read(folder: Folder, name: str) -> str:
+    """Read a file of ignore rules."""
     with folder.open_file(name) as file:
-        return file.read(_LARGEST_FILE).decode("utf-8-sig", "replace")
+        return file.read(_MAX_RULES_BYTES).decode("utf-8-sig", "replace")

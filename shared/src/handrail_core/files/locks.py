@@ -1,4 +1,4 @@
-"""A lock that holds between threads and between servers, and that dies with its process."""
+"""A lock between threads and between servers, which is freed if its process dies."""
 
 from contextlib import AbstractContextManager
 
@@ -6,12 +6,12 @@ from handrail_core.calls import stop_if_cancelled
 
 
 def lock_file(path: str) -> AbstractContextManager[object]:
-    """Wait for it, unless the call is cancelled. It is held until the `with` block ends."""
-    import filelock  # noqa: PLC0415  (a quicker start)
+    """Wait for the lock on `path`, unless the call is cancelled. Use the result in a `with`."""
+    import filelock  # noqa: PLC0415  (the server starts sooner)
 
-    def never_gives_up() -> bool:
+    def should_give_up() -> bool:
         stop_if_cancelled()
         return False
 
     lock = filelock.FileLock(path, mode=0o600, poll_interval=0.005)
-    return lock.acquire(cancel_check=never_gives_up)
+    return lock.acquire(cancel_check=should_give_up)

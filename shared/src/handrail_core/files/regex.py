@@ -1,4 +1,4 @@
-"""RE2, whose time is linear in the text, whatever pattern a model or a repository brings."""
+"""Regular expressions by RE2, which takes linear time whatever pattern it is given."""
 
 from collections.abc import Iterator
 from typing import Protocol
@@ -9,19 +9,24 @@ from handrail_core.errors import InvalidInputError
 
 
 class Match(Protocol):
-    """As `re.Match`."""
+    """The part of a match that we use. RE2 has no type annotations."""
 
-    def start(self) -> int: ...
+    def start(self) -> int:
+        """Return where the match starts."""
 
 
 class Regex(Protocol):
-    """As `re.Pattern`, over UTF-8."""
+    """The part of a compiled pattern that we use. It matches UTF-8 bytes."""
 
-    def search(self, text: bytes, pos: int = 0) -> Match | None: ...
-    def finditer(self, text: bytes) -> Iterator[Match]: ...
+    def search(self, text: bytes, pos: int = 0) -> Match | None:
+        """Return the first match at or after `pos`."""
+
+    def finditer(self, text: bytes) -> Iterator[Match]:
+        """Yield every match."""
 
 
 def compile_regex(pattern: str, *, within_lines: bool = False) -> Regex:
+    """Compile a pattern. With `within_lines`, no match can cross a line end."""
     options = re2.Options()
     options.log_errors = False
     options.never_capture = True
@@ -36,4 +41,5 @@ def compile_regex(pattern: str, *, within_lines: bool = False) -> Regex:
 
 
 def escape(text: str) -> str:
+    """Return a pattern that matches exactly this text."""
     return "".join(char if char.isalnum() else f"\\x{{{ord(char):x}}}" for char in text)

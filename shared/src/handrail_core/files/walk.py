@@ -9,12 +9,12 @@ from handrail_core.calls import TimeBudget
 from handrail_core.files.globs import BATCH_SIZE, Globs
 from handrail_core.files.ignores import GIT, IGNORE_FILE, Ignores
 from handrail_core.sandbox.folder import HERE, Folder, os_error
-from handrail_core.sandbox.location import Location
+from handrail_core.sandbox.jail import Location
 from handrail_core.sandbox.rules import Access
 
 MAX_DEPTH = 200
 """Each level holds a descriptor, and some systems give a process only 256."""
-_EXAMPLES = 3
+_MAX_EXAMPLES = 3
 
 
 @dataclass(slots=True)
@@ -23,7 +23,7 @@ class Listing:
 
     folder: Folder
     parts: tuple[str, ...]
-    """The way here from the top of the walk."""
+    """The names that lead here from the top of the walk."""
     ignores: Ignores | None
     folders: list[str]
     files: list[str]
@@ -32,30 +32,34 @@ class Listing:
 
     @property
     def prefix(self) -> str:
+        """The folder's path below the top of the walk: empty, or ending in a slash."""
         return "/".join(self.parts) + "/" if self.parts else ""
 
     @property
     def entries(self) -> int:
+        """How many names the folder has."""
         return len(self.folders) + len(self.files) + len(self.links) + len(self.special)
 
 
 @dataclass
 class Tally:
-    """How many things were passed over for one reason, and the first few."""
+    """How many things were skipped for one reason, with the first few as examples."""
 
     count: int = 0
     examples: list[str] = field(default_factory=list)
 
     def add(self, example: str) -> None:
+        """Count one more thing."""
         self.count += 1
-        if len(self.examples) < _EXAMPLES and example not in self.examples:
+        if len(self.examples) < _MAX_EXAMPLES and example not in self.examples:
             self.examples.append(example)
 
 
 class Walker(AbstractContextManager["Walker"]):
-    """Leaves out what the jail hides, what `exclude` matches, and, given `ignores`, what git would.
+    """Lists a folder and everything below it.
 
-    `ignores` are those that the root of `top` inherits: see `Ignores.above`.
+    It leaves out what the jail hides, what `exclude` matches and, if `ignores` are given, what git
+    ignores. `ignores` are the rules that the root of `top` inherits: see `Ignores.above`.
     """
 
     def __init__(
@@ -67,21 +71,26 @@ class Walker(AbstractContextManager["Walker"]):
                 ignores = ignores.inside(folder)
         self._ignores = ignores
         self._exclude = exclude
-        self.jail, self.path = top.jail, top.path
-        self._always_judges = exclude or any(Access.SEE in rule.forbids for rule in top.jail.rules)
+        self.jail = top.jail
+        self.path = top.path
+        hides_entries = any(Access.SEE in rule.forbids for rule in top.jail.rules)
+        self._has_filters = hides_entries or exclude is not None
+        # The open folders from the top down, and the names that lead to the last of them.
         self._open = [top.folder.enter(top.name, listing=True)]
-        self._at: tuple[str, ...] = ()
+        self._open_parts: tuple[str, ...] = ()
         self.before_listing: Callable[[Folder], None] = lambda _: None
-        """Where a watcher starts on each folder, so that no change can fall between the two."""
+        """Called before each folder is listed. A watcher starts here, so that it misses nothing."""
         self.budget = TimeBudget()
-        self.ignored, self.unreadable, self.hidden = Tally(), Tally(), 0
+        self.ignored = Tally()
+        self.unreadable = Tally()
+        self.hidden = 0
 
     def __exit__(self, *_: object) -> None:
         while self._open:
             self._open.pop().close()
 
     def __iter__(self) -> Iterator[Listing]:
-        """Depth first and in order, for as long as the call's time lasts."""
+        """Yield each folder's listing, depth first and in order, until the call's time runs out."""
         top = self.top()
         yield top
         unvisited = [(top, iter(top.folders))]
@@ -94,10 +103,14 @@ class Walker(AbstractContextManager["Walker"]):
                 unvisited.append((listing, iter(listing.folders)))
 
     def top(self) -> Listing:
+        """List the top folder."""
         return self._list((), self._ignores)
 
     def visit(self, parent: Listing, name: str) -> Listing | None:
-        """List a folder of any earlier listing, or note why it cannot be."""
+        """List a subfolder of an earlier listing.
+
+        If it cannot be read, count it and return None.
+        """
         try:
             return self._list((*parent.parts, name), parent.ignores)
         except OSError as error:
@@ -105,33 +118,37 @@ class Walker(AbstractContextManager["Walker"]):
             return None
 
     def folder_of(self, listing: Listing) -> Folder:
-        """The open folder of any earlier listing, until the walker moves on."""
+        """Open the folder of an earlier listing again. It stays open until the walker moves on."""
         return self._go_to(listing.parts)
 
     def _go_to(self, parts: tuple[str, ...]) -> Folder:
+        """Open the folder at `parts`, closing the open folders that are not on the way there."""
         if len(parts) > MAX_DEPTH:
             raise os_error(errno.ENAMETOOLONG, parts[-1])
-        while self._at != parts[: len(self._at)]:
+        while self._open_parts != parts[: len(self._open_parts)]:
             self._open.pop().close()
-            self._at = self._at[:-1]
-        for name in parts[len(self._at) :]:
+            self._open_parts = self._open_parts[:-1]
+        for name in parts[len(self._open_parts) :]:
             self._open.append(self._open[-1].enter(name, listing=True))
-            self._at += (name,)
+            self._open_parts += (name,)
         return self._open[-1]
 
     def _list(self, parts: tuple[str, ...], ignores: Ignores | None) -> Listing:
+        """List the folder at `parts`, without the names that are left out."""
         folder = self._go_to(parts)
         self.before_listing(folder)
-        kinds = folders, files, _, _ = folder.names_by_kind()
+        folders, files, links, special = folder.names_by_kind()
         if ignores and (IGNORE_FILE in files or GIT in files or GIT in folders):
             ignores = ignores.inside(folder)
-        listing = Listing(folder, parts, ignores, *kinds)
-        if self._always_judges or (ignores and ignores.layers):
-            for names in filter(None, kinds):
-                self._sift(listing, names, folders=names is folders)
+        listing = Listing(folder, parts, ignores, folders, files, links, special)
+        if self._has_filters or (ignores and ignores.layers):
+            self._remove_unwanted(listing, folders, folders=True)
+            for names in (files, links, special):
+                self._remove_unwanted(listing, names, folders=False)
         return listing
 
-    def _sift(self, listing: Listing, names: list[str], *, folders: bool) -> None:
+    def _remove_unwanted(self, listing: Listing, names: list[str], *, folders: bool) -> None:
+        """Remove the hidden, excluded and ignored names from a list, in place."""
         unwanted: set[str] = set()
         for at in range(0, len(names), BATCH_SIZE):
             unwanted |= self._unwanted(listing, names[at : at + BATCH_SIZE], folders=folders)
@@ -139,12 +156,14 @@ class Walker(AbstractContextManager["Walker"]):
             names[:] = [name for name in names if name not in unwanted]
 
     def _unwanted(self, listing: Listing, names: list[str], *, folders: bool) -> set[str]:
-        unwanted, path = self.jail.hidden(listing.folder, names), listing.folder.path
+        """Return the hidden, excluded and ignored ones of some names, and count them."""
+        unwanted = self.jail.hidden(listing.folder, names)
         self.hidden += len(unwanted)
         if self._exclude:
             unwanted |= self._exclude.select(listing.prefix, names, folders=folders)
         if listing.ignores:
-            for name in sorted(listing.ignores.select(path, names, folders=folders) - unwanted):
-                self.ignored.add(name + "/" * folders)
+            ignored = listing.ignores.select(listing.folder.path, names, folders=folders)
+            for name in sorted(ignored - unwanted):
+                self.ignored.add(f"{name}/" if folders else name)
                 unwanted.add(name)
         return unwanted

@@ -1,4 +1,4 @@
-"""The folders that are being served, and the rules that hold in them."""
+"""The folders that are being served, and the rules that apply in them."""
 
 import logging
 import os
@@ -22,21 +22,20 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Policy:
-    """What the user chose at the start. It holds whatever the roots are."""
+    """What the user allowed and denied at the start. It applies whatever the roots are."""
 
     deny: Sequence[str] = ()
     allow_secrets: bool = False
     allow_git_config: bool = False
     own_files: Sequence[str] = ()
-    """Such as a journal, an index or the audit log, which a root may happen to hold."""
+    """The server's own files, such as its journal, which are hidden if a root holds them."""
 
     def rules(self, roots: Sequence[str]) -> list[Rule]:
+        """Build the jail's rules for these roots."""
         rules = [_deny_rule(self.deny, roots)] if self.deny else []
         for path in self.own_files:
             own = folded(os.path.realpath(path))
-            if any(
-                lies_in(own, root, "/") or lies_in(root, own, "/") for root in map(folded, roots)
-            ):
+            if any(_overlap(own, folded(root)) for root in roots):
                 rules.append(keep_out(path, "is the server's own"))
         if not self.allow_secrets:
             rules.append(SECRETS)
@@ -45,38 +44,58 @@ class Policy:
         return rules
 
 
+def _overlap(first: str, second: str) -> bool:
+    """Return whether one of two paths is the other, or is inside it."""
+    return lies_in(first, second, "/") or lies_in(second, first, "/")
+
+
 def _deny_rule(globs: Sequence[str], roots: Sequence[str]) -> Rule:
-    """Where a glob can be read in two ways, both are denied."""
-    places = [_literally(folded(root)).rstrip("/") for root in roots]
-    whole = []
-    for typed in globs:
-        if typed.startswith("!") or not typed.strip("./ "):
-            raise InvalidInputError(f"--deny {typed!r} names nothing to deny.")
-        path = os.path.expanduser(typed)
-        real = os.path.realpath(path) if os.path.isabs(path) else path
-        readings = {folded(each).removeprefix("./").rstrip("/") for each in (path, real)}
-        for pattern in readings | set(map(_literally, readings)):
-            if os.path.isabs(path):
-                whole += [pattern, *(at + pattern for at in places)]
-            else:
-                whole += [f"{at}/**/{pattern}" for at in places]
-    denied = Globs.typed(pattern + below for pattern in whole for below in ("", "/**"))
-    return Rule(
-        Access.ALL,
-        lambda path: denied.select("", [path.removeprefix("/")]),
-        "is kept from this server by --deny",
-        may_match=lambda paths: denied.select("", [path.removeprefix("/") for path in paths]),
-    )
+    """Build the rule for `--deny`. It covers what the globs match, and everything below that."""
+    root_patterns = [_escape_glob(folded(root)).rstrip("/") for root in roots]
+    patterns = []
+    for glob in globs:
+        for pattern in _absolute_patterns(glob, root_patterns):
+            patterns += [pattern, f"{pattern}/**"]
+    denied = Globs.typed(patterns)
+
+    def select(paths: list[str]) -> set[str]:
+        return denied.select("", [path.removeprefix("/") for path in paths])
+
+    reason = "is kept from this server by --deny"
+    return Rule(Access.ALL, lambda path: select([path]), reason, may_match=select)
 
 
-def _literally(path: str) -> str:
+def _absolute_patterns(glob: str, root_patterns: list[str]) -> Iterator[str]:
+    """Yield an absolute pattern for each way to read a glob, since all of them are denied.
+
+    A glob may also be a plain name that holds brackets. An absolute one may go through a link, or
+    may be meant to start at a root.
+    """
+    if glob.startswith("!") or not glob.strip("./ "):
+        raise InvalidInputError(f"--deny {glob!r} names nothing to deny.")
+    path = os.path.expanduser(glob)
+    is_absolute = os.path.isabs(path)
+    spellings = (path, os.path.realpath(path)) if is_absolute else (path,)
+    readings = {folded(spelling).removeprefix("./").rstrip("/") for spelling in spellings}
+    for pattern in readings | {_escape_glob(reading) for reading in readings}:
+        if is_absolute:
+            yield pattern
+        for root in root_patterns:
+            yield root + pattern if is_absolute else f"{root}/**/{pattern}"
+
+
+def _escape_glob(path: str) -> str:
+    """Return a glob that matches exactly this path."""
     return re.sub(r"[][\\{}()*?]", r"\\\g<0>", path)
 
 
 def usable_roots(
     paths: Sequence[str], *, read_only: bool = False, required: bool = False
 ) -> list[Root]:
-    """A directory that is not there, as on an unplugged disk, is passed over unless `required`."""
+    """Return a root for each path that is a directory.
+
+    A missing one, as on an unplugged disk, is skipped with a warning unless it is `required`.
+    """
     roots = []
     for path in paths:
         if os.path.isdir(plain_path(path)):
@@ -89,27 +108,33 @@ def usable_roots(
 
 
 class Workspace:
-    """With no roots it refuses everything, until a client's roots are set."""
+    """A jail whose roots can be replaced, with the ignore rules for walking it.
+
+    With no roots it refuses everything, until the roots of a client are set.
+    """
 
     def __init__(self, roots: Sequence[Root], policy: Policy | None = None) -> None:
         self._policy = policy or Policy()
         self.set_roots(roots)
 
     def set_roots(self, roots: Sequence[Root]) -> None:
+        """Serve these roots from now on. Calls that are running keep the old ones."""
         jail = Jail(roots)
         paths = [root.path for root in jail.roots]
         jail.rules = tuple(self._policy.rules(paths))
         self._inherited = {path: Ignores.above(path) for path in paths}
         self._jail = jail
         self.is_local = _on_local_disks(paths)
-        """Whether looking at a file is sure to be quick, as over a network it is not."""
+        """Whether every root is known to be on a local disk, and not on a network."""
 
     @property
     def roots(self) -> Sequence[Root]:
+        """The folders that are being served."""
         return self._jail.roots
 
     @property
     def jail(self) -> Jail:
+        """The jail around the roots. Asking for it raises if there are none."""
         if not self.roots:
             raise DeniedError(
                 "no directory is allowed: none was given as an argument or as a client's root.",
@@ -118,6 +143,7 @@ class Workspace:
         return self._jail
 
     def is_folder(self, path: str) -> bool:
+        """Return whether a path is a folder."""
         with self.jail.locate(path, Access.SEE) as location:
             return location.is_folder
 
@@ -125,6 +151,7 @@ class Workspace:
     def walk(
         self, path: str, exclude: Sequence[str] = (), *, skip_ignored: bool = False
     ) -> Iterator[Walker]:
+        """Yield a walker for the folder at `path`, which leaves out what `exclude` matches."""
         with self.jail.locate(path, Access.SEE) as top:
             if top.status and not top.is_folder:
                 raise InvalidInputError(f"{top.path!r} is not a directory.", "Read it as a file.")
@@ -134,20 +161,27 @@ class Workspace:
 
 
 def _on_local_disks(roots: Sequence[str]) -> bool:
-    """Only Linux says, and so elsewhere the answer is no."""
+    """Return whether all the roots are on local disks.
+
+    Only Linux tells; elsewhere this is False.
+    """
     try:
         with open("/proc/self/mounts", "rb") as table:
             mounts = [os.fsdecode(row).split(" ") for row in table]
     except OSError:
         return False
-    others = [
-        place.replace(r"\040", " ") for _, place, kind, *_ in mounts if kind not in _LOCAL_DISKS
-    ]
-    return not any(lies_in(a, b) or lies_in(b, a) for a in roots for b in others)
+    for _, mount_point, file_system, *_ in mounts:
+        place = mount_point.replace(r"\040", " ")
+        if file_system not in _LOCAL_DISKS and any(_overlap(root, place) for root in roots):
+            return False
+    return True
 
 
 def globs_below(top: str, globs: Sequence[str]) -> Globs | None:
-    """Globs for the paths below `top`. One may also start with that folder's whole path."""
+    """Parse globs for the paths below `top`, or return None if there are none.
+
+    A glob may also start with the whole path of `top`.
+    """
     start = top.replace(os.sep, "/").rstrip("/")
-    relative = [each[len(start) :] if each.startswith(start + "/") else each for each in globs]
+    relative = [glob[len(start) :] if glob.startswith(start + "/") else glob for glob in globs]
     return Globs.typed(relative) if any(relative) else None

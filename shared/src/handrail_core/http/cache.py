@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from handrail_core.http.response import HttpResponse
 
 MAX_BYTES = 32 * 1024 * 1024
-_OVERHEAD = 4_096  # of an entry's headers and objects, so that empty replies are bounded too
+# Counted for an entry's headers and objects, so that the number of empty responses is limited too.
+_OVERHEAD_BYTES = 4_096
 
 
 @dataclass
 class Entry:
-    """A reply, and the times between which it may be used without asking again."""
+    """A response, and the times between which it may be used without asking again."""
 
-    reply: HttpResponse
+    response: HttpResponse
     made_at: float
     fresh_until: float
 
 
 class Cache:
-    """Keeps the replies that were used last, up to `MAX_BYTES`."""
+    """Keeps the responses that were used last, up to `MAX_BYTES`."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
@@ -28,41 +29,52 @@ class Cache:
         self._size = 0
 
     def get(self, key: Hashable) -> Entry | None:
+        """Return the entry for a key, fresh or not, and mark it as recently used."""
         if entry := self._entries.get(key):
             self._entries.move_to_end(key)
         return entry
 
-    def put(self, key: Hashable, reply: HttpResponse) -> None:
+    def put(self, key: Hashable, response: HttpResponse) -> None:
+        """Keep a response, unless it forbids that or is too large."""
         self.drop(key)
-        directives = cache_control(reply)
-        if "no-store" in directives or _size(reply) > MAX_BYTES // 4:
+        directives = cache_control(response)
+        if "no-store" in directives or _size(response) > MAX_BYTES // 4:
             return
-        # `Age` is the time that it already spent in caches on the way. `s-maxage` is for those.
-        made_at = self._clock() - _seconds(reply.headers.get("age"))
+        # `Age` is the time that it already spent in caches on the way. `s-maxage` is only for them.
+        made_at = self._clock() - _seconds(response.headers.get("age"))
         lifetime = 0 if "no-cache" in directives else _seconds(directives.get("max-age"))
-        self._entries[key] = Entry(reply, made_at, made_at + lifetime)
-        self._size += _size(reply)
+        self._entries[key] = Entry(response, made_at, made_at + lifetime)
+        self._size += _size(response)
         while self._size > MAX_BYTES:
-            self.drop(next(iter(self._entries)))
+            least_recent = next(iter(self._entries))
+            self.drop(least_recent)
 
     def drop(self, key: Hashable) -> None:
+        """Forget the entry for a key, if there is one."""
         if entry := self._entries.pop(key, None):
-            self._size -= _size(entry.reply)
+            self._size -= _size(entry.response)
 
     def expire_all(self) -> None:
-        """After a write anything may have changed. The ETags stay, to ask cheaply what did."""
+        """Mark every entry as stale, as after a write.
+
+        The ETags stay, so checking them is cheap.
+        """
         for entry in self._entries.values():
             entry.fresh_until = entry.made_at
 
 
-def cache_control(reply: HttpResponse) -> dict[str, str]:
-    directives = reply.headers.get_list("cache-control", split_commas=True)
-    return dict(directive.lower().partition("=")[::2] for directive in directives)
+def cache_control(response: HttpResponse) -> dict[str, str]:
+    """Return the directives of a response's Cache-Control header, by name."""
+    directives = {}
+    for directive in response.headers.get_list("cache-control", split_commas=True):
+        name, _, value = directive.lower().partition("=")
+        directives[name] = value
+    return directives
 
 
 def _seconds(value: str | None) -> int:
     return int(value) if value and value.isdecimal() else 0
 
 
-def _size(reply: HttpResponse) -> int:
-    return len(reply.body) + _OVERHEAD
+def _size(response: HttpResponse) -> int:
+    return len(response.body) + _OVERHEAD_BYTES

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mappin
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from http import HTTPStatus
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import quote, unquote
 
 import anyio
@@ -14,7 +14,7 @@ import httpx
 
 from handrail_core import errors
 from handrail_core.calls import current_call
-from handrail_core.http.cache import Cache, cache_control
+from handrail_core.http.cache import Cache, Entry, cache_control
 from handrail_core.http.connections import Connections
 from handrail_core.http.flights import Flights
 from handrail_core.http.response import HttpResponse
@@ -27,19 +27,46 @@ UNKNOWN_OUTCOME = "It is unknown whether this took effect. Check before sending 
 Headers = Mapping[str, str]
 Query = Mapping[str, str | int | float | bool | None]
 _OUTAGES = (errors.UnavailableError, errors.TimedOutError)
+_KEEP_THE_METHOD = (HTTPStatus.TEMPORARY_REDIRECT, HTTPStatus.PERMANENT_REDIRECT)
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 
 
 def path_segment(text: str | int) -> str:
-    """Users' text as one segment of a path, and nothing more."""
+    """Escape outside text so that it is exactly one segment of a URL's path.
+
+    `f"/users/{path_segment(name)}"` cannot be made to reach another resource, whatever `name` is.
+    """
     return quote(str(text), safe="", errors="replace")
 
 
-class HttpClient:
-    """A client that is pinned to `base_url`'s origin: credentials and requests go nowhere else.
+class _CacheKeys(NamedTuple):
+    """The two keys under which the response to a request may be cached."""
 
-    `service` names the API in errors. `credentials` gives the headers that sign each request.
-    `check_url` sees every URL at the origin before it is asked for, redirects too, and may raise.
+    public: Hashable
+    """For a response that says that anyone may see it."""
+    private: Hashable
+    """For any other, which only the same caller gets again."""
+
+    @classmethod
+    def of(cls, url: httpx.URL, headers: Headers) -> Self:
+        request = (url, *sorted(headers.items()))
+        return cls(public=request, private=(*request, current_call().caller))
+
+
+class HttpClient:
+    """A client for one web API. Credentials and requests never leave `base_url`'s origin.
+
+    Reads are cached as the API allows, merged with equal ones and retried. A write is sent once.
+    It connects at first use. Close it with `aclose`, usually in the server's `lifespan`.
+
+    Args:
+        service: What errors call the API.
+        base_url: Where the API is. Paths that start with a slash are added to it.
+        headers: Sent with every request.
+        credentials: Returns the headers that sign a request. It is asked for each one.
+        check_url: Sees each URL at the origin before it is requested, also after a redirect. It may
+            raise an error.
+        clock: Tells the time, for the cache.
     """
 
     def __init__(
@@ -47,7 +74,7 @@ class HttpClient:
         service: str,
         base_url: str,
         *,
-        headers: Headers,
+        headers: Headers | None = None,
         credentials: Callable[[], Awaitable[Headers]] | None = None,
         check_url: Callable[[httpx.URL], Awaitable[None]] | None = None,
         clock: Callable[[], float] = time.time,
@@ -66,6 +93,7 @@ class HttpClient:
         self._writes = 0
 
     async def aclose(self) -> None:
+        """Close the open connections."""
         await self._connections.aclose()
 
     async def get(
@@ -83,59 +111,55 @@ class HttpClient:
         `stale_if_error` seconds old is returned, marked with its age.
         """
         url = self._url(path, query)
-        shared = (url, *sorted((headers or {}).items()))
-        own = (*shared, current_call().caller)
-        cached = self._cache.get(own) or self._cache.get(shared)
+        keys = _CacheKeys.of(url, headers or {})
+        cached = self._cache.get(keys.private) or self._cache.get(keys.public)
         if cached and not revalidate and self._clock() < cached.fresh_until:
-            return cached.reply
+            return cached.response
 
-        previous = cached.reply if cached else None
-
-        def stand_in() -> HttpResponse | None:
-            if (
-                cached
-                and stale_if_error
-                and (age := self._clock() - cached.made_at) <= stale_if_error
-            ):
-                return replace(cached.reply, stale_for=age)
-            return None
-
+        previous = cached.response if cached else None
+        # The count of writes is in the key, so a read that began before a write cannot answer for
+        # one that began after it.
+        flight = (keys.private, self._writes)
         try:
-            # A read that began before a write must not answer for one that began after it.
-            reply = await self._flights.join(
-                (own, self._writes),
-                lambda: self._refresh(url, headers or {}, previous, shared, own),
+            response = await self._flights.join(
+                flight, lambda: self._refresh(url, headers or {}, previous, keys)
             )
         except _OUTAGES:
-            if old := stand_in():
-                return old
+            if stale := self._stale_copy(cached, stale_if_error):
+                return stale
             raise
-        return (reply.failed_upstream and stand_in()) or reply
+        if response.failed_upstream:
+            return self._stale_copy(cached, stale_if_error) or response
+        return response
+
+    def _stale_copy(self, cached: Entry | None, max_age: float) -> HttpResponse | None:
+        """Return a cached response marked with its age, unless it is older than `max_age`."""
+        if cached is None or not max_age:
+            return None
+        age = self._clock() - cached.made_at
+        return replace(cached.response, stale_for=age) if age <= max_age else None
 
     async def _refresh(
-        self,
-        url: httpx.URL,
-        headers: Headers,
-        old: HttpResponse | None,
-        shared: Hashable,
-        own: Hashable,
+        self, url: httpx.URL, headers: Headers, old: HttpResponse | None, keys: _CacheKeys
     ) -> HttpResponse:
+        """Fetch a URL and update the cache. With an `old` response, ask only if it has changed."""
         if old and "etag" in old.headers:
             headers = {**headers, "if-none-match": old.headers["etag"]}
-        writes = self._writes
-        reply = await self._read("GET", url, headers)
-        if old and reply.status == HTTPStatus.NOT_MODIFIED:
-            renewed = httpx.Headers({**old.headers, "age": "0", **reply.headers})
-            reply = replace(old, headers=renewed)
-        if not reply.failed_upstream:
-            self._cache.drop(shared)
-            self._cache.drop(own)
-        if reply.status == HTTPStatus.OK and writes == self._writes:
-            self._cache.put(shared if "public" in cache_control(reply) else own, reply)
-        return reply
+        writes_before = self._writes
+        response = await self._read("GET", url, headers)
+        if old and response.status == HTTPStatus.NOT_MODIFIED:
+            renewed = httpx.Headers({**old.headers, "age": "0", **response.headers})
+            response = replace(old, headers=renewed)
+        if not response.failed_upstream:
+            self._cache.drop(keys.public)
+            self._cache.drop(keys.private)
+        if response.status == HTTPStatus.OK and writes_before == self._writes:
+            is_public = "public" in cache_control(response)
+            self._cache.put(keys.public if is_public else keys.private, response)
+        return response
 
     async def post_read(self, path: str, body: Any) -> HttpResponse:
-        """A POST that changes nothing, such as a GraphQL query, and so can be retried."""
+        """Send a POST that changes nothing, such as a GraphQL query. It may be retried."""
         return await self._read("POST", self._url(path), {}, body)
 
     async def write(
@@ -145,9 +169,8 @@ class HttpClient:
         try:
             reply = await self._fetch(method, self._url(path), {}, body)
         except _OUTAGES as error:
-            if isinstance(error.__cause__, httpx.HTTPError) and not isinstance(
-                error.__cause__, _NEVER_SENT
-            ):
+            cause = error.__cause__
+            if isinstance(cause, httpx.HTTPError) and not isinstance(cause, _NEVER_SENT):
                 error.hint = unsure
             raise
         finally:
@@ -166,13 +189,15 @@ class HttpClient:
         headers: Headers | None = None,
         check: Callable[[HttpResponse], object] = HttpResponse.checked,
     ) -> AsyncIterator[AsyncIterator[bytes]]:
-        """Lend a body of any size, in chunks. It may come from a host that the API redirects to.
+        """Yield a body of any size, in chunks. It may come from a host that the API redirects to.
 
-        `check` raises the error that a failed reply stands for.
+        `check` raises the error that a failed response stands for.
         """
         url = self._url(path, query)
         for wait in (*RETRY_WAITS, None):
-            async with self._follow("GET", url, headers or {}, None, abroad="follow") as response:
+            async with self._follow(
+                "GET", url, headers or {}, None, other_hosts="follow"
+            ) as response:
                 if response.is_success:
                     yield response.aiter_bytes()
                     return
@@ -185,8 +210,8 @@ class HttpClient:
     async def locate(
         self, path: str, *, check: Callable[[HttpResponse], object] = HttpResponse.checked
     ) -> str:
-        """The URL that the API sends a download to, for one that is handed on and not read."""
-        async with self._follow("GET", self._url(path), {}, None, abroad="stop") as response:
+        """Return the URL that the API redirects a download to, without reading it."""
+        async with self._follow("GET", self._url(path), {}, None, other_hosts="stop") as response:
             if response.has_redirect_location:
                 return response.headers["location"]
             if not response.is_success:
@@ -196,6 +221,7 @@ class HttpClient:
     async def _read(
         self, method: str, url: httpx.URL, headers: Headers, body: Any = None
     ) -> HttpResponse:
+        """Send a request that changes nothing, and retry it if the service is down."""
         for wait in RETRY_WAITS:
             try:
                 reply = await self._fetch(method, url, headers, body)
@@ -210,10 +236,12 @@ class HttpClient:
     async def _fetch(
         self, method: str, url: httpx.URL, headers: Headers, body: Any
     ) -> HttpResponse:
+        """Send a request once, and read its whole response."""
         async with self._follow(method, url, headers, body) as response:
             return await self._collect(response)
 
     async def _collect(self, response: httpx.Response) -> HttpResponse:
+        """Read a response's body, up to `MAX_BODY` bytes."""
         body = bytearray()
         async for chunk in response.aiter_bytes():
             body += chunk
@@ -231,31 +259,36 @@ class HttpClient:
         headers: Headers,
         body: Any,
         *,
-        abroad: Literal["refuse", "follow", "stop"] = "refuse",
+        other_hosts: Literal["refuse", "follow", "stop"] = "refuse",
     ) -> AsyncIterator[httpx.Response]:
-        """Follow redirects ourselves: httpx would leave the origin, and turn a write into a GET."""
+        """Send a request, follow its redirects, and yield the last response.
+
+        httpx would follow them out of the origin, and would turn a write into a GET. `other_hosts`
+        says what to do about a redirect to another host, which never gets the credentials.
+        """
         for _ in range(MAX_REDIRECTS + 1):
             if self._connections.is_home(url):
                 sent = await self._sign(url, headers)
-            elif abroad == "follow":
+            elif other_hosts == "follow":
                 sent = httpx.Headers({"user-agent": self._headers.get("user-agent", "")})
             else:
                 raise errors.DeniedError(f"{url.host} is not {self._service}'s address.")
             try:
                 request = httpx.Request(method, url, headers=sent, json=body)
                 async with self._connections.exchange(request) as response:
-                    keeps_method = method == "GET" or response.status_code in (307, 308)
+                    keeps_method = method == "GET" or response.status_code in _KEEP_THE_METHOD
                     if response.has_redirect_location and keeps_method:
                         url = url.join(_parse(response.headers["location"]))
-                        if abroad != "stop" or self._connections.is_home(url):
+                        if other_hosts != "stop" or self._connections.is_home(url):
                             continue
                     yield response
                     return
             except httpx.HTTPError as error:
-                raise self._explain(error) from error
+                raise self._translate(error) from error
         raise errors.UnavailableError(f"{self._service} redirects without end.")
 
     async def _sign(self, url: httpx.URL, extra: Headers) -> httpx.Headers:
+        """Return the headers for a request to the API's own origin, with the credentials."""
         if self._check_url:
             await self._check_url(url)
         headers = httpx.Headers(self._headers)
@@ -264,7 +297,8 @@ class HttpClient:
             headers.update(await self._credentials())
         return headers
 
-    def _explain(self, error: httpx.HTTPError) -> errors.HandrailError:
+    def _translate(self, error: httpx.HTTPError) -> errors.HandrailError:
+        """Turn one of httpx's errors into ours."""
         if isinstance(error, httpx.TimeoutException):
             return errors.TimedOutError(f"{self._service} did not answer.", "Try again.")
         reason = str(error).rstrip(".") or type(error).__name__
@@ -274,6 +308,7 @@ class HttpClient:
         )
 
     def _url(self, path: str, query: Query | None = None) -> httpx.URL:
+        """Build the URL for a path and a query. Query values that are None are left out."""
         # httpx resolves dot segments, so that a name such as `..` would reach another resource.
         if {".", ".."} & set(unquote(path.partition("?")[0]).split("/")):
             raise errors.InvalidInputError("a name or path may not have `.` or `..` as a part.")
@@ -283,14 +318,17 @@ class HttpClient:
 
 
 def _is_worth_retrying(reply: HttpResponse) -> bool:
+    """Return whether the service failed without saying how long to wait."""
     return reply.failed_upstream and "retry-after" not in reply.headers
 
 
 async def _pause(wait: float) -> None:
+    """Sleep for about `wait` seconds. The time varies, so that clients do not retry together."""
     await anyio.sleep(wait * random.uniform(0.5, 1))  # noqa: S311  (only spreads retries)
 
 
 def _parse(url: str) -> httpx.URL:
+    """Parse a URL, or raise `InvalidInputError`."""
     try:
         return httpx.URL(url)
     except httpx.InvalidURL as error:

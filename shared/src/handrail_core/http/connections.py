@@ -1,16 +1,14 @@
-"""Single exchanges: with the API's own origin, or with a host that it sends a download to."""
+"""Sends single requests, to the API's own origin or to a host that it redirects a download to."""
 
-import ssl
 import urllib.request
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cached_property
 
 import anyio
 import httpx
-import truststore
 
 from handrail_core.errors import DeniedError
+from handrail_core.http.trust import system_trust
 from handrail_core.sandbox.network import NetworkPolicy, Zone, look_up, zone_of, zone_of_host
 
 _TIMEOUT = httpx.Timeout(20, connect=5, pool=None)
@@ -22,31 +20,36 @@ class Connections:
     def __init__(self, origin: httpx.URL) -> None:
         self._origin = origin
         self._is_local = zone_of_host(origin.host) is Zone.LOOPBACK
+        self._pool: httpx.AsyncClient | None = None
 
-    @cached_property
-    def _pool(self) -> httpx.AsyncClient:
-        return self._new_pool()
+    def _shared_pool(self) -> httpx.AsyncClient:
+        """Return the pool for the API's own origin, opening it at first use."""
+        if self._pool is None:
+            self._pool = self._new_pool()
+        return self._pool
 
     def _new_pool(self) -> httpx.AsyncClient:
-        trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        return httpx.AsyncClient(verify=trust, trust_env=not self._is_local)
+        return httpx.AsyncClient(verify=system_trust(), trust_env=not self._is_local)
 
     async def aclose(self) -> None:
-        if pool := self.__dict__.pop("_pool", None):
+        """Close the open connections."""
+        pool, self._pool = self._pool, None
+        if pool:
             await pool.aclose()
 
     def is_home(self, url: httpx.URL) -> bool:
+        """Return whether a URL is at the API's own origin."""
         return (url.scheme, url.netloc) == (self._origin.scheme, self._origin.netloc)
 
     @asynccontextmanager
     async def exchange(self, request: httpx.Request) -> AsyncIterator[httpx.Response]:
-        """Send one request, and lend its response with the body unread."""
+        """Send one request, and yield its response with the body still unread."""
         request.extensions["timeout"] = _TIMEOUT.as_dict()
         at_home = self.is_home(request.url)
         if not at_home:
             await self._pin_to_a_permitted_address(request)
-        # Elsewhere the pool is its own: keyed by address, a shared one would mix hosts up.
-        pool = self._pool if at_home else self._new_pool()
+        # Another host gets its own pool. It is reached by address, and hosts may share one.
+        pool = self._shared_pool() if at_home else self._new_pool()
         response = None
         try:
             response = await pool.send(request, stream=True)
@@ -59,7 +62,10 @@ class Connections:
                     await pool.aclose()
 
     async def _pin_to_a_permitted_address(self, request: httpx.Request) -> None:
-        """Another host must be public, or no nearer to us than the API itself is."""
+        """Check another host, and point the request at the address that was checked.
+
+        The host must be public, or in the same network zone as the API itself.
+        """
         url = request.url
         if url.scheme not in ("https", self._origin.scheme):
             raise DeniedError(f"a redirect to {url.scheme}://{url.host} would drop encryption.")
@@ -74,6 +80,7 @@ class Connections:
         request.extensions["sni_hostname"] = url.host
 
     def _is_proxied(self, url: httpx.URL) -> bool:
+        """Return whether the proxy settings send this URL through a proxy."""
         proxies = {} if self._is_local else urllib.request.getproxies()
         named = url.scheme in proxies or "all" in proxies
         return named and not urllib.request.proxy_bypass(url.host)

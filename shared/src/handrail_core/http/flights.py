@@ -1,4 +1,4 @@
-"""Equal requests in flight, merged into one."""
+"""Merges equal requests that are running at the same time into one."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
@@ -10,6 +10,8 @@ Result = TypeVar("Result")
 
 @dataclass
 class _Flight(Generic[Result]):
+    """A running task, and how many callers are waiting for it."""
+
     task: asyncio.Task[Result]
     waiting: int = 0
 
@@ -21,9 +23,11 @@ class Flights(Generic[Result]):
         self._open: dict[Hashable, _Flight[Result]] = {}
 
     async def join(self, key: Hashable, start: Callable[[], Coroutine[Any, Any, Result]]) -> Result:
+        """Wait for the work that is running under `key`. If there is none, `start` it."""
         flight = self._open.get(key)
         if flight is None or flight.task.done():
-            flight = self._open[key] = _Flight(asyncio.create_task(start()))
+            flight = _Flight(asyncio.create_task(start()))
+            self._open[key] = flight
         flight.waiting += 1
         try:
             return await asyncio.shield(flight.task)

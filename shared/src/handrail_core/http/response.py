@@ -1,4 +1,4 @@
-"""A web API's answer, and its status as an error of our vocabulary."""
+"""A web API's response, and the error that its status stands for."""
 
 import json
 from contextlib import suppress
@@ -10,9 +10,9 @@ from typing import Any, Self
 import httpx
 
 from handrail_core import errors
-from handrail_core.output import inert
+from handrail_core.output import inert, one_line, shorten
 
-_LONGEST_DETAIL = 300
+_MAX_DETAIL_CHARS = 300
 _STATUSES: dict[int, tuple[type[errors.HandrailError], str]] = {
     HTTPStatus.UNAUTHORIZED: (errors.DeniedError, "Check the server's credentials."),
     HTTPStatus.FORBIDDEN: (errors.DeniedError, "Check what the server is permitted to do."),
@@ -40,17 +40,21 @@ class HttpResponse:
 
     @property
     def ok(self) -> bool:
+        """Whether the status is a success."""
         return httpx.codes.is_success(self.status)
 
     @property
     def failed_upstream(self) -> bool:
+        """Whether the status says that the service itself failed (5xx)."""
         return httpx.codes.is_server_error(self.status)
 
     @property
     def text(self) -> str:
+        """The body as text."""
         return self.body.decode(errors="replace")
 
     def json(self) -> Any:
+        """Parse the body as JSON, or raise `UnavailableError`."""
         try:
             return json.loads(self.body)
         except (ValueError, RecursionError):
@@ -59,15 +63,21 @@ class HttpResponse:
 
     @property
     def detail(self) -> str:
-        """What the service itself says is wrong. An HTML error page says nothing worth reading."""
+        """What the service says is wrong, if it says so in JSON.
+
+        Otherwise the status's own phrase.
+        """
         with suppress(errors.UnavailableError):
             match self.json():
-                case {"detail": str(said)} | {"message": str(said)} | {"title": str(said)}:
-                    return inert(" ".join(said.split())[:_LONGEST_DETAIL])
+                case {"detail": str(message)} | {"message": str(message)} | {"title": str(message)}:
+                    return inert(shorten(one_line(message), _MAX_DETAIL_CHARS))
         return httpx.codes.get_reason_phrase(self.status)
 
     def checked(self) -> Self:
-        """This reply if it is a success; otherwise raise what its status means."""
+        """Return this response if it is a success.
+
+        Otherwise raise the error that its status means.
+        """
         if self.ok:
             return self
         kind, hint = _STATUSES.get(self.status, (errors.InvalidInputError, "Check the arguments."))
@@ -78,6 +88,7 @@ class HttpResponse:
         raise kind(f"{self.service} answered {self.status}: {self.detail.rstrip('.')}.", hint)
 
     def _retry_after(self) -> str | None:
+        """Say when the service wants the next try, such as "in 30 s", if it says so."""
         value = self.headers.get("retry-after", "")
         if value.isdecimal():
             return f"in {value} s"

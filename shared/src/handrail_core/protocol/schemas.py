@@ -1,45 +1,85 @@
-"""Input schemas in the plain form that every host accepts."""
+"""Input schemas in the flat form that every host accepts."""
 
 from typing import Any
 
 Schema = dict[str, Any]
 
-# Defaults that a reader assumes anyway, and that would only cost tokens.
-_IMPLIED_DEFAULTS = ("None", "False", "''", "[]", "{}")
+_UNNEEDED_KEYS = ("$defs", "$schema", "title", "discriminator")
 
 
-def flatten(schema: Schema) -> Schema:
-    """Rewrite pydantic's schema with no `$ref`, `anyOf`, `$schema` or titles.
+def flatten(schema: Schema, name: str = "") -> Schema:
+    """Rewrite pydantic's schema so that it has no `$ref`, `anyOf`, `$schema` or titles.
 
-    An optional value is shown as its type, and any other union as its first member. The
-    function's own annotation still decides what is accepted.
+    An optional value is shown as its own type. `name` is the tool's, for errors.
+
+    Raises:
+        TypeError: A model contains itself, or a union has members that one type cannot describe.
     """
-    return _rewrite(schema, schema.get("$defs", {}))
+    return _flatten(schema, schema.get("$defs", {}), name)
 
 
-def _rewrite(node: Schema, definitions: dict[str, Schema]) -> Schema:
+def _flatten(node: Schema, definitions: dict[str, Schema], where: str) -> Schema:
+    """Flatten one node of a schema, and all that is below it."""
     node = dict(node)
     if reference := node.pop("$ref", None):
         name = reference.rpartition("/")[2]
-        others = dict(definitions)
-        if name not in others:
+        # A definition is removed while it is being expanded, so a second use of it is a circle.
+        remaining = dict(definitions)
+        if name not in remaining:
             raise TypeError(f"{name} contains itself, which no flat schema can describe.")
-        return _rewrite(others.pop(name) | node, others)
-    if members := node.pop("anyOf", None) or node.pop("oneOf", None):
-        first = next(member for member in members if member.get("type") != "null")
-        return _rewrite(first | node, definitions)
+        definition = remaining.pop(name)
+        return _flatten(definition | node, remaining, where)
 
-    for key in ("$defs", "$schema", "title", "discriminator"):
-        node.pop(key, None)
-    if repr(node.get("default")) in _IMPLIED_DEFAULTS:
-        node.pop("default", None)
+    members = node.pop("anyOf", None) or node.pop("oneOf", None)
+    if members:
+        flat_members = [_flatten(member, definitions, where) for member in members]
+        return _without_noise(_merge_union(flat_members, where) | node)
+
     if "const" in node:
         node["enum"] = [node.pop("const")]
     if node.get("type") == "array":
-        node["items"] = _rewrite(node.get("items") or node.pop("prefixItems", [{}])[0], definitions)
+        node["items"] = _flatten(_item_schema(node), definitions, where)
     if isinstance(node.get("additionalProperties"), dict):
-        node["additionalProperties"] = _rewrite(node["additionalProperties"], definitions)
+        node["additionalProperties"] = _flatten(node["additionalProperties"], definitions, where)
     if "properties" in node:
-        fields = node["properties"].items()
-        node["properties"] = {name: _rewrite(field, definitions) for name, field in fields}
+        node["properties"] = {
+            name: _flatten(field, definitions, f"{where}.{name}")
+            for name, field in node["properties"].items()
+        }
+    return _without_noise(node)
+
+
+def _item_schema(array: Schema) -> Schema:
+    """Return the schema of an array's items. A tuple's items are treated as a union."""
+    if tuple_items := array.pop("prefixItems", None):
+        return {"anyOf": tuple_items}
+    items: Schema = array.get("items", {})
+    return items
+
+
+def _without_noise(node: Schema) -> Schema:
+    """Drop what would only cost tokens: titles, and defaults that a reader assumes anyway."""
+    node = {key: value for key, value in node.items() if key not in _UNNEEDED_KEYS}
+    default = node.get("default")
+    if default is None or default is False or default in ("", [], {}):
+        node.pop("default", None)
     return node
+
+
+def _merge_union(members: list[Schema], where: str) -> Schema:
+    """Return the one schema that describes every member of a union, other than null."""
+    members = [member for member in members if member.get("type") != "null"]
+    first = members[0]
+    types = {member.get("type") for member in members}
+    if all(member == first for member in members):
+        return first
+    if len(types) == 1 and all("enum" in member for member in members):
+        return first | {"enum": [value for member in members for value in member["enum"]]}
+    if types == {"integer", "number"}:
+        return {"type": "number"}
+    if types == {"string"} and {"type": "string"} in members:
+        return {"type": "string"}
+    raise TypeError(
+        f"{where} is a union that a flat schema cannot describe, so a model would be told of only"
+        " part of it. Use one type, or say what to show with pydantic's WithJsonSchema."
+    )

@@ -12,11 +12,11 @@ from typing import BinaryIO
 
 from handrail_core.sandbox.folder import HERE, Folder
 
-_OWN_FILES = "/proc/self/fd"
+_OPEN_FILES = "/proc/self/fd"
 
 
 def temporary_name() -> str:
-    """Of a fixed length, so that it fits wherever the longest name does."""
+    """Return a random name for a temporary file. It is short, however long the real name is."""
     return f".handrail-{uuid.uuid4().hex[:16]}.tmp"
 
 
@@ -24,7 +24,10 @@ def temporary_name() -> str:
 def replacing(
     folder: Folder, name: str, mode: int = 0o666, last_look: Callable[[], None] | None = None
 ) -> Iterator[BinaryIO]:
-    """A new file, which takes the place of `name` unless the block or `last_look` raises."""
+    """Yield a new file to write, which replaces `name` when the block ends.
+
+    `last_look` is called just before the replacement. If it or the block raises, nothing changes.
+    """
     temporary = temporary_name()
     unnamed = _open_unnamed(folder, mode)
     try:
@@ -34,7 +37,7 @@ def replacing(
             file.flush()
             os.fsync(file.fileno())
             if unnamed:
-                os.link(f"{_OWN_FILES}/{file.fileno()}", temporary, dst_dir_fd=folder.fd)
+                os.link(f"{_OPEN_FILES}/{file.fileno()}", temporary, dst_dir_fd=folder.fd)
         if last_look:
             last_look()
         folder.rename(temporary, folder, name)
@@ -45,26 +48,34 @@ def replacing(
 
 
 def _open_unnamed(folder: Folder, mode: int) -> BinaryIO | None:
-    """Most of Linux's file systems can write a file with no name, so a kill leaves no litter."""
-    if sys.platform == "linux" and folder.fd is not None and os.path.isdir(_OWN_FILES):
+    """Open a file that has no name yet, so that a kill leaves nothing behind.
+
+    Only Linux can do this, and not on every file system. Elsewhere this returns None.
+    """
+    if sys.platform == "linux" and folder.fd is not None and os.path.isdir(_OPEN_FILES):
         with suppress(OSError):
             return folder.open_file(HERE, os.O_RDWR | os.O_TMPFILE, mode)
     return None
 
 
 def copy_metadata(source: int, target: int) -> bool:
-    """Give one open file another's owner, attributes, ACL and mode. False if any was refused."""
+    """Copy one open file's owner, attributes, ACL and mode to another.
+
+    Returns False if the system refused any of them.
+    """
     if sys.platform == "win32":
         return True
-    old, whole = os.fstat(source), True
-    for step in (_copy_owner, _copy_attributes, _copy_mode):  # a new owner would clear set-uid
+    old = os.fstat(source)
+    copied_all = True
+    # The mode comes last, because changing the owner clears the set-uid bit.
+    for step in (_copy_owner, _copy_attributes, _copy_mode):
         try:
             step(source, target, old)
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
-            whole = False
-    return whole
+            copied_all = False
+    return copied_all
 
 
 def _copy_owner(_: int, target: int, old: os.stat_result) -> None:
@@ -76,12 +87,13 @@ def _copy_owner(_: int, target: int, old: os.stat_result) -> None:
 def _copy_mode(_: int, target: int, old: os.stat_result) -> None:
     new, mode = os.fstat(target), stat.S_IMODE(old.st_mode)
     if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
-        mode &= ~(stat.S_ISUID | stat.S_ISGID)  # it would run as someone else than before
+        mode &= ~(stat.S_ISUID | stat.S_ISGID)  # or it would run as a different user
     if stat.S_IMODE(new.st_mode) != mode:
         os.fchmod(target, mode)
 
 
 def _copy_attributes(source: int, target: int, _: os.stat_result) -> None:
+    """Copy the extended attributes, which include the ACL."""
     if sys.platform == "darwin":
         acl_and_attributes = 0b101
         if ctypes.CDLL(None, use_errno=True).fcopyfile(source, target, None, acl_and_attributes):
@@ -95,6 +107,7 @@ def _copy_attributes(source: int, target: int, _: os.stat_result) -> None:
 
 
 def _attributes(fd: int) -> dict[str, bytes]:
+    """Return an open file's extended attributes, or none if its file system has no such thing."""
     try:
         return {name: os.getxattr(fd, name) for name in os.listxattr(fd)}
     except OSError as error:

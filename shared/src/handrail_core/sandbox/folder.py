@@ -1,4 +1,4 @@
-"""An open folder, in which things are reached by one name at a time and no link is followed."""
+"""An open folder. Its entries are reached one name at a time, and links are never followed."""
 
 import errno
 import os
@@ -8,25 +8,27 @@ from contextlib import AbstractContextManager, suppress
 from typing import BinaryIO, Self
 
 BY_DESCRIPTOR = os.open in os.supports_dir_fd
-"""False on Windows. There a folder is its path, and each opening is checked: a best effort."""
+"""False on Windows, where a folder is known only by its path and each opening is checked after."""
 
 HERE = "."
+_JUNCTION_TAG = 0xA0000003
 
 
 def _flags(*names: str) -> int:
+    """Combine the open flags with these names, leaving out those that this system lacks."""
     return sum(getattr(os, name, 0) for name in names)
 
 
 # Non-blocking, or opening a FIFO would wait for its other end.
-_FILE = _flags("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY", "O_BINARY")
-_LISTING = _flags("O_NOFOLLOW", "O_DIRECTORY")
-_PASSING = _LISTING | _flags("O_PATH")  # passing through takes no right to list
+_FILE_FLAGS = _flags("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY", "O_BINARY")
+_LISTING_FLAGS = _flags("O_NOFOLLOW", "O_DIRECTORY")
+_PASSING_FLAGS = _LISTING_FLAGS | _flags("O_PATH")  # passing through needs no right to list
 
 
 class Folder(AbstractContextManager["Folder"]):
-    """Whatever is renamed or swapped for a link meanwhile, this stays the same folder.
+    """A folder that stays the same one, even if its path is renamed or replaced by a link.
 
-    Each `name` is one component. Giving it a slash or `..` would undo the jail.
+    Each `name` must be one component. A slash or `..` in it would escape the jail.
     """
 
     def __init__(self, fd: int | None, path: str) -> None:
@@ -35,14 +37,16 @@ class Folder(AbstractContextManager["Folder"]):
 
     @classmethod
     def at(cls, path: str) -> Self:
-        """Open a folder that the server's own user named."""
+        """Open a folder by its path. Use this only for paths from the server's own user."""
         real = os.path.realpath(path, strict=True)
         if not os.path.isdir(real):
             raise os_error(errno.ENOTDIR, path)
-        return cls(os.open(real, _PASSING) if BY_DESCRIPTOR else None, real)
+        return cls(os.open(real, _PASSING_FLAGS) if BY_DESCRIPTOR else None, real)
 
     def close(self) -> None:
-        fd, self.fd = self.fd, -1  # a later use fails, and cannot reach another file
+        """Close the folder."""
+        fd = self.fd
+        self.fd = -1  # so that a later use fails, and cannot reach another file
         if fd is not None and fd >= 0:
             os.close(fd)
 
@@ -50,6 +54,7 @@ class Folder(AbstractContextManager["Folder"]):
         self.close()
 
     def is_still_at_its_path(self) -> bool:
+        """Return whether the path still leads to this folder."""
         try:
             there = os.stat(self.path)
         except OSError:
@@ -57,25 +62,32 @@ class Folder(AbstractContextManager["Folder"]):
         return self.fd is None or os.path.samestat(there, os.fstat(self.fd))
 
     def path_of(self, name: str) -> str:
-        return self.path if name == HERE else self.path.rstrip(os.sep) + os.sep + name
+        """Return the absolute path of an entry."""
+        if name == HERE:
+            return self.path
+        return self.path.rstrip(os.sep) + os.sep + name
 
-    def _at(self, name: str) -> str:
+    def _name_for_system(self, name: str) -> str:
+        """Return what to pass to the system for an entry, with this folder's descriptor."""
         return self.path_of(name) if self.fd is None else name
 
     def enter(self, name: str, *, listing: bool = False) -> "Folder":
-        """Open a folder in this one. Only one opened for `listing` can `scan`."""
+        """Open a subfolder. Only a folder that is opened for `listing` can `scan`."""
         path = self.path_of(name)
         if self.fd is not None:
-            return Folder(os.open(name, _LISTING if listing else _PASSING, dir_fd=self.fd), path)
-        if not (is_folder(os.lstat(path)) and _is_final(path)):
+            return Folder(
+                os.open(name, _LISTING_FLAGS if listing else _PASSING_FLAGS, dir_fd=self.fd), path
+            )
+        if not (is_folder(os.lstat(path)) and _is_real_path(path)):
             raise os_error(errno.ENOTDIR, name)
         return Folder(None, path)
 
     def scan(self) -> AbstractContextManager[Iterator[os.DirEntry[str]]]:
+        """Iterate over the entries, as `os.scandir` does."""
         return os.scandir(self.path if self.fd is None else self.fd)
 
     def names_by_kind(self) -> tuple[list[str], list[str], list[str], list[str]]:
-        """The folders, the files, the links and all else that is here, each sorted."""
+        """Return the names of the folders, files, links and everything else, each sorted."""
         kinds: tuple[list[str], list[str], list[str], list[str]] = [], [], [], []
         folders, files, links, special = kinds
         with self.scan() as entries:
@@ -91,18 +103,19 @@ class Folder(AbstractContextManager["Folder"]):
         return kinds
 
     def open(self, name: str, flags: int = os.O_RDONLY, mode: int = 0o666) -> int:
+        """Open an entry that is not a link, and return its descriptor."""
         if self.fd is not None:
-            return os.open(name, flags | _FILE, mode, dir_fd=self.fd)
+            return os.open(name, flags | _FILE_FLAGS, mode, dir_fd=self.fd)
         path = self.path_of(name)
-        fd = os.open(path, flags | _FILE, mode)
+        fd = os.open(path, flags | _FILE_FLAGS, mode)
         with suppress(OSError):
-            if _is_final(path) and os.path.samestat(os.fstat(fd), os.lstat(path)):
+            if _is_real_path(path) and os.path.samestat(os.fstat(fd), os.lstat(path)):
                 return fd
         os.close(fd)
         raise os_error(errno.ELOOP, name)
 
     def open_file(self, name: str, flags: int = os.O_RDONLY, mode: int = 0o666) -> BinaryIO:
-        """Open a regular file, and nothing else."""
+        """Open a regular file. Anything else, such as a pipe, is refused."""
         fd = self.open(name, flags, mode)
         if not stat.S_ISREG(os.fstat(fd).st_mode):
             os.close(fd)
@@ -110,56 +123,67 @@ class Folder(AbstractContextManager["Folder"]):
         return open(fd, "r+b" if flags & os.O_RDWR else "rb")
 
     def status(self, name: str) -> os.stat_result | None:
-        """Of the entry itself, never of a link's target. None where there is no such entry."""
+        """Return the status of an entry itself, not of a link's target. None if there is none."""
         try:
-            return os.stat(self._at(name), dir_fd=self.fd, follow_symlinks=False)
+            return os.stat(self._name_for_system(name), dir_fd=self.fd, follow_symlinks=False)
         except FileNotFoundError:
             return None
 
     def sizes(self, names: Iterable[str]) -> list[int]:
-        """Of many entries, at less cost than the `status` of each. 0 for one that is gone."""
-        sizes, fd, lstat = [], self.fd, os.lstat
-        for name in names if fd is not None else map(self.path_of, names):
+        """Return the size of each entry, or 0 for one that is gone."""
+        sizes = []
+        for name in names:
             try:
-                sizes.append(lstat(name, dir_fd=fd).st_size)
+                sizes.append(os.lstat(self._name_for_system(name), dir_fd=self.fd).st_size)
             except FileNotFoundError:
                 sizes.append(0)
         return sizes
 
     def read_link(self, name: str) -> str:
-        return os.readlink(self._at(name), dir_fd=self.fd)
+        """Return a link's target."""
+        return os.readlink(self._name_for_system(name), dir_fd=self.fd)
 
     def make_link(self, name: str, target: str) -> None:
-        os.symlink(target, self._at(name), dir_fd=self.fd)
+        """Create a symbolic link."""
+        os.symlink(target, self._name_for_system(name), dir_fd=self.fd)
 
     def make_folder(self, name: str, mode: int = 0o777) -> None:
-        os.mkdir(self._at(name), mode, dir_fd=self.fd)
+        """Create a subfolder."""
+        os.mkdir(self._name_for_system(name), mode, dir_fd=self.fd)
 
     def remove(self, name: str) -> None:
-        os.unlink(self._at(name), dir_fd=self.fd)
+        """Remove a file or a link."""
+        os.unlink(self._name_for_system(name), dir_fd=self.fd)
 
     def remove_folder(self, name: str) -> None:
-        os.rmdir(self._at(name), dir_fd=self.fd)
+        """Remove an empty subfolder."""
+        os.rmdir(self._name_for_system(name), dir_fd=self.fd)
 
     def rename(self, name: str, to: "Folder", new_name: str) -> None:
-        """Rename, replacing any file that has the new name."""
-        os.replace(self._at(name), Folder._at(to, new_name), src_dir_fd=self.fd, dst_dir_fd=to.fd)
+        """Move an entry to `new_name` in the folder `to`, replacing any file of that name."""
+        os.replace(
+            self._name_for_system(name),
+            Folder._name_for_system(to, new_name),
+            src_dir_fd=self.fd,
+            dst_dir_fd=to.fd,
+        )
 
 
 def is_link(status: os.stat_result) -> bool:
-    """A symbolic link, or one of Windows' junctions."""
-    junction = 0xA0000003
-    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == junction
+    """Return whether a status is that of a symbolic link or a Windows junction."""
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
 
 
 def is_folder(status: os.stat_result) -> bool:
+    """Return whether a status is that of a real folder, not of a link to one."""
     return stat.S_ISDIR(status.st_mode) and not is_link(status)
 
 
 def os_error(number: int, name: str) -> OSError:
+    """Build the `OSError` that the system would raise for an error number."""
     return OSError(number, os.strerror(number), name)
 
 
-def _is_final(path: str) -> bool:
-    """Whether the system opens `path` under that very name: by no link, and no 8.3 alias."""
+def _is_real_path(path: str) -> bool:
+    """Return whether `path` is the real name of its file, with no link and no 8.3 alias in it."""
     return os.path.normcase(os.path.realpath(path)) == os.path.normcase(path)

@@ -1,7 +1,7 @@
 """The path jail: files are reached only from the roots, by descriptor, a component at a time.
 
-Checking a path and then opening it loses to whoever swaps a folder for a link in between. So the
-kernel is never given a path: the roots are held open, and `..` and links are resolved here.
+If a path is checked and then opened, someone can swap a folder for a link in between. So the kernel
+is never given a whole path: the roots are held open, and `..` and links are resolved here.
 
     jail = Jail([Root("~/Downloads")])
     with jail.open("report.pdf") as file: ...
@@ -11,34 +11,54 @@ Every method blocks on the disk, and raises the errors of `handrail_core.errors`
 """
 
 import errno
-import itertools
 import os
+import stat
 import weakref
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from handrail_core.errors import ConflictError, DeniedError, UnavailableError
+from handrail_core.errors import (
+    ConflictError,
+    DeniedError,
+    InvalidInputError,
+    NotFoundError,
+    UnavailableError,
+    from_os_error,
+)
 from handrail_core.sandbox import names
 from handrail_core.sandbox.atomic import copy_metadata, replacing
-from handrail_core.sandbox.folder import HERE, Folder, os_error
-from handrail_core.sandbox.location import Location
+from handrail_core.sandbox.folder import HERE, Folder, is_folder, is_link, os_error
 from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS, Access, Rule, folded, lies_in
 
-MOST_LINKS = 40
+MAX_LINKS = 40
+_CHECKED_BYTES = 4096
 
 
 @dataclass(frozen=True)
 class Root:
-    """A folder that may be used, with all that is in it."""
+    """A folder that a `Jail` may use, with all that is in it.
+
+    `path` may start with `~`. With `read_only`, nothing in the folder can be changed.
+    """
 
     path: str
     read_only: bool = False
 
 
 class Jail:
-    """Relative paths start at the first root. Of nested roots, the innermost decides on writing."""
+    """Opens and creates files only inside some folders, whatever path a model sends.
+
+    A relative path starts at the first root. Where roots are nested, the innermost one decides
+    whether writing is allowed.
+
+    Args:
+        roots: The folders that may be used.
+        rules: What is off limits even there. By default, files that look like secrets cannot be
+            read, and git's hooks and configuration cannot be written.
+    """
 
     def __init__(
         self, roots: Sequence[Root], rules: Sequence[Rule] = (SECRETS, GIT_CONFIG)
@@ -46,12 +66,14 @@ class Jail:
         held = ExitStack()
         # A call still running keeps the jail, and so its descriptors, alive.
         self.close = weakref.finalize(self, held.close)
-        self._doors: dict[str, Folder] = {}
+        self._root_folders: dict[str, Folder] = {}
         real: dict[str, Root] = {}
         for root in roots:
             given = os.path.abspath(names.plain_path(root.path))
             folder = held.enter_context(Folder.at(given))
-            self._doors |= dict.fromkeys(map(os.path.normcase, (given, folder.path)), folder)
+            # A root can be entered by the path that was given, or by its real path.
+            self._root_folders[os.path.normcase(given)] = folder
+            self._root_folders[os.path.normcase(folder.path)] = folder
             if root.read_only or folder.path not in real:
                 real[folder.path] = Root(folder.path, root.read_only)
         self.roots = tuple(real.values())
@@ -64,7 +86,10 @@ class Jail:
 
     @contextmanager
     def create(self, path: str, *, overwrite: bool = False) -> Iterator[BinaryIO]:
-        """A file to write, with its parents. It appears whole when the block ends, or never."""
+        """Yield a new file to write, creating its parent folders.
+
+        The file appears whole when the block ends, or not at all.
+        """
         with self.locate(path, Access.WRITE) as location:
             if location.status and not overwrite:
                 raise ConflictError(f"{location.path!r} already exists.", "Choose another name.")
@@ -75,8 +100,11 @@ class Jail:
                         copy_metadata(old.fileno(), file.fileno())
                 yield file
 
-    def locate(self, path: str, access: Access = Access.READ, *, follow: bool = True) -> Location:
-        """Find where `path` is, or would be. Unless told to `follow`, a last link is itself."""
+    def locate(self, path: str, access: Access = Access.READ, *, follow: bool = True) -> "Location":
+        """Find where `path` is or would be, and check `access`. Use the result in a `with`.
+
+        With `follow=False`, a link at the end of the path is located itself.
+        """
         location = Location(self, path)
         try:
             self._resolve(location, access, follow=follow)
@@ -86,79 +114,102 @@ class Jail:
             raise
         return location
 
-    def _resolve(self, at: Location, access: Access, *, follow: bool) -> None:
+    def _resolve(self, location: "Location", access: Access, *, follow: bool) -> None:
+        """Move `location` along its path, one name at a time, following links inside the roots."""
         first_root = self.roots[0].path if self.roots else ""
-        start, ahead = names.split(os.path.join(first_root, names.plain_path(at.path)))
-        ahead.reverse()
-        self._enter_root(at, start or os.sep, ahead)
-        links = 0
+        start, parts = names.split(os.path.join(first_root, names.plain_path(location.path)))
+        ahead = deque(parts)
+        self._enter_root(location, start or os.sep, ahead)
+        links_followed = 0
         while ahead:
-            if (name := ahead.pop()) == os.pardir:
-                if not at.step_back():
-                    self._enter_root(at, os.path.dirname(at.folder.path), ahead)
+            name = ahead.popleft()
+            if name == os.pardir:
+                if not location.step_back():
+                    self._enter_root(location, os.path.dirname(location.folder.path), ahead)
                 continue
             try:
-                target = at.step(name, last=not ahead, follow=follow)
+                target = location.step(name, last=not ahead, follow=follow)
             except OSError:
-                self.check(at.folder.path_of(name), Access.SEE)  # or the error would tell of it
+                # The error must not reveal an entry that is hidden.
+                self.check(location.folder.path_of(name), Access.SEE)
                 raise
-            if target is not None:
-                # A link named like a secret is one, wherever it leads.
-                self.check(os.path.join(at.folder.path_of(name), *reversed(ahead)), access)
-                if (links := links + 1) > MOST_LINKS:
-                    raise os_error(errno.ELOOP, name)
-                start, more = names.split(target)
-                ahead.extend(reversed(more))
-                if start:
-                    self._enter_root(at, start, ahead)
-        at.settle()
+            if target is None:
+                continue
+            # A link that is named like a secret counts as one, wherever it leads.
+            self.check(os.path.join(location.folder.path_of(name), *ahead), access)
+            links_followed += 1
+            if links_followed > MAX_LINKS:
+                raise os_error(errno.ELOOP, name)
+            start, parts = names.split(target)
+            ahead.extendleft(reversed(parts))
+            if start:
+                self._enter_root(location, start, ahead)
+        location.settle()
 
-    def _enter_root(self, at: Location, outside: str, ahead: list[str]) -> None:
-        """Outside the roots a path is mere text: nothing there is opened, or even looked at."""
-        start, behind = names.split(outside)
-        outside = start or os.sep
-        ahead.extend(reversed(behind))
-        while not (door := self._doors.get(os.path.normcase(outside))):
+    def _enter_root(self, location: "Location", outside: str, ahead: deque[str]) -> None:
+        """Go from the absolute path `outside` along the names `ahead`, until a root is reached.
+
+        Outside the roots a path is only text: nothing there is opened or looked at.
+        """
+        start, parts = names.split(outside)
+        ahead.extendleft(reversed(parts))
+        path = start or os.sep
+        while os.path.normcase(path) not in self._root_folders:
             if not ahead:
                 allowed = ", ".join(root.path for root in self.roots) or "none"
-                problem = f"{at.path!r} leads outside the allowed directories."
+                problem = f"{location.path!r} leads outside the allowed directories."
                 raise DeniedError(problem, f"Allowed: {allowed}")
-            name = ahead.pop()
-            outside = os.path.dirname(outside) if name == os.pardir else os.path.join(outside, name)
-        if not door.is_still_at_its_path():
+            name = ahead.popleft()
+            path = os.path.dirname(path) if name == os.pardir else os.path.join(path, name)
+        root_folder = self._root_folders[os.path.normcase(path)]
+        if not root_folder.is_still_at_its_path():
             raise UnavailableError(
-                f"{door.path!r} has been moved, deleted or replaced since the server started.",
+                f"{root_folder.path!r} was moved, deleted or replaced after the server started.",
                 "The user must restart the server.",
             )
-        at.start_at(door)
+        location.start_at(root_folder)
 
     def check(self, path: str, access: Access) -> None:
         """Refuse this access to a resolved path, if a rule or a read-only root forbids it."""
         if rule := self.rule_against(path, access):
             raise rule.refusal(self.display(path))
         if Access.WRITE in access and (root := self.root_of(path)) and root.read_only:
-            raise DeniedError(f"{root.path!r} is read-only.", "The server was started so.")
+            raise DeniedError(f"{root.path!r} is read-only.", "The server was started that way.")
 
     def rule_against(self, path: str, access: Access) -> Rule | None:
+        """Return the first rule that forbids this access to a resolved path."""
         path = folded(path)
-        return next((r for r in self.rules if r.matches(path) and r.forbids & access), None)
+        for rule in self.rules:
+            if rule.forbids & access and rule.matches(path):
+                return rule
+        return None
 
     def hidden(self, folder: Folder, entries: list[str]) -> set[str]:
-        """Those of a folder's entries that must not be seen."""
+        """Return those of a folder's entries that must not be seen."""
+        hiding_rules = [rule for rule in self.rules if Access.SEE in rule.forbids]
+        if not hiding_rules:
+            return set()
+        prefix = os.path.join(folder.path, "")
+        paths = [folded(prefix + entry) for entry in entries]
         found: set[str] = set()
-        for rule in self.rules:
-            if Access.SEE in rule.forbids:
-                inside = "\0" + os.path.join(folder.path, "")
-                paths = folded(inside + inside.join(entries)).split("\0")[1:]
-                if not rule.may_match or rule.may_match(paths):
-                    found.update(itertools.compress(entries, map(rule.matches, paths)))
+        for rule in hiding_rules:
+            if rule.may_match is None or rule.may_match(paths):
+                pairs = zip(entries, paths, strict=True)
+                found.update(entry for entry, path in pairs if rule.matches(path))
         return found
 
     def rule_against_content(self, head: bytes) -> Rule | None:
-        return next((r for r in self.rules if r.content and r.content.match(head)), None)
+        """Return the first rule that forbids reading a file that starts with these bytes."""
+        for rule in self.rules:
+            if rule.content and rule.content.match(head):
+                return rule
+        return None
 
     def root_of(self, path: str) -> Root | None:
-        """The innermost root of a resolved path. No change of case gets around a read-only one."""
+        """Return the innermost root that holds a resolved path.
+
+        A read-only root is compared without case, so that another spelling cannot get around it.
+        """
         around = [
             root
             for root in self.roots
@@ -168,10 +219,123 @@ class Jail:
         return max(around, key=lambda root: root.path.rstrip(os.sep).count(os.sep), default=None)
 
     def display(self, path: str) -> str:
-        """The shortest text that `locate` takes for a resolved path."""
+        """Return the shortest text that names a resolved path, for a reply."""
         first = self.roots[0].path
         if not lies_in(path, first):
             return path
         relative = path[len(first) :].lstrip(os.sep) or HERE
-        misread = relative.startswith(("~", "file:", '"'))
-        return os.path.join(HERE, relative) if misread else relative
+        would_be_misread = relative.startswith(("~", "file:", '"'))
+        return os.path.join(HERE, relative) if would_be_misread else relative
+
+
+class Location(AbstractContextManager["Location"]):
+    """Where a path leads in the jail: a `name` in an open `folder`.
+
+    The folder is held open until the `with` block ends, so the path cannot come to lead elsewhere.
+    An `OSError` in the block becomes one of our errors, with this path in it.
+    """
+
+    def __init__(self, jail: Jail, typed: str) -> None:
+        self.jail = jail
+        self.path = typed
+        """The path as it was typed. Once located, it is absolute and free of links."""
+        self.name = HERE
+        self.status: os.stat_result | None = None
+        """The status of what was there when it was located, or None if nothing was."""
+        self.missing: list[str] = []
+        """The folders between `folder` and `name` that do not exist yet."""
+        self.trail: list[Folder] = []
+        """The root, and each folder from there down."""
+
+    @property
+    def folder(self) -> Folder:
+        """The deepest folder on the way that exists."""
+        return self.trail[-1]
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether a folder is here."""
+        return bool(self.status and is_folder(self.status))
+
+    def existing(self) -> os.stat_result:
+        """Return the status of what is here. If nothing is, raise and suggest a similar name."""
+        if self.status:
+            return self.status
+        first_missing, *rest = (*self.missing, self.name)
+        for name in names.nearest(self.folder, first_missing):
+            if not self.jail.rule_against(self.folder.path_of(name), Access.SEE):
+                meant = self.jail.display(self.folder.path_of(os.sep.join([name, *rest])))
+                raise NotFoundError(f"{self.path!r} does not exist.", f"Did you mean {meant!r}?")
+        there = self.jail.display(self.folder.path)
+        raise NotFoundError(f"{self.path!r} does not exist.", f"List {there!r} to see what does.")
+
+    def open(self, flags: int = os.O_RDONLY) -> BinaryIO:
+        """Open the regular file that is here, unless its content is forbidden."""
+        if self.is_folder:
+            raise os_error(errno.EISDIR, self.name)
+        if not stat.S_ISREG(self.existing().st_mode):
+            raise InvalidInputError(f"{self.path!r} is a pipe, a socket or a device, not a file.")
+        with ExitStack() as on_error:
+            file = on_error.enter_context(self.folder.open_file(self.name, flags))
+            if rule := self.jail.rule_against_content(file.read(_CHECKED_BYTES)):
+                raise rule.refusal(self.jail.display(self.path))
+            file.seek(0)
+            on_error.pop_all()
+        return file
+
+    def make_parents(self) -> None:
+        """Create the folders on the way that do not exist yet."""
+        while self.missing:
+            with suppress(FileExistsError):
+                self.folder.make_folder(self.missing[0])
+            self.trail.append(self.folder.enter(self.missing.pop(0)))
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self.start_at(None)
+        if isinstance(error, OSError):
+            raise from_os_error(error, self.path) from error
+
+    # The jail calls the rest while it follows a path.
+
+    def start_at(self, root: Folder | None) -> None:
+        """Close the folders on the way, and start again from a root."""
+        for folder in self.trail[1:]:
+            folder.close()
+        self.trail = [root] if root else []
+
+    def step(self, name: str, *, last: bool, follow: bool) -> str | None:
+        """Go on to `name`. If it is a link to follow, stay and return its target instead."""
+        status = None if self.missing else self.folder.status(name)
+        if not (status or self.missing) and (real_name := names.lookalike(self.folder, name)):
+            name = real_name
+            status = self.folder.status(name)
+        if not status:
+            self.missing.append(name)
+        elif is_link(status) and (follow or not last):
+            return self.folder.read_link(name)
+        elif last:
+            self.name, self.status = name, status
+        else:
+            self.trail.append(self.folder.enter(name))
+        return None
+
+    def step_back(self) -> bool:
+        """Go to the parent. Return False if this is already a root."""
+        if self.missing:
+            self.missing.pop()
+        elif len(self.trail) > 1:
+            self.trail.pop().close()
+        else:
+            return False
+        return True
+
+    def settle(self) -> None:
+        """Finish locating: set `name`, `status` and `path`. A root is named `.` in itself."""
+        if self.missing:
+            self.name = self.missing.pop()
+        elif not self.status:
+            if len(self.trail) > 1:
+                self.name = os.path.basename(self.folder.path)
+                self.step_back()
+            self.status = self.folder.status(self.name)
+        self.path = self.folder.path_of(os.sep.join([*self.missing, self.name]))

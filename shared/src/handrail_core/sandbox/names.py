@@ -14,11 +14,12 @@ from handrail_core.errors import InvalidInputError
 from handrail_core.output import inert
 from handrail_core.sandbox.folder import HERE, Folder
 
-LONGEST_PATH = 32_767
+MAX_PATH_CHARS = 32_767
 
+_MAX_COMPARED_ENTRIES = 2_000
 _FILE_URL = re.compile(r"file:(?://(?:localhost)?)?(?:/(?=[a-z]:)|(?=/))", re.IGNORECASE)
-_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
-# Devices, alternate streams, and the endings that Windows drops without a word.
+_UNUSUAL_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+# Devices, alternate streams, and the endings that Windows silently drops.
 _NOT_A_WINDOWS_FILE = re.compile(
     r"^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)|[:*?<>|\"]|[^.][. ]+$",
     re.IGNORECASE,
@@ -26,9 +27,9 @@ _NOT_A_WINDOWS_FILE = re.compile(
 
 
 def plain_path(typed: str) -> str:
-    """Undo the quotes of a listing, a `file://` URL and `~`."""
-    if len(typed) > LONGEST_PATH:
-        raise InvalidInputError(f"a path may have {LONGEST_PATH:,} characters at most.")
+    """Turn a typed path into a plain one: remove quotes, decode a `file://` URL and expand `~`."""
+    if len(typed) > MAX_PATH_CHARS:
+        raise InvalidInputError(f"a path may have {MAX_PATH_CHARS:,} characters at most.")
     path = typed
     if path.startswith('"'):
         with suppress(ValueError):
@@ -40,33 +41,38 @@ def plain_path(typed: str) -> str:
     with suppress(UnicodeEncodeError):
         if b"\0" not in os.fsencode(path):
             return path
-    raise InvalidInputError(f"{typed!r} holds a character that no path can.")
+    raise InvalidInputError(f"{typed!r} holds a character that is not allowed in a path.")
 
 
 def split(path: str) -> tuple[str | None, list[str]]:
-    """Where a path starts (None if it is relative), and its components."""
+    """Split a path into its start (None if it is relative) and its components."""
     if sys.platform == "win32":
         path = path.replace("/", os.sep).removeprefix("\\\\?\\")
     drive, rest = os.path.splitdrive(path)
     names = [name for name in rest.split(os.sep) if name and name != HERE]
-    if sys.platform == "win32" and (odd := next(filter(is_reserved_on_windows, names), None)):
-        raise InvalidInputError(f"{odd!r} is not a plain file name on Windows.")
-    return drive + os.sep if drive or rest.startswith(os.sep) else None, names
+    if sys.platform == "win32":
+        for name in names:
+            if is_reserved_on_windows(name):
+                raise InvalidInputError(f"{name!r} is not a plain file name on Windows.")
+    is_absolute = bool(drive) or rest.startswith(os.sep)
+    start = drive + os.sep if is_absolute else None
+    return start, names
 
 
 def is_reserved_on_windows(name: str) -> bool:
+    """Return whether Windows would take this name for something other than a plain file."""
     return _NOT_A_WINDOWS_FILE.search(name) is not None
 
 
 def lookalike(folder: Folder, typed: str) -> str | None:
-    """The one entry that `typed` could be a spelling of.
+    """Return the one entry that `typed` is another spelling of, or None.
 
-    macOS stores accents decomposed and puts U+202F in screenshots' names; a name that is not
-    UTF-8, or holds a line break, can only be typed as it was shown.
+    macOS stores accents decomposed, and puts a narrow space in the names of screenshots. A name
+    that is not UTF-8, or that holds a line break, can only be typed as it was shown.
     """
     if typed.isascii() and not any(mark in typed for mark in ' \\"'):
         return None
-    wanted = _plain(typed)
+    wanted = _normalized(typed)
     with suppress(OSError), folder.enter(HERE, listing=True) as opened, opened.scan() as entries:
         fits = [entry.name for entry in entries if wanted in _spellings(entry.name)]
         if len(fits) == 1:
@@ -75,20 +81,34 @@ def lookalike(folder: Folder, typed: str) -> str | None:
 
 
 def nearest(folder: Folder, typed: str) -> list[str]:
-    """The entries that a mistyped name is most like."""
+    """Return the entries whose names are most like a mistyped one."""
     with suppress(OSError), folder.enter(HERE, listing=True) as opened, opened.scan() as entries:
-        known = {entry.name.lower(): entry.name for entry in itertools.islice(entries, 2_000)}
-        return [known[name] for name in difflib.get_close_matches(typed.lower(), known, 3, 0.75)]
+        known = {
+            entry.name.lower(): entry.name
+            for entry in itertools.islice(entries, _MAX_COMPARED_ENTRIES)
+        }
+        close = difflib.get_close_matches(typed.lower(), known, n=3, cutoff=0.75)
+        return [known[name] for name in close]
     return []
 
 
-def _spellings(name: str) -> tuple[str, ...]:
-    if (shown := inert(name)) is name:
-        return (_plain(name),)
+def _spellings(name: str) -> list[str]:
+    """Return each way in which a file's name may have been shown, and so may be typed."""
+    quoted = inert(name)
+    if quoted == name:
+        return [_normalized(name)]
     raw = os.fsencode(name)
-    decoded = raw.decode(errors="replace"), raw.decode(errors="backslashreplace")
-    return tuple(map(_plain, (name, shown, shown[1:-1], *decoded, raw.decode("cp1252", "replace"))))
+    spellings = [
+        name,
+        quoted,
+        quoted.removeprefix('"').removesuffix('"'),
+        raw.decode(errors="replace"),
+        raw.decode(errors="backslashreplace"),
+        raw.decode("cp1252", "replace"),
+    ]
+    return [_normalized(spelling) for spelling in spellings]
 
 
-def _plain(name: str) -> str:
-    return name if name.isascii() else _SPACES.sub(" ", unicodedata.normalize("NFC", name))
+def _normalized(name: str) -> str:
+    """Compose the accents of a name, and make its spaces ordinary ones."""
+    return name if name.isascii() else _UNUSUAL_SPACES.sub(" ", unicodedata.normalize("NFC", name))

@@ -1,4 +1,4 @@
-"""The network policy: which addresses a server may connect to on someone else's say."""
+"""The network policy: which addresses a server may connect to when a model or a page asks."""
 
 import asyncio
 import enum
@@ -17,7 +17,7 @@ Address = IPv4Address | IPv6Address
 
 
 class Zone(enum.Enum):
-    """How near an address is to the server."""
+    """The kind of network that an address is in, as seen from the server."""
 
     PUBLIC = "public"
     PRIVATE = "private"
@@ -26,7 +26,7 @@ class Zone(enum.Enum):
 
 
 class ZoneError(DeniedError):
-    """A host lies in a zone that is closed. Its server knows which option would open it."""
+    """A host is in a zone that is closed. The server that catches this names the option to use."""
 
     def __init__(self, host: str, zone: Zone) -> None:
         super().__init__(f"{host} is a {zone.value} address.")
@@ -52,13 +52,14 @@ _LOCALHOST = (ip_address("127.0.0.1"), ip_address("::1"))
 
 
 def zone_of(address: Address) -> Zone:
+    """Return the zone of an address."""
     if isinstance(address, IPv6Address):
         if address.ipv4_mapped:
             return zone_of(address.ipv4_mapped)
-        nat64 = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
-        if relayed := address.sixtofour or nat64:
+        if relayed := _relayed_address(address):
+            zone = zone_of(relayed)
             # A relay's loopback is not this machine's.
-            return Zone.FORBIDDEN if (zone := zone_of(relayed)) is Zone.LOOPBACK else zone
+            return Zone.FORBIDDEN if zone is Zone.LOOPBACK else zone
     # Connecting to the unspecified address reaches this machine.
     if address.is_loopback or address.is_unspecified:
         return Zone.LOOPBACK
@@ -69,8 +70,15 @@ def zone_of(address: Address) -> Zone:
     return Zone.PUBLIC if address.is_global and not site_local else Zone.PRIVATE
 
 
+def _relayed_address(address: IPv6Address) -> IPv4Address | None:
+    """Return the IPv4 address inside a 6to4 or NAT64 address."""
+    if address in _NAT64:
+        return IPv4Address(address.packed[-4:])
+    return address.sixtofour
+
+
 def literal_address(host: str) -> Address | None:
-    """The address that `host` spells, in any form that a resolver takes, such as `0x7f.1`."""
+    """Return the address that `host` spells, in any form such as `0x7f.1`. None for a name."""
     with suppress(ValueError):
         return ip_address(host)
     with suppress(OSError, ValueError):
@@ -79,7 +87,7 @@ def literal_address(host: str) -> Address | None:
 
 
 def normal_host(host: str) -> str:
-    """One spelling for each host, so that a rule cannot be passed by writing it another way."""
+    """Return the standard spelling of a host, so that no other spelling gets past a rule."""
     host = host.strip("[]").lower()
     if not host.isascii():
         with suppress(UnicodeError):  # as browsers do; Python's own codec turns ß into ss
@@ -88,12 +96,15 @@ def normal_host(host: str) -> str:
                 label if label.isascii() else "xn--" + label.encode("punycode").decode()
                 for label in labels
             )
-    address = literal_address(host := host.rstrip("."))
-    return str(getattr(address, "ipv4_mapped", None) or address or host)
+    host = host.rstrip(".")
+    address = literal_address(host)
+    if isinstance(address, IPv6Address) and address.ipv4_mapped:
+        return str(address.ipv4_mapped)
+    return host if address is None else str(address)
 
 
 def zone_of_host(host: str) -> Zone | None:
-    """The zone of a host, where that is known with no look-up."""
+    """Return the zone of a host, or None if only a DNS look-up could tell."""
     host = normal_host(host)
     if host == "localhost" or host.endswith(".localhost"):
         return Zone.LOOPBACK
@@ -104,6 +115,7 @@ def zone_of_host(host: str) -> Zone | None:
 
 
 async def look_up(host: str, port: int) -> list[Address]:
+    """Return a host's addresses, asking DNS only if it is needed."""
     host = normal_host(host)
     if (address := literal_address(host)) is not None:
         return [address]
@@ -113,7 +125,8 @@ async def look_up(host: str, port: int) -> list[Address]:
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise NotFoundError(f"no host is named {host!r}.", "Check the address.") from None
-    return list(dict.fromkeys(ip_address(entry[4][0]) for entry in found))
+    addresses = [ip_address(socket_address[0]) for *_, socket_address in found]
+    return list(dict.fromkeys(addresses))
 
 
 _RULE = re.compile(
@@ -122,18 +135,19 @@ _RULE = re.compile(
     re.IGNORECASE,
 )
 DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
-_LAST_PORT = 65535
+_MAX_PORT = 65535
 
 
 @dataclass(frozen=True)
 class OriginRule:
-    """A host, or `*.domain`, on one port or on any. A socket shows no more than that."""
+    """A host or `*.domain`, on one port or on any. A socket does not show the scheme or path."""
 
     host: str
     port: int | None = None
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        """Parse a rule such as `example.com`, `*.example.com` or `http://localhost:*`."""
         if not (found := _RULE.fullmatch(text.strip())):
             raise InvalidInputError(
                 f"{text!r} is not an origin.",
@@ -141,16 +155,20 @@ class OriginRule:
                 " with no path.",
             )
         port = found["port"] or DEFAULT_PORTS.get((found["scheme"] or "").lower(), "*")
-        if port != "*" and not 0 < int(port) <= _LAST_PORT:
+        if port != "*" and not 0 < int(port) <= _MAX_PORT:
             raise InvalidInputError(f"{text!r} names a port that cannot exist.")
         return cls(normal_host(found["host"]), None if port == "*" else int(port))
 
     def matches(self, host: str, port: int) -> bool:
-        named = host.endswith(self.host[1:]) if self.host.startswith("*") else host == self.host
-        return named and self.port in (None, port)
+        """Return whether the rule names this host and port."""
+        if self.port not in (None, port):
+            return False
+        if self.host.startswith("*"):
+            return host.endswith(self.host.removeprefix("*"))
+        return host == self.host
 
     def covers(self, address: Address, port: int) -> bool:
-        """Whether a connection to `address` reaches what the rule names, under whatever name."""
+        """Return whether a connection to `address` reaches what the rule names, by any name."""
         address = ip_address(normal_host(str(address)))
         names = {str(address)}
         if address.is_unspecified:
@@ -162,7 +180,7 @@ class OriginRule:
 
 @dataclass(frozen=True, kw_only=True)
 class NetworkPolicy:
-    """Public addresses are open, loopback and private ones by choice, and the rest never."""
+    """Which hosts may be reached. Loopback and private ones must be chosen; reserved ones never."""
 
     zones: frozenset[Zone] = frozenset({Zone.PUBLIC})
     allowed: tuple[OriginRule, ...] = ()
@@ -170,7 +188,10 @@ class NetworkPolicy:
     blocked: tuple[OriginRule, ...] = ()
 
     def check_name(self, host: str, port: int) -> None:
-        """Refuse what can be refused before a look-up, which would itself carry data out."""
+        """Refuse a host by its name alone.
+
+        This comes first, since a DNS query can itself leak data.
+        """
         host = normal_host(host)
         if any(rule.matches(host, port) for rule in self.blocked):
             raise DeniedError(f"{host}:{port} is a blocked origin.")
@@ -180,7 +201,10 @@ class NetworkPolicy:
             self._check_zone(zone, host)
 
     async def resolve(self, host: str, port: int) -> list[Address]:
-        """The addresses to connect to. Use these: a second look-up may answer differently."""
+        """Check a host, and return the addresses to connect to.
+
+        Connect to these and not to the name, because a second look-up may give other addresses.
+        """
         self.check_name(host, port)
         addresses = await look_up(host, port)
         for address in addresses:
@@ -190,5 +214,6 @@ class NetworkPolicy:
         return addresses
 
     def _check_zone(self, zone: Zone, host: str) -> None:
+        """Refuse a host whose zone is closed."""
         if zone is Zone.FORBIDDEN or zone not in self.zones:
             raise ZoneError(host, zone)

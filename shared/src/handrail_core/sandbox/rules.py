@@ -11,7 +11,7 @@ from handrail_core.errors import DeniedError
 
 
 class Access(enum.IntFlag):
-    """What is wanted of a path."""
+    """What a caller wants to do with a path."""
 
     SEE = 1
     """Learn that it exists, and its size and times."""
@@ -22,7 +22,7 @@ class Access(enum.IntFlag):
 
 @dataclass(frozen=True)
 class Rule:
-    """Forbids some access to the paths that it `matches`, which it is given `folded`."""
+    """Forbids some access to the paths that it `matches`. It is given each path `folded`."""
 
     forbids: Access
     matches: Callable[[str], object]
@@ -31,18 +31,19 @@ class Rule:
     content: re.Pattern[bytes] | None = None
     """Under any name, a file whose first bytes match this cannot be read."""
     may_match: Callable[[list[str]], object] | None = None
-    """A quick look at many paths at once, which is false only if none of them matches."""
+    """A quick check of many paths at once. It is false only if none of them matches."""
 
     def refusal(self, path: str) -> DeniedError:
+        """Build the error for a path that this rule forbids."""
         return DeniedError(f"{path!r} {self.reason}.", self.hint)
 
 
-# HFS+ passes over these when it compares names.
+# HFS+ ignores these characters when it compares names.
 _IGNORABLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 
 
 def folded(path: str) -> str:
-    """The one form of all the spellings that some disk takes for the same path."""
+    """Return one form for all the spellings that some file system treats as the same path."""
     path = path.replace(os.sep, "/")
     if path.isascii():
         return path.lower()
@@ -50,12 +51,12 @@ def folded(path: str) -> str:
 
 
 def lies_in(path: str, folder: str, separator: str = os.sep) -> bool:
-    """By whole components: `/data2` does not lie in `/data`."""
+    """Return whether `path` is `folder` or is inside it. `/data2` is not inside `/data`."""
     return path == folder or path.startswith(folder.rstrip(separator) + separator)
 
 
 def keep_out(path: str, reason: str) -> Rule:
-    """Hide a file or a folder of the server's own."""
+    """Build a rule that hides a file or a folder completely."""
     own = folded(os.path.realpath(path))
     return Rule(
         Access.ALL,
@@ -84,7 +85,7 @@ _SECRET_PLACE = re.compile(
       ssh/(?!(config|known_hosts|authorized_keys|[^/]*\.pub)$) | gnupg/ | password-store/
     | aws/(sso|cli)/cache/ | azure/ | config/gcloud/ | config/gh/hosts\.yml$
     | docker/config\.json$ | kube/config$
-    | handrail-\w{16}\.tmp  # a copy on its way, which may be of any of these
+    | handrail-\w{16}\.tmp  # our temporary copy, which may be of a secret
     )""",
     re.VERBOSE,
 )
@@ -100,6 +101,7 @@ _PRIVATE_KEY = re.compile(
 
 
 def _is_secret(path: str) -> object:
+    """Return a true value if a path has the name of a secret, or is in a place that holds them."""
     return _SECRET_NAME.fullmatch(path.rpartition("/")[2]) or _SECRET_PLACE.search(path)
 
 

@@ -40,22 +40,24 @@ class Encoding:
         return f"{self.codec} with BOM" if self.bom else self.codec
 
     def decode(self, data: bytes) -> str:
-        """So that `encode` can give back even the bytes that are not valid."""
+        """Decode bytes. Invalid ones are kept, so that `encode` gives them back exactly."""
         return data.decode(self.codec, self._errors)
 
     def encode(self, text: str) -> bytes:
+        """Encode text, with no BOM."""
         return text.encode(self.codec, self._errors)
 
     @property
     def _errors(self) -> str:
-        return "surrogatepass" if self.codec[:6] in ("utf-16", "utf-32") else "surrogateescape"
+        """The error handler that lets invalid data survive decoding and encoding."""
+        return "surrogatepass" if self.codec.startswith(("utf-16", "utf-32")) else "surrogateescape"
 
 
 UTF8 = Encoding()
 
 
 def detect(data: bytes) -> Encoding | None:
-    """The encoding of a file or of a piece of one. None if it is not text."""
+    """Return the encoding of a file or of a piece of one, or None if it is not text."""
     if data.startswith(tuple(_BOMS)):
         return next(Encoding(codec, bom) for bom, codec in _BOMS.items() if data.startswith(bom))
     if data.find(_IN_NO_TEXT, 0, 1024) >= 0:  # most binaries, at no cost
@@ -83,23 +85,24 @@ def detect(data: bytes) -> Encoding | None:
 
 
 def _is_utf8(data: bytes) -> bool:
-    """Also with a stray byte among its characters, or where a sample ends inside one."""
+    """Return whether data is UTF-8, allowing for a few stray bytes and a cut last character."""
     text, used = codecs.utf_8_decode(data, "ignore", len(data) < SAMPLE_BYTES)
     stray = used - len(text.encode())
     return not stray or stray * 2 <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def line_end(text: str) -> str:
-    """The usual one of this text."""
+    """Return the line end that most lines of a text have."""
     if "\r" not in text:
         return "\n"
-    if not (lines := text.count("\n")):
+    lines = text.count("\n")
+    if not lines:
         return "\r"
     return "\r\n" if text.count("\r\n") * 2 > lines else "\n"
 
 
 def to_utf8(data: bytes) -> bytes | None:
-    """A whole file as a reader gets it, or None if it is not text."""
+    """Return a whole file as UTF-8 with LF line ends, or None if it is not text."""
     if not data.isascii() or 0 in data:
         if not (encoding := detect(data)):
             return None
@@ -110,6 +113,7 @@ def to_utf8(data: bytes) -> bytes | None:
 
 
 def with_lf(data: bytes, *, old_mac: bool) -> bytes:
+    """Turn CRLF into LF. For a file from an old Mac, turn a lone CR into LF too."""
     if b"\r" not in data:
         return data
     data = data.replace(b"\r\n", b"\n")

@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 from handrail_core.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 
-MOST_REPLACEMENTS = 200_000
-_MOST_NAMED = 10
-_MOST_SHOWN = 30
-_LONGEST_SHOWN = 200
-_MOST_COMPARED = 50_000
+MAX_REPLACEMENTS = 200_000
+_MAX_NAMED_MATCHES = 10
+_MAX_SHOWN_LINES = 30
+_MAX_SHOWN_CHARS = 200
+_MAX_COMPARED_LINES = 50_000
+# Lines are compared by short samples of their letters.
+_SAMPLE_CHARS = 4
+_SAMPLES_PER_LINE = 24
 
 
 class Replacement(NamedTuple):
@@ -26,145 +29,214 @@ class Replacement(NamedTuple):
 
 
 def find_replacements(text: str, old: str, new: str, *, everywhere: bool) -> list[Replacement]:
+    """Find where `old` is to become `new`. Unless `everywhere`, it must match exactly once.
+
+    If there is no exact match, whole lines that differ only in their indentation match too.
+    """
     if not old:
         raise InvalidInputError("oldText is empty.", "Quote a line beside the new text.")
-    # Unless all are meant, overlapping ones count too: `aa` stands twice in `aaa`.
-    step, most = (len(old), MOST_REPLACEMENTS) if everywhere else (1, _MOST_NAMED)
-    starts = list(itertools.islice(_occurrences(text, old, step), most + 1))
-    for form in () if starts or old.isascii() else ("NFD", "NFC"):  # macOS decomposes accents
-        if (spelt := unicodedata.normalize(form, old)) in text:
-            return find_replacements(
-                text, spelt, unicodedata.normalize(form, new), everywhere=everywhere
-            )
-    if everywhere and len(starts) > most:
-        raise TooLargeError(f"oldText stands more than {most:,} times.")
+    old, new = _in_the_form_of(text, old, new)
+    starts = _exact_matches(text, old, everywhere=everywhere)
     found = [Replacement(start, start + len(old), new) for start in starts]
-    found = found or _at_other_indentation(text, old, new)
+    if not found:
+        found = _matches_at_other_indentation(text, old, new)
     if not found:
         raise _not_found(text, old, "oldText is not in the file.")
     if len(found) > 1 and not everywhere:
-        lines = sorted({text.count("\n", 0, each.start) + 1 for each in found[:_MOST_NAMED]})
-        more = " and more" if len(found) > _MOST_NAMED else ""
-        raise ConflictError(
-            f"oldText stands more than once: at lines {', '.join(map(str, lines))}{more}.",
-            "Add the lines around it to pick one, or set replaceAll.",
-        )
-    if "\n" in new.strip() and any(_splits_indentation(text, start) for start in starts):
+        raise _ambiguous(text, found)
+    if "\n" in new.strip() and any(_is_inside_indentation(text, start) for start in starts):
         raise _not_found(text, old, "oldText has only part of its line's indentation.")
     return found
 
 
+def _in_the_form_of(text: str, old: str, new: str) -> tuple[str, str]:
+    """Give an edit's accents the Unicode form that the text has. macOS decomposes them."""
+    if old.isascii() or old in text:
+        return old, new
+    for form in ("NFD", "NFC"):
+        respelled = unicodedata.normalize(form, old)
+        if respelled in text:
+            return respelled, unicodedata.normalize(form, new)
+    return old, new
+
+
+def _exact_matches(text: str, old: str, *, everywhere: bool) -> list[int]:
+    """Return where `old` starts. Unless `everywhere`, only enough places to name in an error."""
+    if not everywhere:
+        # Overlapping matches count here: `aa` is ambiguous in `aaa`.
+        return list(itertools.islice(_occurrences(text, old, step=1), _MAX_NAMED_MATCHES + 1))
+    starts = list(itertools.islice(_occurrences(text, old, step=len(old)), MAX_REPLACEMENTS + 1))
+    if len(starts) > MAX_REPLACEMENTS:
+        raise TooLargeError(f"oldText matches more than {MAX_REPLACEMENTS:,} times.")
+    return starts
+
+
 def _occurrences(text: str, wanted: str, step: int) -> Iterator[int]:
-    at = text.find(wanted)
-    while at >= 0:
-        yield at
-        at = text.find(wanted, at + step)
+    """Yield each position of `wanted`, searching again `step` characters after the last."""
+    position = text.find(wanted)
+    while position >= 0:
+        yield position
+        position = text.find(wanted, position + step)
 
 
-def _splits_indentation(text: str, start: int) -> bool:
-    """Then the new text's first line would get the rest of it, and its other lines would not."""
-    before = text[max(0, start - _LONGEST_SHOWN) : start].rpartition("\n")[2]
-    return text[start] in " \t" and before.isspace()
+def _ambiguous(text: str, found: list[Replacement]) -> ConflictError:
+    """Build the error for an edit that matches several places."""
+    lines = {text.count("\n", 0, match.start) + 1 for match in found[:_MAX_NAMED_MATCHES]}
+    listed = ", ".join(str(line) for line in sorted(lines))
+    if len(found) > _MAX_NAMED_MATCHES:
+        listed += " and more"
+    return ConflictError(
+        f"oldText matches more than once: at lines {listed}.",
+        "Add the lines around it to pick one, or set replaceAll.",
+    )
 
 
-def _at_other_indentation(text: str, old: str, new: str) -> list[Replacement]:
-    """Whole lines that differ from `old` by trailing space, or by being indented as a block."""
+def _is_inside_indentation(text: str, start: int) -> bool:
+    """Return whether a match starts in the middle of a line's indentation.
+
+    The first new line would then get the rest of that indentation, and the others would not.
+    """
+    line_so_far = text[max(0, start - _MAX_SHOWN_CHARS) : start].rpartition("\n")[2]
+    return text[start] in " \t" and line_so_far.isspace()
+
+
+def _matches_at_other_indentation(text: str, old: str, new: str) -> list[Replacement]:
+    """Find whole lines that differ from `old` only by trailing space, or by a shared indent."""
     wanted = old.removesuffix("\n").split("\n")
-    bare = "\n".join(["", *map(str.strip, wanted), ""])
-    if bare.isspace():
+    stripped_old = _stripped_lines(wanted)
+    if stripped_old.isspace():
         return []
     lines = text.split("\n")
-    starts = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
-    bare_text = "\n".join(["", *map(str.strip, lines), ""])
-    found, first, counted = [], 0, 0
-    for at in _occurrences(bare_text, bare, len(bare) - 1):
-        first += bare_text.count("\n", counted, counted := at)
-        shifted = _reindented(new, wanted, lines[first : first + len(wanted)])
-        if shifted is None:
+    line_starts = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
+    stripped_text = _stripped_lines(lines)
+
+    found = []
+    first_line = 0
+    counted_up_to = 0
+    for position in _occurrences(stripped_text, stripped_old, step=len(stripped_old) - 1):
+        first_line += stripped_text.count("\n", counted_up_to, position)
+        counted_up_to = position
+        reindented = _reindent(new, wanted, lines[first_line : first_line + len(wanted)])
+        if reindented is None:
             return []
-        end = starts[first + len(wanted)] - (not old.endswith("\n"))
-        if end > len(text):  # the file's last line has no end, and gets none
-            end, shifted = len(text), shifted.removesuffix("\n")
-        found.append(Replacement(starts[first], end, shifted))
+        end = line_starts[first_line + len(wanted)]
+        if not old.endswith("\n"):
+            end -= 1
+        if end > len(text):  # the file's last line has no line end, and does not get one
+            end = len(text)
+            reindented = reindented.removesuffix("\n")
+        found.append(Replacement(line_starts[first_line], end, reindented))
     return found
 
 
-def _reindented(new: str, wanted: list[str], actual: list[str]) -> str | None:
-    """`new`, moved as `wanted` must be to become `actual`. None if no one move does that."""
-    theirs, ours = _margin(wanted), _margin(actual)
-    if any(
-        line.removeprefix(theirs).rstrip() != other.removeprefix(ours).rstrip()
-        for line, other in zip(wanted, actual, strict=True)
-    ):
-        return None
-    lines = new.split("\n")
-    if not all(line.startswith(theirs) for line in lines if line.strip()):
-        return None
-    moved = [ours + line.removeprefix(theirs) if line.strip() else line for line in lines]
-    mixes_tabs = any(" " in (indent := _margin([line])) and "\t" in indent for line in moved)
-    return None if mixes_tabs and theirs != ours else "\n".join(moved)
+def _stripped_lines(lines: list[str]) -> str:
+    """Join lines without the space around them. A line end at both ends keeps matches whole."""
+    return "\n" + "\n".join(line.strip() for line in lines) + "\n"
 
 
-def _margin(lines: list[str]) -> str:
-    indents = [line[: -len(line.lstrip())] for line in lines if line.strip()]
+def _reindent(new: str, wanted: list[str], actual: list[str]) -> str | None:
+    """Indent `new` in the way that turns the lines `wanted` into the file's `actual` lines.
+
+    Returns None if no single change of indentation does that.
+    """
+    given_indent = _shared_indent(wanted)
+    file_indent = _shared_indent(actual)
+    for given, real in zip(wanted, actual, strict=True):
+        if given.removeprefix(given_indent).rstrip() != real.removeprefix(file_indent).rstrip():
+            return None
+    moved = []
+    for line in new.split("\n"):
+        if not line.strip():
+            moved.append(line)
+        elif line.startswith(given_indent):
+            moved.append(file_indent + line.removeprefix(given_indent))
+        else:
+            return None
+    if given_indent != file_indent and any(_mixes_tabs_and_spaces(line) for line in moved):
+        return None
+    return "\n".join(moved)
+
+
+def _mixes_tabs_and_spaces(line: str) -> bool:
+    indent = _shared_indent([line])
+    return " " in indent and "\t" in indent
+
+
+def _shared_indent(lines: list[str]) -> str:
+    """Return the indentation that all the non-blank lines start with."""
+    indents = [line.removesuffix(line.lstrip()) for line in lines if line.strip()]
     return os.path.commonprefix(indents)  # noqa: RUF071  (these are not paths)
 
 
 def _not_found(text: str, old: str, problem: str) -> NotFoundError:
-    lines, wanted = text.split("\n"), [line.strip() for line in old.strip("\n").split("\n")]
-    first = _by_lines(lines, wanted)
-    first = _by_likeness(lines, wanted) if first is None else first
+    """Build the error for an edit that matches nowhere. It shows the most similar lines."""
+    lines = text.split("\n")
+    wanted = [line.strip() for line in old.strip("\n").split("\n")]
+    first = _find_by_equal_lines(lines, wanted)
+    if first is None:
+        first = _find_by_similar_line(lines, wanted)
     if first is None or old.isspace():
         return NotFoundError(problem, "Nothing is like it: read the file again.")
-    near = lines[first : first + min(len(wanted), _MOST_SHOWN)]
-    unseen = any(line != line.rstrip() or not line.expandtabs().isprintable() for line in near)
-    shown = [_part_like(line, like) for line, like in zip(near, wanted, strict=False)]
-    if unseen:
+
+    nearest = lines[first : first + min(len(wanted), _MAX_SHOWN_LINES)]
+    shown = [_most_similar_part(line, like) for line, like in zip(nearest, wanted, strict=False)]
+    heading = f"The nearest is at line {first + 1}"
+    if any(line != line.rstrip() or not line.expandtabs().isprintable() for line in nearest):
+        heading += ", quoted to show its blanks"
         shown = [json.dumps(line) for line in shown]
-    heading = f"The nearest is at line {first + 1}{', quoted to show its blanks' * unseen}:"
-    return NotFoundError(problem, "\n".join([heading, *shown]))
+    return NotFoundError(problem, "\n".join([f"{heading}:", *shown]))
 
 
-def _by_lines(lines: list[str], wanted: list[str]) -> int | None:
-    """Where most of the wanted lines are in place."""
-    places = {line: at for at, line in enumerate(wanted) if line}
+def _find_by_equal_lines(lines: list[str], wanted: list[str]) -> int | None:
+    """Return the line from which most of the wanted text is present, line for line."""
+    index_in_wanted = {line: index for index, line in enumerate(wanted) if line}
     votes: Counter[int] = Counter()
-    for at, line in enumerate(map(str.strip, lines)):
-        if line in places:
-            votes[max(0, at - places[line])] += len(line)
-    return votes.most_common(1)[0][0] if votes else None
+    for index, line in enumerate(map(str.strip, lines)):
+        if line in index_in_wanted:
+            votes[max(0, index - index_in_wanted[line])] += len(line)
+    return max(votes, key=lambda first: votes[first], default=None)
 
 
-def _by_likeness(lines: list[str], wanted: list[str]) -> int | None:
-    """Where the line is that holds most of the longest wanted line's runs of letters."""
+def _find_by_similar_line(lines: list[str], wanted: list[str]) -> int | None:
+    """Return where the wanted lines would start, judging by the line most like their longest."""
     longest = max(wanted, key=len)
-    runs = _runs(longest)
-    scores = [
-        (_likeness(line, runs), -abs(len(line) - len(longest)), -at)
-        for at, line in enumerate(lines[:_MOST_COMPARED])
-    ]
-    score, _, at = max(scores)
-    return max(0, -at - wanted.index(longest)) if score * 3 > len(runs) else None
+    samples = _samples(longest)
+
+    def closeness(index: int) -> tuple[int, int]:
+        length_difference = abs(len(lines[index]) - len(longest))
+        return _similarity(lines[index], samples), -length_difference
+
+    best = max(range(min(len(lines), _MAX_COMPARED_LINES)), key=closeness)
+    if _similarity(lines[best], samples) <= len(samples) / 3:
+        return None
+    return max(0, best - wanted.index(longest))
 
 
-def _runs(line: str) -> list[str]:
-    line = _loosely(line)
-    return [line[at : at + 4] for at in range(0, max(1, len(line) - 3), len(line) // 24 + 1)]
+def _samples(line: str) -> list[str]:
+    """Return short pieces from all along a line."""
+    line = _simplified(line)
+    starts = range(0, max(1, len(line) - _SAMPLE_CHARS + 1), len(line) // _SAMPLES_PER_LINE + 1)
+    return [line[start : start + _SAMPLE_CHARS] for start in starts]
 
 
-def _likeness(line: str, runs: list[str]) -> int:
-    return sum(map(_loosely(line).__contains__, runs))
+def _similarity(line: str, samples: list[str]) -> int:
+    """Return how many of the samples a line holds."""
+    simplified = _simplified(line)
+    return sum(1 for sample in samples if sample in simplified)
 
 
-def _loosely(line: str) -> str:
+def _simplified(line: str) -> str:
     return " ".join(line.lower().split())
 
 
-def _part_like(line: str, like: str) -> str:
-    """A paragraph is often one long line, of which only the part that was meant is of use."""
-    width = _LONGEST_SHOWN + min(len(like), 4 * _LONGEST_SHOWN)
+def _most_similar_part(line: str, like: str) -> str:
+    """Cut a long line, such as a whole paragraph, to the part that is most like `like`."""
+    width = _MAX_SHOWN_CHARS + min(len(like), 4 * _MAX_SHOWN_CHARS)
     if len(line) <= width:
         return line
-    runs, starts = _runs(like), range(0, len(line), _LONGEST_SHOWN)[:_MOST_COMPARED]
-    at = max(starts, key=lambda at: _likeness(line[at : at + width], runs))
-    return "…" * bool(at) + line[at : at + width] + "…" * (at + width < len(line))
+    samples = _samples(like)
+    starts = range(0, len(line), _MAX_SHOWN_CHARS)[:_MAX_COMPARED_LINES]
+    start = max(starts, key=lambda start: _similarity(line[start : start + width], samples))
+    before = "…" if start else ""
+    after = "…" if start + width < len(line) else ""
+    return before + line[start : start + width] + after

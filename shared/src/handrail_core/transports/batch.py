@@ -1,6 +1,6 @@
-"""JSON-RPC batches, which a server must take in one revision of the protocol and in no other.
+"""JSON-RPC batches, which a server must accept in one revision of the protocol and in no other.
 
-The SDK knows none, so it is given their members one by one.
+The SDK does not support them, so it is given their messages one by one.
 """
 
 import re
@@ -10,21 +10,22 @@ from mcp.types import INVALID_REQUEST, JSONRPCMessage, JSONRPCRequest
 from handrail_core.transports import framing
 
 REVISION = "2025-03-26"
-MOST_MEMBERS = 100
-_ARRAY = re.compile(rb"\s*\[")
+MAX_MESSAGES = 100
+_STARTS_AN_ARRAY = re.compile(rb"\s*\[")
 
 
 def is_batch(data: bytes, revision: str | None) -> bool:
-    return revision == REVISION and _ARRAY.match(data) is not None
+    """Return whether `data` is a JSON array, sent in the revision that has batches."""
+    return revision == REVISION and _STARTS_AN_ARRAY.match(data) is not None
 
 
 class Batch:
-    """The messages of an array, and their replies, which leave together."""
+    """The messages of one batch, and their replies, which are sent back together."""
 
     def __init__(self, data: bytes) -> None:
         members = framing.parse(data)
-        if not 0 < len(members) <= MOST_MEMBERS:
-            problem = f"Invalid request: a batch holds 1 to {MOST_MEMBERS} messages."
+        if not 0 < len(members) <= MAX_MESSAGES:
+            problem = f"Invalid request: a batch holds 1 to {MAX_MESSAGES} messages."
             raise framing.RefusedError(INVALID_REQUEST, problem)
         self.messages: list[JSONRPCMessage] = []
         self.replies: list[bytes] = []
@@ -33,9 +34,12 @@ class Batch:
                 self.messages.append(framing.as_message(member))
             except framing.RefusedError as refused:
                 self.replies.append(framing.encode(refused.reply))
-        self.unanswered = {str(one.id) for one in self.messages if isinstance(one, JSONRPCRequest)}
+        requests = [message for message in self.messages if isinstance(message, JSONRPCRequest)]
+        self.unanswered = {str(request.id) for request in requests}
 
     def answer(self) -> bytes:
-        """The replies as one line. Notifications and cancelled calls have none."""
-        replies = b",".join(reply.strip() for reply in self.replies if reply)
-        return replies and b"[%s]\n" % replies
+        """Return the replies as one line. It is empty if no message needs a reply."""
+        replies = [reply.strip() for reply in self.replies if reply]
+        if not replies:
+            return b""
+        return b"[" + b",".join(replies) + b"]\n"

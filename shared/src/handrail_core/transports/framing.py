@@ -1,4 +1,4 @@
-"""JSON-RPC messages as lines, and the right refusal for a line that is not one."""
+"""JSON-RPC messages as lines, and the error reply for a line that is not a valid message."""
 
 import asyncio
 import json
@@ -22,11 +22,11 @@ MAX_MESSAGE = 16 * 1024 * 1024
 TOO_LARGE = f"Too large: a message may have {MAX_MESSAGE >> 20} MiB at most. Send it in parts."
 
 # A message too long to parse still has its id at one end or the other, outside `params`.
-_EDGE = 512
+_EDGE_BYTES = 512
 _ID = rb'"id"\s*:\s*(-?\d{1,18}|"[ !#-\[\]-~]*")'
-_OTHER = rb'"(?:jsonrpc|method)"\s*:\s*"[^"]*"'
-_ID_FIRST = re.compile(rb"^\s*\{\s*(?:%s\s*,\s*)*%s\s*," % (_OTHER, _ID))
-_ID_LAST = re.compile(rb",\s*%s(?:\s*,\s*%s)*\s*\}\s*$" % (_ID, _OTHER))
+_OTHER_FIELD = rb'"(?:jsonrpc|method)"\s*:\s*"[^"]*"'
+_ID_FIRST = re.compile(rb"^\s*\{\s*(?:%s\s*,\s*)*%s\s*," % (_OTHER_FIELD, _ID))
+_ID_LAST = re.compile(rb",\s*%s(?:\s*,\s*%s)*\s*\}\s*$" % (_ID, _OTHER_FIELD))
 
 
 class RefusedError(Exception):
@@ -34,14 +34,18 @@ class RefusedError(Exception):
 
     def __init__(self, code: int, message: str, request_id: Any = None) -> None:
         super().__init__(message)
-        usable = type(request_id) in (int, str)
+        if type(request_id) not in (int, str):
+            request_id = None
         error = ErrorData(code=code, message=message)
-        self.reply = JSONRPCError(jsonrpc="2.0", id=request_id if usable else None, error=error)
+        self.reply = JSONRPCError(jsonrpc="2.0", id=request_id, error=error)
 
 
 async def read_line(reader: asyncio.StreamReader) -> bytes:
-    """The next line, or nothing at the end. One past the reader's limit is skipped and refused."""
-    start = end = b""
+    """Return the next line, or nothing at the end of the input.
+
+    A line past the reader's limit is skipped, and raises `RefusedError`.
+    """
+    skipped_start = skipped_end = b""
     while True:
         try:
             line = await reader.readuntil(b"\n")
@@ -49,15 +53,23 @@ async def read_line(reader: asyncio.StreamReader) -> bytes:
             line = unfinished.partial
         except asyncio.LimitOverrunError as overrun:
             skipped = await reader.readexactly(overrun.consumed)
-            start, end = start or skipped[:_EDGE], skipped[-_EDGE:]
+            skipped_start = skipped_start or skipped[:_EDGE_BYTES]
+            skipped_end = skipped[-_EDGE_BYTES:]
             continue
-        if not start:
+        if not skipped_start:
             return line
-        found = _ID_FIRST.match(start) or _ID_LAST.search(end + line[-_EDGE:])
-        raise RefusedError(INVALID_REQUEST, TOO_LARGE, found and json.loads(found[1]))
+        request_id = _find_id(skipped_start, skipped_end + line[-_EDGE_BYTES:])
+        raise RefusedError(INVALID_REQUEST, TOO_LARGE, request_id)
+
+
+def _find_id(start: bytes, end: bytes) -> Any:
+    """Return the id of a message from its two ends, or None if it is in neither."""
+    found = _ID_FIRST.match(start) or _ID_LAST.search(end)
+    return json.loads(found[1]) if found else None
 
 
 def parse(line: bytes) -> Any:
+    """Parse a line as JSON, or raise `RefusedError`."""
     try:
         return json.loads(line, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
@@ -65,6 +77,7 @@ def parse(line: bytes) -> Any:
 
 
 def as_message(data: Any) -> JSONRPCMessage:
+    """Turn parsed JSON into a request, a notification or a reply, or raise `RefusedError`."""
     if not isinstance(data, dict):
         raise RefusedError(INVALID_REQUEST, "Invalid request: a message is one JSON object.")
 
@@ -76,7 +89,8 @@ def as_message(data: Any) -> JSONRPCMessage:
     try:
         return model.model_validate(data, by_name=False)
     except ValidationError as error:
-        field = "".join(map(str, error.errors()[0]["loc"][:1]))
+        location = error.errors()[0]["loc"]
+        field = str(location[0]) if location else ""
         request_id = data.get("id") if model is JSONRPCRequest else None
         raise RefusedError(
             INVALID_REQUEST, f"Invalid request: bad {field!r}.", request_id
@@ -84,10 +98,12 @@ def as_message(data: Any) -> JSONRPCMessage:
 
 
 def _refuse_constant(name: str) -> NoReturn:
+    """Refuse `NaN` and `Infinity`, which Python's parser would accept."""
     raise ValueError(f"{name} is not JSON")
 
 
 def encode(message: JSONRPCMessage) -> bytes:
+    """Write a message as one line."""
     try:
         return message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n"
     except PydanticSerializationError:  # a lone surrogate, which UTF-8 cannot hold

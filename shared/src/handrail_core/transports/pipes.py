@@ -1,4 +1,4 @@
-"""The process's standard input and output, taken for the protocol alone.
+"""The process's standard input and output, reserved for the protocol.
 
 The SDK's own transport makes three thread hops for each call; these streams make none.
 """
@@ -11,17 +11,19 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+import anyio
 from mcp.os.win32.utilities import rebind_std_handle_to_fd
 
-_CHUNK = 256 * 1024
+_CHUNK_BYTES = 256 * 1024
 
 
 def claim_standard_streams() -> tuple[int, int]:
-    """Move the wire to private descriptors, so that no `print` or child process can touch it.
+    """Move the input and output to private descriptors, and return those.
 
-    Afterwards standard input is empty, and standard output goes to standard error.
+    Afterwards standard input is empty and standard output goes to standard error, so no `print` or
+    child process can disturb the protocol.
     """
-    wire = os.dup(0), os.dup(1)
+    private = os.dup(0), os.dup(1)
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     os.close(nothing)
@@ -29,24 +31,29 @@ def claim_standard_streams() -> tuple[int, int]:
     if sys.platform == "win32":
         rebind_std_handle_to_fd(0)
         rebind_std_handle_to_fd(1)
-    return wire
+    return private
 
 
 def _can_poll(descriptor: int) -> bool:
-    """Files cannot be polled, nor anything on Windows; a terminal is shared with its shell."""
+    """Return whether the event loop can watch a descriptor.
+
+    It cannot watch a file, or anything on Windows. A terminal is left alone, because making it
+    non-blocking would also change it for its shell.
+    """
     mode = os.fstat(descriptor).st_mode
     return sys.platform != "win32" and (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode))
 
 
 def _read(descriptor: int) -> bytes:
+    """Read a chunk. A broken connection counts as the end of the input."""
     try:
-        return os.read(descriptor, _CHUNK)
+        return os.read(descriptor, _CHUNK_BYTES)
     except ConnectionError:
         return b""
 
 
 def open_reader(descriptor: int, limit: int) -> asyncio.StreamReader:
-    """A reader that is fed by the event loop, or by a thread where that cannot be."""
+    """Return a reader that is fed by the event loop, or else by a thread."""
     loop = asyncio.get_running_loop()
     reader = asyncio.StreamReader(limit)
 
@@ -58,7 +65,7 @@ def open_reader(descriptor: int, limit: int) -> asyncio.StreamReader:
                 loop.remove_reader(descriptor)
                 reader.feed_eof()
 
-    def pump() -> None:
+    def read_in_thread() -> None:
         with suppress(RuntimeError):  # the loop has closed
             while chunk := _read(descriptor):
                 loop.call_soon_threadsafe(reader.feed_data, chunk)
@@ -67,7 +74,7 @@ def open_reader(descriptor: int, limit: int) -> asyncio.StreamReader:
     if _can_poll(descriptor):
         loop.add_reader(descriptor, on_readable)
     else:
-        threading.Thread(target=pump, name="stdin", daemon=True).start()
+        threading.Thread(target=read_in_thread, name="stdin", daemon=True).start()
     return reader
 
 
@@ -82,27 +89,37 @@ class Writer:
         self._on_broken = on_broken
         self._backlog = bytearray()
         self._loop = asyncio.get_running_loop()
-        self.flushed = asyncio.Event()
-        self.flushed.set()
+        self._is_waiting = False
+        self._flushed = anyio.Event()
         if _can_poll(descriptor):
             os.set_blocking(descriptor, False)
 
     def write(self, data: bytes) -> None:
+        """Send `data` after whatever is still waiting."""
         self._backlog += data
-        if self.flushed.is_set():
+        if not self._is_waiting:
             self._flush()
 
+    async def wait_until_flushed(self) -> None:
+        """Wait until the pipe has taken everything that was written."""
+        while self._is_waiting:
+            await self._flushed.wait()
+
     def _flush(self) -> None:
+        """Write what the pipe takes of the backlog, and come back later for the rest."""
         try:
             while self._backlog:
-                del self._backlog[: os.write(self._descriptor, self._backlog)]
+                written = os.write(self._descriptor, self._backlog)
+                del self._backlog[:written]
         except BlockingIOError:
-            self.flushed.clear()
+            self._is_waiting = True
             self._loop.add_writer(self._descriptor, self._flush)
             return
         except OSError:
             self._backlog = bytearray()
             self._on_broken()
-        if not self.flushed.is_set():
+        if self._is_waiting:
             self._loop.remove_writer(self._descriptor)
-            self.flushed.set()
+            self._is_waiting = False
+            self._flushed.set()
+            self._flushed = anyio.Event()

@@ -1,4 +1,4 @@
-"""The signals that ask a server to leave."""
+"""The signals that ask a server to stop."""
 
 import asyncio
 import os
@@ -9,16 +9,18 @@ import anyio
 
 
 def stop_on_signals(serving: anyio.CancelScope) -> None:
-    """Cancel `serving` at the first signal. A second means that the clean-up is stuck."""
+    """Cancel `serving` at the first signal. Exit at once at a later one: the clean-up is stuck."""
     loop = asyncio.get_running_loop()
-    first: float | None = None
+    first_signal_at: float | None = None
 
     def stop(number: int) -> None:
-        nonlocal first
-        # A launcher such as uv passes on a signal that the terminal has already sent to both.
-        if first is not None and loop.time() - first > 1:
+        nonlocal first_signal_at
+        # A launcher such as uv passes on a signal that the terminal has already sent to both,
+        # so a repeat within a second does not count.
+        if first_signal_at is not None and loop.time() - first_signal_at > 1:
             os._exit(128 + number)
-        first = first or loop.time()
+        if first_signal_at is None:
+            first_signal_at = loop.time()
         serving.cancel()
 
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):

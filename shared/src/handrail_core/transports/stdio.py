@@ -4,9 +4,10 @@ import asyncio
 import os
 from collections import deque
 from contextlib import AbstractAsyncContextManager
-from typing import Self
+from typing import Any, Self
 
 import anyio
+from mcp.server import MCPServer
 from mcp.server.runner import serve_dual_era_loop, serve_loop
 from mcp.shared.message import SessionMessage
 from mcp.types import (
@@ -17,95 +18,103 @@ from mcp.types import (
     JSONRPCResponse,
 )
 
+from handrail_core.options import Options
 from handrail_core.protocol.sdk import lowlevel_server
-from handrail_core.server import Server
 from handrail_core.transports import framing, pipes
 from handrail_core.transports.batch import Batch, is_batch
 from handrail_core.transports.signals import stop_on_signals
 
-_GRACE = 2.0
-_PARENT_CHECK_INTERVAL = 0.5
+_GRACE_SECONDS = 2.0
+_SECONDS_BETWEEN_PARENT_CHECKS = 0.5
 
 
 class _Wire(AbstractAsyncContextManager["_Wire"]):
-    """Both of the streams that the SDK's loop runs on.
+    """The input and output streams that the SDK's loop runs on, in one object.
 
-    That loop cancels its calls as soon as its input ends, so the end is held back until they
-    are answered. It also keeps to the era of its first request, so the input ends once more
-    before the first `initialize`, for a new loop to take over.
+    It works around two habits of that loop. The loop cancels its calls as soon as its input ends,
+    so the end is held back until they are answered. The loop also keeps to the protocol era of its
+    first request, so the input pretends to end before the first `initialize`, and a new loop takes
+    over from there.
     """
 
-    def __init__(self, reader: asyncio.StreamReader, writer: pipes.Writer, patience: float) -> None:
+    def __init__(self, reader: asyncio.StreamReader, writer: pipes.Writer, max_wait: float) -> None:
         self._reader = reader
         self._writer = writer
-        self._patience = patience
+        self._max_wait = max_wait
         self._received: deque[JSONRPCMessage] = deque()
         self._unanswered: set[str] = set()
         self._batches: dict[str, Batch] = {}
-        self._all_answered = asyncio.Event()
-        self._revision: str | None = None  # which the handshake asked for
+        self._all_answered = anyio.Event()
+        self._revision: str | None = None  # the one that the handshake asked for
         self._has_ended = False
 
     def reopen(self) -> bool:
-        """Go on from the handshake, if that is why the input ended."""
+        """Return whether the input only ended for the handshake. If so, let it go on."""
         self._has_ended = not self._received
         return not self._has_ended
 
     async def receive(self) -> SessionMessage:
+        """Return the next message. At the end of the input, first wait for the calls to finish."""
         while not self._has_ended:
             if self._received:
-                return self._admit(self._received.popleft())
+                return self._track(self._received.popleft())
             try:
                 await self._read()
             except framing.RefusedError as refused:
                 self._writer.write(framing.encode(refused.reply))
         if self._unanswered:
-            self._all_answered.clear()
-            with anyio.move_on_after(self._patience):
+            self._all_answered = anyio.Event()
+            with anyio.move_on_after(self._max_wait):
                 await self._all_answered.wait()
         raise anyio.EndOfStream
 
     async def _read(self) -> None:
+        """Read one line, and queue its messages."""
         if not (line := await framing.read_line(self._reader)):
             self._has_ended = True
         elif is_batch(line, self._revision):
             batch = Batch(line)
             self._received += batch.messages
             self._batches |= dict.fromkeys(batch.unanswered, batch)
-            self._write_if_whole(batch)
+            self._write_if_complete(batch)
         elif not line.isspace():
-            self._received.append(message := framing.as_message(framing.parse(line)))
+            message = framing.as_message(framing.parse(line))
+            self._received.append(message)
             match message:
                 case JSONRPCRequest(method="initialize") if self._revision is None:
                     self._revision = str((message.params or {}).get("protocolVersion"))
                     self._has_ended = True
 
-    def _admit(self, message: JSONRPCMessage) -> SessionMessage:
+    def _track(self, message: JSONRPCMessage) -> SessionMessage:
+        """Note which requests still need an answer, and wrap the message for the SDK."""
         match message:
             case JSONRPCRequest() if message.method != "subscriptions/listen":  # it never ends
                 self._unanswered.add(str(message.id))
             case JSONRPCNotification(method="notifications/cancelled", params={"requestId": id_}):
-                self._settle(str(id_), reply=b"")
+                self._answer(str(id_), reply=b"")
         return SessionMessage(message)
 
     async def send(self, item: SessionMessage, /) -> None:
+        """Write a message from the SDK."""
         if isinstance(item.message, JSONRPCResponse | JSONRPCError):
-            self._settle(str(item.message.id), framing.encode(item.message))
+            self._answer(str(item.message.id), framing.encode(item.message))
         else:
             self._writer.write(framing.encode(item.message))
 
-    def _settle(self, request_id: str, reply: bytes) -> None:
+    def _answer(self, request_id: str, reply: bytes) -> None:
+        """Write a request's reply, or add it to its batch. A cancelled request has an empty one."""
         if batch := self._batches.pop(request_id, None):
             batch.replies.append(reply)
             batch.unanswered.remove(request_id)
-            self._write_if_whole(batch)
+            self._write_if_complete(batch)
         else:
             self._writer.write(reply)
         self._unanswered.discard(request_id)
         if not self._unanswered:
             self._all_answered.set()
 
-    def _write_if_whole(self, batch: Batch) -> None:
+    def _write_if_complete(self, batch: Batch) -> None:
+        """Write a batch's replies once it has them all."""
         if not batch.unanswered:
             self._writer.write(batch.answer())
 
@@ -125,30 +134,33 @@ class _Wire(AbstractAsyncContextManager["_Wire"]):
         await self.aclose()
 
 
-async def serve_stdio(server: Server) -> None:
+async def serve_stdio(server: MCPServer[Any], options: Options) -> None:
     """Serve until the input ends, a signal comes or the parent dies; then clean up."""
     source, sink = pipes.claim_standard_streams()
     serving = anyio.CancelScope()
     writer = pipes.Writer(sink, on_broken=serving.cancel)
     reader = pipes.open_reader(source, framing.MAX_MESSAGE)
-    wire = _Wire(reader, writer, patience=server.options.timeout + _GRACE)
+    wire = _Wire(reader, writer, max_wait=options.timeout + _GRACE_SECONDS)
     stop_on_signals(serving)
     _stop_with_parent(serving, os.getppid())
 
     sdk = lowlevel_server(server)
-    # The lifespan stands outside the scope, so that its clean-up is not cancelled too.
+    # The lifespan is outside the cancel scope, so that its clean-up is not cancelled too.
     async with sdk.lifespan(sdk) as state:
         with serving:
             await serve_dual_era_loop(sdk, wire, wire, lifespan_state=state)
             if wire.reopen():
                 await serve_loop(sdk, wire, wire, lifespan_state=state)
-            await writer.flushed.wait()
+            await writer.wait_until_flushed()
 
 
 def _stop_with_parent(serving: anyio.CancelScope, parent: int) -> None:
-    """The input does not end with the parent while another process holds the pipe open."""
+    """Cancel `serving` when the parent process dies.
+
+    The input does not end with the parent while another process holds the pipe open.
+    """
     if os.getppid() != parent:
         serving.cancel()
         return
     loop = asyncio.get_running_loop()
-    loop.call_later(_PARENT_CHECK_INTERVAL, _stop_with_parent, serving, parent)
+    loop.call_later(_SECONDS_BETWEEN_PARENT_CHECKS, _stop_with_parent, serving, parent)

@@ -3,7 +3,9 @@
 import copy
 import re
 from contextlib import AsyncExitStack, nullcontext
+from typing import Any
 
+from mcp.server import MCPServer
 from mcp.server.auth.middleware.auth_context import AuthContextMiddleware
 from mcp.server.runner import serve_dual_era_loop
 from mcp.server.sse import SseServerTransport
@@ -13,8 +15,8 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from handrail_core.options import Options
 from handrail_core.protocol.sdk import lowlevel_server
-from handrail_core.server import Server
 from handrail_core.transports.framing import MAX_MESSAGE
 from handrail_core.transports.http.auth import Authentication
 from handrail_core.transports.http.batches import answer_batch, holds_batch
@@ -42,29 +44,31 @@ class App:
         self.in_flight = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer a health check, or pass the request on and count it as running."""
         if scope["path"] == HEALTH:
             status, code = ("draining", 503) if self.draining else ("ok", 200)
             await JSONResponse({"status": status}, code)(scope, receive, send)
             return
-        is_call = scope["method"] == "POST"
-        self.in_flight += is_call
+        if scope["method"] != "POST":  # an event stream, which never ends
+            await self._guarded(scope, receive, send)
+            return
+        self.in_flight += 1
         try:
             await self._guarded(scope, receive, send)
         finally:
-            self.in_flight -= is_call
+            self.in_flight -= 1
 
 
-async def build_app(server: Server, stack: AsyncExitStack) -> App:
-    """The ASGI application. `stack` holds the server's lifespan, which spans every connection."""
-    options = server.options
-    missing = refusal(404, f"Not found. MCP is served at {PATHS[options.transport]}.")
+async def build_app(server: MCPServer[Any], options: Options, stack: AsyncExitStack) -> App:
+    """Build the ASGI application. `stack` holds the server's lifespan, across all connections."""
+    not_found = refusal(404, f"Not found. MCP is served at {PATHS[options.transport]}.")
 
     async def route(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"].rstrip("/")
         if path == PATHS["http"] and path in routes and holds_batch(scope):
             await answer_batch(limited, scope, receive, send)
         else:
-            await routes.get(path, missing)(scope, receive, send)
+            await routes.get(path, not_found)(scope, receive, send)
 
     # Built from the inside out: a request meets these from the last to the first.
     limited = Limits(AuthContextMiddleware(route), options)
@@ -74,44 +78,46 @@ async def build_app(server: Server, stack: AsyncExitStack) -> App:
     if options.http_origins:
         exposed = ["mcp-session-id", "www-authenticate"]
         origins = [origin_of(url) for url in options.http_origins]
-        app = CORSMiddleware(app, origins, ["*"], ["*"], expose_headers=exposed)
+        app = CORSMiddleware(
+            app, origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed
+        )
     app = OriginCheck(app, options)
-    # Last, or a guard's complaint about its options would be wrapped by the SDK's task groups.
-    routes = await (_sse if options.transport == "sse" else _streamable)(server, stack)
+    # This comes last, or the SDK's task groups would wrap a guard's complaint about its options.
+    make_routes = _sse_routes if options.transport == "sse" else _streamable_routes
+    routes = await make_routes(server, stack)
     return App(app)
 
 
-async def _streamable(server: Server, stack: AsyncExitStack) -> dict[str, ASGIApp]:
-    """No sessions, in any revision, so that any replica can answer any request."""
+async def _streamable_routes(server: MCPServer[Any], stack: AsyncExitStack) -> dict[str, ASGIApp]:
+    """Return the route of Streamable HTTP. It keeps no sessions, so any replica can answer."""
     server.middleware.append(Cancellation())
     sdk = copy.copy(lowlevel_server(server))
     state = await stack.enter_async_context(sdk.lifespan(sdk))
     sdk.lifespan = lambda _: nullcontext(state)  # one lifespan for both managers
-    streaming, plain = (
-        StreamableHTTPSessionManager(
-            sdk,
-            stateless=True,
-            json_response=as_json,
-            max_request_body_size=MAX_MESSAGE,
-        )
-        for as_json in (False, True)
-    )
+    settings: dict[str, Any] = {"stateless": True, "max_request_body_size": MAX_MESSAGE}
+    streaming = StreamableHTTPSessionManager(sdk, json_response=False, **settings)
+    plain = StreamableHTTPSessionManager(sdk, json_response=True, **settings)
     await stack.enter_async_context(streaming.run())
     await stack.enter_async_context(plain.run())
 
-    quick = cancel_on_disconnect(plain.handle_request)
+    answer_with_json = cancel_on_disconnect(plain.handle_request)
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
-        """An event stream costs much more than plain JSON, so it is for those who want events."""
-        asks = _ASKS_FOR_EVENTS.search(scope["body"])
-        wants_events = asks and Headers(scope=scope).get("accept") != "application/json"
-        await (streaming.handle_request if wants_events else quick)(scope, receive, send)
+        """Answer with plain JSON, which is cheaper, unless progress or logs are asked for."""
+        accepts_events = Headers(scope=scope).get("accept") != "application/json"
+        if accepts_events and _ASKS_FOR_EVENTS.search(scope["body"]):
+            await streaming.handle_request(scope, receive, send)
+        else:
+            await answer_with_json(scope, receive, send)
 
     return {PATHS["http"]: label_clients(answer)}
 
 
-async def _sse(server: Server, stack: AsyncExitStack) -> dict[str, ASGIApp]:
-    """The SDK's own `sse_app` would run the lifespan, and so close the backend, for each client."""
+async def _sse_routes(server: MCPServer[Any], stack: AsyncExitStack) -> dict[str, ASGIApp]:
+    """Return the two routes of the older SSE transport.
+
+    The SDK's own `sse_app` would run the lifespan for each client, and so close the backend.
+    """
     sdk = lowlevel_server(server)
     state = await stack.enter_async_context(sdk.lifespan(sdk))
     transport = SseServerTransport(_SSE_MESSAGES, max_request_body_size=MAX_MESSAGE)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -17,19 +17,19 @@ from handrail_core.transports.http.refusal import refusal
 
 logger = logging.getLogger(__name__)
 
-_METADATA = "/.well-known/oauth-protected-resource"
-_HARD_TO_GUESS = 16  # characters
+_METADATA_PATH = "/.well-known/oauth-protected-resource"
+_MIN_SAFE_TOKEN_CHARS = 16
 
 
 class Authentication:
-    """Lets a request through only with a valid bearer token, which goes no further than here."""
+    """Lets a request through only with a valid bearer token, and removes the token from it."""
 
     def __init__(self, app: ASGIApp, options: Options) -> None:
         self._app = app
         self._options = options
         # Looked up by digest, so that the time taken says nothing about a token.
-        self._shared = {_digest(token) for token in options.auth_tokens}
-        if any(len(token) < _HARD_TO_GUESS for token in options.auth_tokens):
+        self._token_digests = {_digest(token) for token in options.auth_tokens}
+        if any(len(token) < _MIN_SAFE_TOKEN_CHARS for token in options.auth_tokens):
             logger.warning("MCP_AUTH_TOKEN is short enough to guess. Try `openssl rand -hex 32`.")
         self._issuer = None
         self._challenge = 'Bearer realm="mcp"'
@@ -41,20 +41,23 @@ class Authentication:
                 options.oauth_issuer, options.oauth_audience or options.public_url
             )
             public = urlsplit(options.public_url)
-            path = _METADATA + public.path.rstrip("/")
-            self._metadata_paths = (_METADATA, path)
+            path = _METADATA_PATH + public.path.rstrip("/")
+            self._metadata_paths = (_METADATA_PATH, path)
             self._challenge = (
                 f'Bearer resource_metadata="{public.scheme}://{public.netloc}{path}",'
                 f' scope="{options.oauth_write_scope}"'
             )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        app = (
-            self._metadata() if scope["path"] in self._metadata_paths else await self._admit(scope)
-        )
+        """Serve the OAuth metadata, refuse the request, or pass it on."""
+        if scope["path"] in self._metadata_paths:
+            app = self._metadata()
+        else:
+            app = await self._admit(scope)
         await app(scope, receive, send)
 
     async def _admit(self, scope: Scope) -> ASGIApp:
+        """Return what answers the request: the inner application, or a refusal."""
         scheme, _, token = Headers(scope=scope).get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return refusal(401, "Denied: send a bearer token.", www_authenticate=self._challenge)
@@ -66,11 +69,12 @@ class Authentication:
             challenge = f'{self._challenge}, error="invalid_token"'
             return refusal(401, "Denied: the token is not valid.", www_authenticate=challenge)
         scope["user"] = AuthenticatedUser(access)
-        scope["headers"] = [pair for pair in scope["headers"] if pair[0] != b"authorization"]
+        del MutableHeaders(scope=scope)["authorization"]
         return self._app
 
     async def _verify(self, token: str) -> AccessToken | None:
-        if (digest := _digest(token)) in self._shared:
+        """Return who holds a token and what they may do, or None if it is not valid."""
+        if (digest := _digest(token)) in self._token_digests:
             caller, scopes = f"token:{digest[:12]}", [self._options.oauth_write_scope]
         elif self._issuer and (claims := await self._issuer.verify(token)):
             granted = claims.get("scope") or claims.get("scp") or ""
@@ -81,7 +85,7 @@ class Authentication:
         return AccessToken(token="", client_id=caller, scopes=list(map(str, scopes)))
 
     def _metadata(self) -> ASGIApp:
-        """RFC 9728: where a host learns whom to ask for a token."""
+        """Return the metadata of RFC 9728, which tells a host where to get a token."""
         return JSONResponse(
             {
                 "resource": self._options.public_url,

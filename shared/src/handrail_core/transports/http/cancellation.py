@@ -6,48 +6,53 @@ label: nothing is stored under it, and every replica accepts it.
 """
 
 import secrets
+from http import HTTPStatus
 from typing import Any
 
 import anyio
 from mcp import MCPError
 from mcp.server import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.auth.middleware.auth_context import get_access_token
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handrail_core.calls import run_if_slow
-from handrail_core.server import current_caller
 
-_SLOW = 0.25
-_LABEL = "mcp-session-id"
+_SECONDS_BEFORE_WATCHING = 0.25
+_LABEL_HEADER = "mcp-session-id"
 _REQUEST_CANCELLED = -32800
 
 
 def cancel_on_disconnect(app: ASGIApp) -> ASGIApp:
-    """As the SDK can, but only a call that lasts pays for the task that watches."""
+    """Wrap `app` so that a slow request is cancelled when its client hangs up."""
 
     async def watched(scope: Scope, receive: Receive, send: Send) -> None:
         async def watch() -> None:
             if (await receive())["type"] == "http.disconnect":
                 answering.cancel()
 
-        with anyio.CancelScope() as answering, run_if_slow(_SLOW, watch):
+        with anyio.CancelScope() as answering, run_if_slow(_SECONDS_BEFORE_WATCHING, watch):
             await app(scope, receive, send)
 
     return watched
 
 
 def label_clients(app: ASGIApp) -> ASGIApp:
+    """Wrap `app` so that an older client with no session id is given one as its label."""
+
     async def labelling(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_label(message: Message) -> None:
-            if message["type"] == "http.response.start" and message["status"] == 200:  # noqa: PLR2004
-                label = _LABEL.encode(), secrets.token_hex(16).encode()
+            if message["type"] == "http.response.start" and message["status"] == HTTPStatus.OK:
+                label = _LABEL_HEADER.encode(), secrets.token_hex(16).encode()
                 message["headers"] = [*message.get("headers", ()), label]
             await send(message)
 
         headers = Headers(scope=scope)
         is_modern = headers.get("mcp-protocol-version") in MODERN_PROTOCOL_VERSIONS
-        await app(scope, receive, send if is_modern or _LABEL in headers else send_with_label)
+        await app(
+            scope, receive, send if is_modern or _LABEL_HEADER in headers else send_with_label
+        )
 
     return labelling
 
@@ -61,17 +66,23 @@ class Cancellation:
     async def __call__(
         self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
     ) -> HandlerResult:
-        if not (label := ctx.request.headers.get(_LABEL) if ctx.request else None):
+        """Run a request so that it can be cancelled, or cancel the one that is named."""
+        label = ctx.request.headers.get(_LABEL_HEADER) if ctx.request else None
+        if not label:
             return await call_next(ctx)
-        client = current_caller(), label
+        token = get_access_token()
+        caller = token.client_id if token else ""
+
+        if ctx.method == "notifications/cancelled":
+            request_id = str((ctx.params or {}).get("requestId"))
+            if running := self._running.get((caller, label, request_id)):
+                running.cancel()
         if ctx.request_id is None:
-            target = (*client, str((ctx.params or {}).get("requestId")))
-            if ctx.method == "notifications/cancelled" and (scope := self._running.get(target)):
-                scope.cancel()
             return await call_next(ctx)
 
-        key = (*client, str(ctx.request_id))
-        with anyio.CancelScope() as self._running[key]:
+        key = (caller, label, str(ctx.request_id))
+        with anyio.CancelScope() as scope:
+            self._running[key] = scope
             try:
                 return await call_next(ctx)
             finally:

@@ -1,9 +1,9 @@
 """Limits on rate, concurrency and size. Past one, a request is refused at once and not queued."""
 
-import asyncio
 import time
 from collections import Counter
 
+import anyio
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -16,46 +16,53 @@ BODY_TIMEOUT = 60
 
 
 class Limits:
-    """Each caller may make `rate_limit` requests in a second; all share `max_concurrent`.
+    """Allows `rate_limit` requests a second for each caller, and `max_concurrent` in all.
 
-    What passes has its whole body in `scope["body"]`.
+    A request that passes has its whole body in `scope["body"]`.
     """
 
     def __init__(self, app: ASGIApp, options: Options) -> None:
         self._app = app
         self._options = options
-        self._open: set[int] = set()
+        self._open_requests: set[int] = set()
         self._second = 0
-        self._made: Counter[str] = Counter()
+        self._requests_this_second: Counter[str] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        rate, most = self._options.rate_limit, self._options.max_concurrent
-        if self._count_request(scope["user"].username if "user" in scope else "") > rate:
+        """Refuse the request if it is past a limit, or else pass it on."""
+        rate, max_open = self._options.rate_limit, self._options.max_concurrent
+        caller = scope["user"].username if "user" in scope else ""
+        if self._count_request(caller) > rate:
             message = f"Rate limited: {rate} requests a second at most. Try again in a second."
             await refusal(429, message, retry_after="1")(scope, receive, send)
-        elif len(self._open) >= most:
-            message = f"Unavailable: {most} requests are already open. Try again in a second."
+        elif len(self._open_requests) >= max_open:
+            message = f"Unavailable: {max_open} requests are already open. Try again in a second."
             await refusal(503, message, retry_after="1")(scope, receive, send)
         else:
             await self._hold_a_place(scope, receive, send)
 
     async def _hold_a_place(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Until the answer is out: the client's next request comes before the SDK has tidied up."""
+        """Serve a request, counting it as open until its answer is sent.
+
+        The place is freed before the SDK has cleaned up, since the client's next request may come
+        sooner than that.
+        """
 
         async def send_and_release(message: Message) -> None:
             if message["type"] == "http.response.body" and not message.get("more_body"):
-                self._open.discard(id(scope))
+                self._open_requests.discard(id(scope))
             await send(message)
 
-        self._open.add(id(scope))
+        self._open_requests.add(id(scope))
         try:
             await self._serve(scope, receive, send_and_release)
         finally:
-            self._open.discard(id(scope))
+            self._open_requests.discard(id(scope))
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Read the body within the limits of time and size, then pass the request on."""
         try:
-            async with asyncio.timeout(BODY_TIMEOUT):
+            with anyio.fail_after(BODY_TIMEOUT):
                 scope["body"] = await _read_body(scope, receive)
         except TimeoutError:
             app: ASGIApp = refusal(408, "Timed out: the request's body did not arrive.")
@@ -65,14 +72,15 @@ class Limits:
         await app(scope, receive, send)
 
     def _count_request(self, caller: str) -> int:
+        """Count a request, and return how many its caller has made in this second."""
         if (second := int(time.monotonic())) != self._second:
-            self._second, self._made = second, Counter()
-        self._made[caller] += 1
-        return self._made[caller]
+            self._second, self._requests_this_second = second, Counter()
+        self._requests_this_second[caller] += 1
+        return self._requests_this_second[caller]
 
 
 def replaying(body: bytes, receive: Receive) -> Receive:
-    """Gives a body that has been read already, and then what `receive` gives."""
+    """Return a `receive` that first gives a body that was already read."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:
@@ -82,7 +90,7 @@ def replaying(body: bytes, receive: Receive) -> Receive:
 
 
 async def _read_body(scope: Scope, receive: Receive) -> bytes | None:
-    """The body, or None as soon as it is known to be too large. An aborted one is empty."""
+    """Return the body, or None as soon as it is known to be too large. An aborted one is empty."""
     if int(Headers(scope=scope).get("content-length", 0)) > MAX_MESSAGE:
         return None
     body = bytearray()

@@ -1,31 +1,34 @@
-"""The socket: who may be served on it, and how to leave it without losing a call."""
+"""The socket: where the server may listen, and how it stops without losing a call."""
 
 import asyncio
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager, suppress
 from ipaddress import ip_address
+from typing import Any
 
 import anyio
 import uvicorn
+from mcp.server import MCPServer
 from sse_starlette.sse import AppStatus
 
 from handrail_core.errors import DeniedError
 from handrail_core.options import Options
-from handrail_core.server import Server
-from handrail_core.transports.http.app import PATHS, App, build_app
+from handrail_core.transports.http.app import PATHS, build_app
 from handrail_core.transports.http.connection import Connection
 from handrail_core.transports.signals import stop_on_signals
 
 _BACKLOG = 2048
 # Longer than a load balancer keeps an idle connection, so that it is the one to close it.
-_KEEP_ALIVE = 75
-_LAST_REQUESTS = 1.0
+_KEEP_ALIVE_SECONDS = 75
+_LINGER_SECONDS = 1.0
 """Seconds for which open connections are still served, once no new ones are taken."""
 
 
 class _Uvicorn(uvicorn.Server):
+    """A uvicorn server that can stop listening while it finishes its calls."""
+
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Leave the signals to `serve_http`, whose drain starts before uvicorn's."""
@@ -45,7 +48,8 @@ class _Uvicorn(uvicorn.Server):
         waiting = []
         with listener, suppress(OSError):
             while True:
-                waiting.append(listener.accept()[0])
+                accepted, _ = listener.accept()
+                waiting.append(accepted)
 
         for accepted in waiting:
             await asyncio.get_running_loop().connect_accepted_socket(
@@ -53,16 +57,18 @@ class _Uvicorn(uvicorn.Server):
             )
 
 
-async def serve_http(server: Server) -> None:
-    """Serve until a signal comes; then finish the calls in flight, and clean up."""
-    options = server.options
+async def serve_http(server: MCPServer[Any], options: Options, is_busy: Callable[[], bool]) -> None:
+    """Serve until a signal comes, then finish the running calls and clean up.
+
+    `is_busy` says whether any call is still running.
+    """
     # By default sse-starlette cuts every stream at the signal, answers in flight included.
     AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]
     stopping = anyio.CancelScope()
     stop_on_signals(stopping)
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(_bind(options))
-        app = await build_app(server, stack)
+        app = await build_app(server, options, stack)
         config = uvicorn.Config(
             app,
             http=Connection,
@@ -73,27 +79,35 @@ async def serve_http(server: Server) -> None:
             server_header=False,
             proxy_headers=False,
             backlog=_BACKLOG,
-            timeout_keep_alive=_KEEP_ALIVE,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=2,
         )
         web = _Uvicorn(config)
         serving = asyncio.create_task(web.serve([listener.dup()]))
         while not (web.started or serving.done()):  # noqa: ASYNC110  (uvicorn has no event for it)
             await anyio.sleep(0.001)
-        host, port = listener.getsockname()[:2]
-        url = f"http://{f'[{host}]' if ':' in host else host}:{port}{PATHS[options.transport]}"
-        sys.stderr.write(f"Listening on {url}\n")
+        sys.stderr.write(f"Listening on {_url_of(listener)}{PATHS[options.transport]}\n")
 
         with stopping:
             await asyncio.shield(serving)
         app.draining = True
         await web.stop_listening(listener)
-        await _drain(server, web, app)
+        await _drain(web, lambda: app.in_flight > 0 or is_busy(), options.timeout)
         AppStatus.should_exit = web.should_exit = True
         await serving
 
 
+def _url_of(listener: socket.socket) -> str:
+    """Return the URL of a listening socket."""
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 def _bind(options: Options) -> socket.socket:
+    """Open the listening socket.
+
+    Refuse an address beyond loopback if there is no authentication.
+    """
     host = options.host.strip("[]") or None
     found = socket.getaddrinfo(host, options.port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
     family, *_, address = min(found)  # IPv4, where a name has both
@@ -107,13 +121,13 @@ def _bind(options: Options) -> socket.socket:
     return listener
 
 
-async def _drain(server: Server, web: _Uvicorn, app: App) -> None:
-    """Wait for the calls, which have deadlines, and not for the streams, which never end."""
-    quiet_from = anyio.current_time() + _LAST_REQUESTS
-    with anyio.move_on_after(server.options.timeout + 2 * _LAST_REQUESTS):
+async def _drain(web: _Uvicorn, is_busy: Callable[[], bool], call_timeout: float) -> None:
+    """Wait until the running calls have finished. Event streams never end, so they do not count."""
+    stop_at = anyio.current_time() + _LINGER_SECONDS
+    with anyio.move_on_after(call_timeout + 2 * _LINGER_SECONDS):
         while web.server_state.connections:
             await anyio.sleep(0.02)
-            if app.in_flight or server.calls_in_flight:
-                quiet_from = max(quiet_from, anyio.current_time() + 0.1)
-            elif anyio.current_time() > quiet_from:
+            if is_busy():
+                stop_at = max(stop_at, anyio.current_time() + 0.1)
+            elif anyio.current_time() > stop_at:
                 break

@@ -16,9 +16,13 @@ from handrail_core.sandbox.network import Zone, zone_of_host
 
 logger = logging.getLogger(__name__)
 
-# Never HMAC, with which a public key could sign; never `none`.
-_ALGORITHMS = [kind + bits for kind in ("RS", "PS", "ES") for bits in ("256", "384", "512")]
-_ALGORITHMS += ["EdDSA"]
+# HMAC is left out, because with it anyone could sign a token using the public key.
+_ALGORITHMS = [
+    *("RS256", "RS384", "RS512"),
+    *("PS256", "PS384", "PS512"),
+    *("ES256", "ES384", "ES512"),
+    "EdDSA",
+]
 CLOCK_SKEW = 5
 KEYS_LIFETIME = 600
 """Seconds after which the keys are fetched again, and so the longest that a withdrawn one works."""
@@ -32,14 +36,14 @@ class Issuer:
     """An OAuth authorization server, as far as a resource server needs to know it."""
 
     def __init__(self, url: str, audience: str) -> None:
-        self._url = _secure(url)
+        self._url = _require_https(url)
         self._audience = audience
         self._keys: list[jwt.PyJWK] = []
         self._fetched_at = self._tried_at = -math.inf
         self._fetching = anyio.Lock()
 
     async def verify(self, token: str) -> dict[str, Any] | None:
-        """The claims of a token that is signed, unexpired and meant for us."""
+        """Return the claims of a token that is signed, unexpired and meant for us, or else None."""
         try:
             key_id = jwt.get_unverified_header(token).get("kid")
             if not (key := await self._key(key_id)):
@@ -53,11 +57,13 @@ class Issuer:
                 issuer=self._url,
                 leeway=CLOCK_SKEW,
             )
-        except (jwt.PyJWTError, TypeError) as error:  # the latter for another key's algorithm
+        except (jwt.PyJWTError, TypeError) as error:  # TypeError: the key is of another kind
             logger.info("A token was refused: %s", error)
             return None
 
     async def _key(self, key_id: str | None) -> jwt.PyJWK | None:
+        """Return the issuer's key with this id, fetching the keys again if it is unknown or old."""
+
         def known() -> jwt.PyJWK | None:
             return next((key for key in self._keys if key_id in (key.key_id, None)), None)
 
@@ -71,11 +77,12 @@ class Issuer:
         return known()
 
     async def _refresh(self) -> None:
+        """Fetch the keys, unless that was just tried. On failure the old keys stay."""
         if time.monotonic() - self._tried_at < FETCH_PAUSE:
             return
         try:
-            keys = (await _get(await self._keys_url())).checked().json()
-            usable = jwt.PyJWKSet.from_dict(keys).keys
+            response = await _get(await self._keys_url())
+            usable = jwt.PyJWKSet.from_dict(response.checked().json()).keys
             self._keys = [key for key in usable if key.public_key_use in ("sig", None)]
             self._fetched_at = time.monotonic()
         except (HandrailError, jwt.PyJWTError) as error:
@@ -84,7 +91,7 @@ class Issuer:
             self._tried_at = time.monotonic()
 
     async def _keys_url(self) -> str:
-        """From the issuer's metadata: that of RFC 8414, or else that of OpenID Connect."""
+        """Find the keys' URL in the issuer's metadata: that of RFC 8414, or of OpenID Connect."""
         issuer = urlsplit(self._url.rstrip("/"))
         for path in (
             f"/.well-known/oauth-authorization-server{issuer.path}",
@@ -93,7 +100,7 @@ class Issuer:
             reply = await _get(issuer._replace(path=path).geturl())
             match reply.json() if reply.ok else None:
                 case {"issuer": self._url, "jwks_uri": str(url)}:
-                    return _secure(url)
+                    return _require_https(url)
         raise UnavailableError(f"no metadata names exactly {self._url} as its issuer, with keys.")
 
 
@@ -103,9 +110,12 @@ async def _get(url: str) -> HttpResponse:
         return await http.get(url)
 
 
-def _secure(url: str) -> str:
+def _require_https(url: str) -> str:
+    """Return `url` if it is https or on loopback, and refuse it otherwise."""
     parts = urlsplit(url)
     is_local = parts.scheme == "http" and zone_of_host(parts.hostname or "") is Zone.LOOPBACK
     if parts.scheme != "https" and not is_local:
-        raise InvalidInputError(f"{url!r} must be an https URL: keys are trusted by it.")
+        raise InvalidInputError(
+            f"{url!r} must be an https URL: the keys that it serves are trusted."
+        )
     return url

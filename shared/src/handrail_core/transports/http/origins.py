@@ -1,6 +1,5 @@
 """Host and Origin checks, which keep web pages from calling through a user's browser."""
 
-import functools
 import re
 from urllib.parse import urlsplit
 
@@ -23,9 +22,10 @@ _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def origin_of(url: str) -> str:
-    """As a browser sends it: in lower case, with no path and no default port."""
+    """Return a URL's origin as a browser sends it: in lower case, with no default port."""
     scheme, _, rest = url.lower().partition("://")
-    if not _AUTHORITY.fullmatch(authority := rest.partition("/")[0]):
+    authority = rest.partition("/")[0]
+    if not _AUTHORITY.fullmatch(authority):
         raise InvalidInputError(
             f"{url!r} is not an origin.", "Write it as https://app.example.com."
         )
@@ -33,7 +33,7 @@ def origin_of(url: str) -> str:
 
 
 class OriginCheck:
-    """Refuses a Host or an Origin that the operator did not name, on every bind."""
+    """Refuses a Host or an Origin that the operator did not name, whatever address is served."""
 
     def __init__(self, app: ASGIApp, options: Options) -> None:
         self._app = app
@@ -42,18 +42,22 @@ class OriginCheck:
         if options.public_url:
             self._hosts.append(OriginRule(normal_host(urlsplit(options.public_url).hostname or "")))
             self._origins.add(origin_of(options.public_url))
-        self._is_our_host = functools.lru_cache(256)(self._names_this_server)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers, app = Headers(scope=scope), self._app
+        """Refuse the request if its Host or Origin is not allowed, or else pass it on."""
+        headers = Headers(scope=scope)
+        app = self._app
         if not self._is_our_host(",".join(headers.getlist("host"))):
             app = refusal(421, "This Host is not allowed. The server's --http-hosts adds one.")
-        elif not all(map(self._may_call, headers.getlist("origin"))):
+        elif not all(self._may_call(origin) for origin in headers.getlist("origin")):
             app = refusal(403, "This Origin is not allowed. The server's --http-origins adds one.")
         await app(scope, receive, send)
 
-    def _names_this_server(self, authority: str) -> bool:
-        """DNS rebinding needs a name that the attacker owns, so a bare address is always safe."""
+    def _is_our_host(self, authority: str) -> bool:
+        """Return whether a Host header is allowed.
+
+        A bare address always is, because DNS rebinding needs a name that the attacker owns.
+        """
         if not (found := _AUTHORITY.fullmatch(authority)):
             return False
         host, port = normal_host(found[1]), int(found[2] or 443)
@@ -61,6 +65,7 @@ class OriginCheck:
         return is_address or any(rule.matches(host, port) for rule in self._hosts)
 
     def _may_call(self, origin: str) -> bool:
+        """Return whether a page from this origin may call: one on loopback, or a listed one."""
         found = _AUTHORITY.fullmatch(origin.partition("://")[2])
         is_local = found is not None and zone_of_host(found[1]) is Zone.LOOPBACK
         return is_local or origin.lower() in self._origins

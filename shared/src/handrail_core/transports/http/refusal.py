@@ -5,6 +5,7 @@ from starlette.responses import JSONResponse
 
 
 def refusal(status: int, message: str, **headers: str) -> JSONResponse:
-    """A JSON-RPC error, since that is what a host knows how to show."""
+    """Build an HTTP error whose body is a JSON-RPC error, which a host knows how to show."""
     body = {"jsonrpc": "2.0", "id": None, "error": {"code": INVALID_REQUEST, "message": message}}
-    return JSONResponse(body, status, {k.replace("_", "-"): v for k, v in headers.items()})
+    http_headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return JSONResponse(body, status, http_headers)

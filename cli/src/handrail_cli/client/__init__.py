@@ -1,0 +1,1 @@
+"""Talking to any MCP server: connecting, typing arguments, showing results, finding faults."""

@@ -1,0 +1,1 @@
+"""Logging what passes between a host and a server or a model, and reading that log."""

@@ -1,0 +1,1 @@
+"""The index: storing passages, keeping them up to date, and ranking them for a question."""

@@ -1,0 +1,1 @@
+"""How a file is cut into passages, and a passage into words."""

@@ -1,0 +1,5 @@
+# What these tests need. scripts/test sources this, after scripts/setup.sh.
+# shellcheck shell=bash
+need_postgres
+need_chromium
+need git git git

@@ -1,0 +1,4 @@
+# What these tests need. scripts/test sources this, after scripts/setup.sh.
+# shellcheck shell=bash
+need git git git
+need_outside_checkers
