@@ -80,7 +80,7 @@ def test_the_first_command_of_the_readme():
             3,
             "did not answer",
         ),
-        (["tools", "--url", "nonsense"], 2, "no http or https URL"),
+        (["tools", "--url", "nonsense"], 2, "not an http or https URL"),
         (["tools", "--config", "missing.json"], 4, "does not exist"),
     ],
 )

@@ -14,7 +14,7 @@ from tests.support.processes import SAMPLE
 
 def test_a_sound_server(handrail):
     report = handrail("doctor", "--timeout", "9", "--", executable("mcp-server-template"))
-    assert "The list of 1 tool takes" in report
+    assert "The list of 2 tools takes" in report
 
 
 def test_every_server_of_a_file_is_examined(handrail, host_file):
