@@ -12,6 +12,7 @@ make_base_image() {
     export HANDRAIL_BASE_IMAGE=localhost/handrail-base
     # crun does not work with hybrid cgroups, nor Podman's default limits in a sandbox.
     export CONTAINERS_CONF="$HANDRAIL_TOOLS/containers.conf"
+    mkdir -p "$HANDRAIL_TOOLS"
     printf '[engine]\nruntime = "runc"\n' >"$CONTAINERS_CONF"
     export HANDRAIL_CONTAINER_FLAGS="--ulimit nofile=1024:1024 --ulimit nproc=4096:4096"
     podman image exists "$HANDRAIL_BASE_IMAGE" && return

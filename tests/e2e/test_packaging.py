@@ -55,7 +55,7 @@ def test_the_command_finds_its_siblings_where_it_came_from(origin, source, wheel
 
     handrail = ["uvx", *PINNED, "--from", *given[origin], "handrail"]
     run(*handrail, "new", "tides")
-    assert "4 passed" in run("uv", "run", "-q", "pytest", cwd=tmp_path / "tides")
+    assert "6 passed" in run("uv", "run", "-q", "pytest", cwd=tmp_path / "tides")
     run(*handrail, "install", "cursor", "weather", "--file", "hosts.json")
     assert "Clare, MI" in run(
         *handrail, "call", "find_place", "place=48617", "--config", "hosts.json"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_core import InvalidInputError, inert, table
-from handrail_core.output import byte_size, page, table_row, take_lines
+from handrail_core.output import ReplyBuilder, byte_size, page, table_row
 
 NOTE = re.compile(r"\[([^\n]*)\. Continue with offset=(\d+)\.\]\Z")
 CELL = re.compile(r'("(?:[^"\\]|\\.)*"|[^|]*)\|')
@@ -39,8 +39,8 @@ def test_an_offset_past_the_end_is_an_error():
 
 
 def test_lines_are_taken_lazily_and_the_first_always():
-    assert take_lines(iter(lambda: "x" * 49, None), 300) == ["x" * 49] * 2
-    assert take_lines(["x" * 999, "y"], 300) == ["x" * 999]
+    assert ReplyBuilder(300).add_rows(iter(lambda: "x" * 49, None)) == 2
+    assert ReplyBuilder(300).add_rows(["x" * 999, "y"]) == 1
 
 
 @given(st.text(st.characters() | st.sampled_from('["| \n')))

@@ -1,5 +1,6 @@
 """The core as a library: its public names, and a server that is one file."""
 
+import ast
 import inspect
 import re
 import subprocess
@@ -68,6 +69,20 @@ Server("s")
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_backends_and_renderers_know_nothing_of_mcp():
+    """The import contracts cannot see this, since `Server` comes from the core's top level."""
+    checked = 0
+    for path in REPOSITORY.glob("servers/*/src/*/**/*.py"):
+        if path.name in {"server.py", "cli.py"} or "tools" in path.parts:
+            continue
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                assert "Server" not in [alias.name for alias in node.names], path
+                assert not (node.module or "").startswith("mcp.server"), path
+        checked += 1
+    assert checked > 100
 
 
 def one_file_server(folder, source=ONE_FILE):

@@ -10,8 +10,6 @@ from collections.abc import Iterable, Sequence
 
 from handrail_core.calls import current_call
 from handrail_core.errors import InvalidInputError
-from handrail_core.text.lines import one_line as one_line  # noqa: PLC0414
-from handrail_core.text.lines import shorten as shorten  # noqa: PLC0414
 
 NOTE_ROOM = 200
 """The bytes of a page that are kept free for the note that ends it."""
@@ -190,21 +188,20 @@ def fit(text: str, max_bytes: int) -> str:
     return start[: start.rindex("\n") + 1]
 
 
-def take_lines(lines: Iterable[str], max_bytes: int) -> list[str]:
-    """Return the first lines that fit a page."""
-    reply = ReplyBuilder(max_bytes)
-    reply.add_rows(lines)
-    return reply._parts  # noqa: SLF001
-
-
 def page(
-    text: str, max_bytes: int, offset: int = 0, *, parameter: str | None = "offset", tool: str = ""
+    text: str,
+    max_bytes: int,
+    offset: int = 0,
+    *,
+    parameter: str | None = "offset",
+    tool: str = "",
+    lines_above: int = 0,
 ) -> str:
     """Return one page of a long text, starting at the character `offset`.
 
     `parameter` names the argument that carries the offset, and `tool` the tool to continue with if
     it is another one. With no `parameter` the call cannot be repeated, so the note only says how
-    much is missing.
+    much is missing. `lines_above` counts the lines that the caller puts before the page.
     """
     if offset and not 0 < offset < len(text):
         raise InvalidInputError(
@@ -212,7 +209,7 @@ def page(
             f"Leave {parameter} out to read from the start.",
         )
     rest = text[offset:]
-    max_lines = current_call().max_lines
+    max_lines = max(current_call().max_lines - lines_above, _NOTE_LINES + 1)
     if len(rest) <= max_bytes and byte_size(rest) <= max_bytes and rest.count("\n") <= max_lines:
         return rest
 

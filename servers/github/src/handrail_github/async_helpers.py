@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import anyio
 
 from handrail_core import HandrailError, NotFoundError
-from handrail_core.output import one_line
+from handrail_core.text.lines import one_line
 
 T = TypeVar("T")
 

@@ -21,7 +21,7 @@ from handrail_core import (
     UnavailableError,
 )
 from handrail_core.http import HttpResponse
-from handrail_core.output import one_line, shorten
+from handrail_core.text.lines import one_line, shorten
 from handrail_github.records import Record, to_record
 
 SIGN_IN_HINT = "Set GITHUB_PERSONAL_ACCESS_TOKEN, or run `gh auth login`, and restart the server."

@@ -14,7 +14,7 @@ from handrail_core import (
     TooLargeError,
     UnavailableError,
 )
-from handrail_core.output import shorten
+from handrail_core.text.lines import shorten
 from handrail_postgres.dsn.targets import Target
 from handrail_postgres.sqltext import dialect_hint, mistake_hint, point_at
 

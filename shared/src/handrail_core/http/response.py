@@ -10,7 +10,8 @@ from typing import Any, Self
 import httpx
 
 from handrail_core import errors
-from handrail_core.output import inert, one_line, shorten
+from handrail_core.output import inert
+from handrail_core.text.lines import one_line, shorten
 
 _MAX_DETAIL_CHARS = 300
 _STATUSES: dict[int, tuple[type[errors.HandrailError], str]] = {

@@ -6,7 +6,7 @@ from mcp.types import ToolAnnotations
 
 from handrail_core.errors import DeniedError, InvalidInputError, suggest
 from handrail_core.options import Options
-from handrail_core.output import shorten
+from handrail_core.text.lines import shorten
 
 _MAX_SHOWN_CHARS = 80
 

@@ -6,7 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from handrail_browser.render.text import note_quoting_page, without_known_hidden_lines
-from handrail_core.output import count, shorten
+from handrail_core.output import count
+from handrail_core.text.lines import shorten
 
 _REF = re.compile(r"(?<!\\)\[(?P<ref>e\d+) ")
 _CONTROL = re.compile(rf"{_REF.pattern}[^\[\]]*\]?")

@@ -8,7 +8,8 @@ from handrail_browser.render.text import note_quoting_page
 from handrail_browser.session.session import Session
 from handrail_browser.session.tab import Tab
 from handrail_browser.session.window import Window
-from handrail_core.output import count, shorten
+from handrail_core.output import count
+from handrail_core.text.lines import shorten
 
 _MAX_LISTED = 3
 _MAX_LISTED_CHARS = 200

@@ -16,8 +16,9 @@ from handrail_browser.session.traffic import (
     is_favicon,
 )
 from handrail_core import inert
-from handrail_core.output import count, note, shorten
+from handrail_core.output import count, note
 from handrail_core.redaction import MASK, names_a_secret
+from handrail_core.text.lines import shorten
 
 _LEVELS_BY_SEVERITY = ("error", "warning", "info", "debug")
 _MAX_URL_CHARS = 300

@@ -14,7 +14,7 @@ from handrail_browser.render.text import (
     join_lines,
     lines_of,
 )
-from handrail_core.output import shorten
+from handrail_core.text.lines import shorten
 
 _PARAGRAPH_BREAK = f"\n{BLANK_LINE}\n"
 _MAX_DATA_URL_CHARS = 40

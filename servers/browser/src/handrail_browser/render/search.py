@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from handrail_core import InvalidInputError
-from handrail_core.output import count, note, shorten
+from handrail_core.output import count, note
+from handrail_core.text.lines import shorten
 
 _MAX_SEARCH_SECONDS = 2
 _MIN_TIMEOUT_SECONDS = 0.001

@@ -9,7 +9,8 @@ from handrail_browser.render.snapshot import SnapshotWriter, limit_depth
 from handrail_browser.render.text import note_quoting_page
 from handrail_browser.session.tab import Tab, View
 from handrail_core import ReplyBuilder, current_call
-from handrail_core.output import NOTE_ROOM, continuation, count, fit, note, page, shorten
+from handrail_core.output import NOTE_ROOM, continuation, count, fit, note, page
+from handrail_core.text.lines import shorten
 
 EMPTY_PAGE = note("No text or controls. A screenshot may show more.")
 _SNAPSHOT_TOOL = "browser_snapshot"
@@ -79,7 +80,9 @@ def page_under_notes(notes: list[str], text: str, offset: int, *, tool: str = ""
         max_bytes = current_call().max_output - NOTE_ROOM
         shown = fit(reply.text(), max_bytes).removesuffix("\n")
         return f"{shown}\n{continuation('The rest did not fit', tool, offset=offset)}"
-    if body := page(text, reply.bytes_left + NOTE_ROOM, offset, tool=tool):
+    lines_above = sum(line.count("\n") + 1 for line in notes)
+    body = page(text, reply.bytes_left + NOTE_ROOM, offset, tool=tool, lines_above=lines_above)
+    if body:
         reply.add(body)
     return reply.text()
 

@@ -1,8 +1,8 @@
 """Tools for the mouse, the keyboard and uploads. Each replies with what changed on the page."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, WithJsonSchema
 
 from handrail_browser.actions.input import Input
 from handrail_browser.actions.mouse import Button
@@ -18,7 +18,7 @@ Modifier = Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]
 # One field of `browser_fill_form`.
 class FormField(BaseModel):  # noqa: D101  (a docstring would go into the tool list)
     target: str
-    value: str | bool | int | float
+    value: Annotated[str | bool | int | float, WithJsonSchema({"type": "string"})]
     name: str = ""
     type: str = ""
     element: str = ""

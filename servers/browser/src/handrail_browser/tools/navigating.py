@@ -8,7 +8,8 @@ from handrail_browser.session.session import Session
 from handrail_browser.tools import replies
 from handrail_browser.tools.in_session import InSession
 from handrail_core import READS_REMOTE, InvalidInputError, Server, inert
-from handrail_core.output import note, shorten
+from handrail_core.output import note
+from handrail_core.text.lines import shorten
 
 _MAX_TITLE_CHARS = 100
 _MAX_URL_CHARS = 300

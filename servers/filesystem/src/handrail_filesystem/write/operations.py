@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 from handrail_core import ConflictError, DeniedError, InvalidInputError, Jail
 from handrail_core.errors import from_os_error
 from handrail_core.sandbox.folder import HERE
-from handrail_core.sandbox.location import Location
+from handrail_core.sandbox.jail import Location
 from handrail_core.sandbox.names import plain_path
 from handrail_core.sandbox.rules import Access, folded, lies_in
 from handrail_core.text.decoding import SAMPLE_BYTES, UTF8, Encoding, detect, line_end

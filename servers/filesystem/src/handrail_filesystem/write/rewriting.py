@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from handrail_core import ConflictError, DeniedError, TooLargeError
 from handrail_core.sandbox.atomic import copy_metadata, replacing
-from handrail_core.sandbox.location import Location
+from handrail_core.sandbox.jail import Location
 from handrail_core.text.editing import MAX_FILE_BYTES, common_ends
 from handrail_filesystem.write.journal import Action, Change, HalfWrittenError, Journal
 from handrail_filesystem.write.subtrees import fingerprint_of

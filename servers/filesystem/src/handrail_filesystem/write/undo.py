@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from handrail_core import ConflictError, DeniedError, NotFoundError
-from handrail_core.sandbox.location import Location
+from handrail_core.sandbox.jail import Location
 from handrail_core.sandbox.rules import Access, lies_in
 from handrail_filesystem.write import rewriting, subtrees
 from handrail_filesystem.write.journal import Change, Journal, Recorded

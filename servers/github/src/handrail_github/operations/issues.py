@@ -1,9 +1,9 @@
 """List, read and change issues."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, WithJsonSchema
 
 from handrail_core import InvalidInputError
 from handrail_core.errors import suggest
@@ -20,7 +20,7 @@ _STATE_FIELDS = ("state", "state_reason", "duplicate_issue_id")
 # A change to one of an organization's custom issue fields. A docstring would be sent in the schema.
 class FieldChange(BaseModel):  # noqa: D101
     field_name: str
-    value: str | bool | int | float | None = None
+    value: Annotated[str | bool | int | float | None, WithJsonSchema({"type": "string"})] = None
     field_option_name: str | None = None
     delete: bool = False
 

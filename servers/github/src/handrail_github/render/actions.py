@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from handrail_core import inert
-from handrail_core.output import one_line
+from handrail_core.text.lines import one_line
 from handrail_github.operations.ci.checks import has_failed, outcome
 from handrail_github.records import Record
 from handrail_github.render.tables import Row

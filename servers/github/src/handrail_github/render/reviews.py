@@ -1,7 +1,8 @@
 """Render the reviews and the review threads of a pull request."""
 
 from handrail_core import ReplyBuilder, current_call, inert
-from handrail_core.output import continuation, count, note, shorten
+from handrail_core.output import continuation, count, note
+from handrail_core.text.lines import shorten
 from handrail_github.operations.threads import Thread, Threads
 from handrail_github.records import Listing, Record
 from handrail_github.render.issues import MAX_COMMENT_CHARS, requested_reviewers

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from handrail_core import table
-from handrail_core.output import note, one_line, shorten
+from handrail_core.output import note
 from handrail_core.text.invisible import visible
+from handrail_core.text.lines import one_line, shorten
 from handrail_github.records import Listing, Record
 from handrail_github.render.pages import listing_notes
 from handrail_github.render.text import MAX_CELL_CHARS, date_of, first_line, join_lines, short_sha

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterable
 
 from handrail_core import inert
-from handrail_core.output import continuation, count, note, one_line, shorten
+from handrail_core.output import continuation, count, note
 from handrail_core.text.invisible import visible
+from handrail_core.text.lines import one_line, shorten
 from handrail_github.records import Record
 
 MAX_CELL_CHARS = 200

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from handrail_core import NotFoundError
 from handrail_core.errors import suggest
-from handrail_core.output import shorten
+from handrail_core.text.lines import shorten
 from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.references import Reference
 from handrail_postgres.operations.rows import Result

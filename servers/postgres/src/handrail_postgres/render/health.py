@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from handrail_core import table
-from handrail_core.output import continuation, count, note, shorten
+from handrail_core.output import continuation, count, note
+from handrail_core.text.lines import shorten
 from handrail_postgres.operations.health import Finding, subject_of
 from handrail_postgres.operations.passwords import mask_passwords
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from handrail_core.output import escape_unprintable, note, shorten
+from handrail_core.output import escape_unprintable, note
+from handrail_core.text.lines import shorten
 from handrail_postgres.connection.session import Record
 from handrail_postgres.operations.plans import Explanation
 from handrail_postgres.render.text import sql_on_one_line

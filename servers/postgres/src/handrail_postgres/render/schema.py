@@ -5,8 +5,9 @@ import json
 import re
 from collections.abc import Iterator
 
-from handrail_core.output import byte_size, count, escape_unprintable, note, shorten
+from handrail_core.output import byte_size, count, escape_unprintable, note
 from handrail_core.redaction import names_a_secret
+from handrail_core.text.lines import shorten
 from handrail_postgres.connection.session import Record
 from handrail_postgres.operations.schema import Description
 from handrail_postgres.render.overview import overview

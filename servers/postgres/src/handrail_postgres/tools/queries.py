@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, WithJsonSchema
 
 from handrail_core import READS_LOCAL, Server, current_call
 from handrail_postgres.operations.database import Database, choose_database
@@ -11,7 +11,10 @@ from handrail_postgres.operations.health import CHECKS
 from handrail_postgres.operations.rows import Window
 from handrail_postgres.render import health, plan, rows, schema
 
-Value = str | bool | int | float | list[Any] | dict[str, Any] | None
+# Text can spell any value, so the schema asks for text. Other JSON values are taken too.
+Value = Annotated[
+    str | bool | int | float | list[Any] | dict[str, Any] | None, WithJsonSchema({"type": "string"})
+]
 Params = Annotated[list[Value] | None, Field(description="Values for $1, $2...")]
 Subject = Literal["activity", "statements", "indexes", "vacuum", "sequences", "replication"]
 
