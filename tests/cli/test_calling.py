@@ -15,6 +15,7 @@ from handrail_cli.terminal import Failure
 from tests.support.clients import REPOSITORY, executable
 from tests.support.processes import SAMPLE, free_port, listening
 
+pytestmark = pytest.mark.slow
 ODD = [sys.executable, Path(__file__).with_name("odd_server.py")]
 
 

@@ -8,6 +8,7 @@ import pytest
 from tests.support.clients import executable
 from tests.support.web import Response, web_server
 
+pytestmark = pytest.mark.slow
 TEMPLATE = [executable("mcp-server-template")]
 
 

@@ -15,6 +15,7 @@ from tests.support.clients import executable
 from tests.support.processes import free_port, wait_until
 from tests.support.web import Response, web_server
 
+pytestmark = pytest.mark.slow
 KEY = "a-key-for-the-proxy-1"
 
 

@@ -22,7 +22,7 @@ from tests.support.clients import call, over_http
 from tests.support.processes import SAMPLE, listening, post_call, wait_until
 from tests.support.web import Response, web_server
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 KINDS = ["auto", "legacy", "sse"]
 TOKENS = "first-token-0123456789", "second-token-0123456789"

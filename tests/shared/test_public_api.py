@@ -74,8 +74,8 @@ assert state() == before
 def test_backends_and_renderers_know_nothing_of_mcp():
     """The import contracts cannot see this, since `Server` comes from the core's top level."""
     checked = 0
-    for path in REPOSITORY.glob("servers/*/src/*/**/*.py"):
-        if path.name in {"server.py", "cli.py"} or "tools" in path.parts:
+    for path in REPOSITORY.glob("servers/*/src/*/*/**/*.py"):
+        if "tools" in path.relative_to(REPOSITORY).parts:
             continue
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom):
