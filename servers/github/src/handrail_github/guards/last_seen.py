@@ -4,10 +4,9 @@ Writes consult this, so that they do not undo, merge or approve changes that cam
 """
 
 import itertools
-from collections import OrderedDict
 from typing import NamedTuple
 
-from handrail_core import current_call
+from handrail_core.last_seen import SeenVersions
 
 DEFAULT_BRANCH = ""
 """The ref of a read that named no branch. Git does not allow this as a real name."""
@@ -15,8 +14,6 @@ ANY_REF = "*"
 """The ref under which the latest read on any branch is kept. Git does not allow it either."""
 NO_FILE = ""
 """The sha of a file that does not exist."""
-
-_MAX_ENTRIES = 10_000
 
 _Key = tuple[str, ...]
 
@@ -32,7 +29,7 @@ class LastSeen:
     """The shas of files and of pull request heads. Past a limit, the oldest are forgotten."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[_Key, _Entry] = OrderedDict()
+        self._entries: SeenVersions[_Entry] = SeenVersions()
         self._sequence = itertools.count()
 
     def record_file(self, repo: str, ref: str, path: str, sha: str) -> None:
@@ -42,7 +39,7 @@ class LastSeen:
     def file_sha(self, repo: str, refs: list[str], path: str) -> str | None:
         """Return the sha that the caller saw last on any of `refs`, or None if it saw none."""
         keys = [_file_key(repo, ref, path) for ref in refs]
-        entries = [self._entries[key] for key in keys if key in self._entries]
+        entries = [entry for key in keys if (entry := self._entries.get(key))]
         if not entries:
             return None
         return max(entries, key=lambda entry: entry.sequence).sha
@@ -70,23 +67,20 @@ class LastSeen:
         return True
 
     def _store(self, key: _Key, sha: str) -> None:
-        """Store a sha as the newest entry, and drop the oldest entry if there are too many."""
-        self._entries[key] = _Entry(next(self._sequence), sha)
-        self._entries.move_to_end(key)
-        if len(self._entries) > _MAX_ENTRIES:
-            self._entries.popitem(last=False)
+        """Store a sha as the newest entry."""
+        self._entries.record(key, _Entry(next(self._sequence), sha))
 
 
 def _file_key(repo: str, ref: str, path: str) -> _Key:
-    """Return the current caller's key for a file on a ref."""
-    return (current_call().caller, "file", repo.lower(), ref.removeprefix("refs/heads/"), path)
+    """Return the key for a file on a ref."""
+    return ("file", repo.lower(), ref.removeprefix("refs/heads/"), path)
 
 
 def _head_key(repo: str, number: int) -> _Key:
-    """Return the current caller's key for a pull request's head."""
-    return (current_call().caller, "head", repo.lower(), str(number))
+    """Return the key for a pull request's head."""
+    return ("head", repo.lower(), str(number))
 
 
 def _parent_key(sha: str) -> _Key:
-    """Return the current caller's key for the parent of one of its own commits."""
-    return (current_call().caller, "parent", sha.lower())
+    """Return the key for the parent of one of the caller's own commits."""
+    return ("parent", sha.lower())
