@@ -35,7 +35,8 @@ def markdown_table(header, rows):
 def tool_table(tools):
     def row(tool):
         schema = tool["inputSchema"]
-        names = [n if n in schema.get("required", ()) else f"{n}?" for n in schema["properties"]]
+        own = [name for name in schema["properties"] if name != "resume_at"]  # see docs/options.md
+        names = [name if name in schema.get("required", ()) else f"{name}?" for name in own]
         writes = "" if tool["annotations"]["readOnlyHint"] else " (writes)"
         return f"`{tool['name']}`{writes}", ", ".join(f"`{n}`" for n in names), tool["description"]
 

@@ -76,6 +76,22 @@ def test_a_refusal_leads_to_the_issuer(url, issuer):
     assert (metadata["resource"], metadata["authorization_servers"]) == (RESOURCE, [issuer.url])
 
 
+def test_a_trailing_slash_in_the_audience_makes_no_difference(url, issuer):
+    assert post_call(url, "whoami", token=issuer.token(aud=f"{RESOURCE}/")).status_code == 200
+    assert post_call(url, "whoami", token=issuer.token(aud=f"{RESOURCE}/x")).status_code == 401
+
+
+def test_a_read_only_server_asks_for_no_write_scope(url, issuer):
+    def what_is_asked(url):
+        metadata = httpx.get(url.replace("/mcp", "/.well-known/oauth-protected-resource"))
+        return post_call(url, "whoami").headers["www-authenticate"] + metadata.text
+
+    assert what_is_asked(url).count("mcp:write") == 2
+    options = "--oauth-issuer", issuer.url, "--public-url", RESOURCE, "--read-only"
+    with listening([*SAMPLE, *options]) as server:
+        assert "mcp:write" not in what_is_asked(server.url)
+
+
 def test_the_subject_is_the_caller(url, issuer):
     assert "caller=sub:two" in post_call(url, "whoami", token=issuer.token(sub="two")).text
 
@@ -120,7 +136,7 @@ def test_writes_need_their_scope(url, issuer, claims, may_write):
 @pytest.mark.anyio
 async def test_keys_are_followed_as_they_rotate_and_never_flooded(issuer, monkeypatch):
     monkeypatch.setattr(http_client, "RETRY_WAITS", ())
-    checker, before = oauth.Issuer(issuer.url, RESOURCE), issuer.fetches
+    checker, before = oauth.Issuer(issuer.url, [RESOURCE]), issuer.fetches
     monkeypatch.setattr(oauth, "FETCH_PAUSE", 600)
     assert await checker.verify(issuer.token())
     monkeypatch.setattr(issuer, "published", ["ec"])
@@ -141,7 +157,7 @@ async def test_keys_are_followed_as_they_rotate_and_never_flooded(issuer, monkey
 
 @pytest.mark.anyio
 async def test_an_issuer_that_hangs_holds_up_one_request_alone(issuer, monkeypatch):
-    checker, asked = oauth.Issuer(issuer.url, RESOURCE), anyio.Event()
+    checker, asked = oauth.Issuer(issuer.url, [RESOURCE]), anyio.Event()
     assert await checker.verify(issuer.token())
 
     async def hang(_):
@@ -159,7 +175,7 @@ async def test_an_issuer_that_hangs_holds_up_one_request_alone(issuer, monkeypat
 
 def test_keys_are_never_fetched_in_the_clear():
     with pytest.raises(InvalidInputError, match="https"):
-        oauth.Issuer("http://issuer.example.com", RESOURCE)
+        oauth.Issuer("http://issuer.example.com", [RESOURCE])
 
 
 @pytest.mark.anyio

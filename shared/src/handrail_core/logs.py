@@ -3,6 +3,10 @@
 import json
 import logging
 import os
+import queue
+import threading
+import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,6 +16,9 @@ from handrail_core.redaction import Secrets
 logger = logging.getLogger(__name__)
 
 _MAX_AUDITED_CHARS = 2_000
+_MAX_WAITING_LINES = 1_000
+_MAX_FLUSH_SECONDS = 1
+_STDERR = 2
 _FORMAT = logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s")
 
 
@@ -27,9 +34,49 @@ class _MaskingFormatter(logging.Formatter):
         return self._secrets.mask(self._inner.format(record))
 
 
+class _StderrHandler(logging.Handler):
+    """Writes to stderr from a thread, so a host that never reads it cannot freeze the server.
+
+    While stderr is full, lines are dropped and counted.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._waiting: queue.Queue[str] = queue.Queue(_MAX_WAITING_LINES)
+        self._writer = threading.Thread(target=self._write_forever, daemon=True)
+        self._dropped = 0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if not self._writer.is_alive():
+            self._writer.start()
+        notice = f"({self._dropped:,} log lines were dropped)\n" if self._dropped else ""
+        try:
+            self._waiting.put_nowait(f"{notice}{self.format(record)}\n")
+            self._dropped = 0
+        except queue.Full:
+            self._dropped += 1
+        except Exception:  # noqa: BLE001  (as in every handler, a bad record fails no call)
+            self.handleError(record)
+
+    def flush(self) -> None:
+        """Wait a moment for the last lines. `logging` calls this at exit."""
+        deadline = time.monotonic() + _MAX_FLUSH_SECONDS
+        while self._waiting.unfinished_tasks and time.monotonic() < deadline:
+            time.sleep(0.005)
+
+    def _write_forever(self) -> None:
+        # This does not use `sys.stderr`, because Python waits for that stream's lock at exit.
+        while True:
+            data = self._waiting.get().encode(errors="backslashreplace")
+            with suppress(OSError):
+                while data:
+                    data = data[os.write(_STDERR, data) :]
+            self._waiting.task_done()
+
+
 def log_to_stderr(level: str, secrets: Secrets) -> None:
     """Send the process's log and warnings to stderr, masked, in place of any other handlers."""
-    handler = logging.StreamHandler()
+    handler = _StderrHandler()
     handler.setFormatter(_MaskingFormatter(_FORMAT, secrets))
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(capture=True)

@@ -16,7 +16,7 @@ NOTE_ROOM = 200
 
 _NOTE_LINES = 3
 _MAX_BYTES_PER_CHARACTER = 6  # a lone surrogate, which is sent as `\udc80`
-_CONTINUATION = re.compile(r"\[.*\. Continue with (?:\w+ )?\w+=.+\.\]")
+_CONTINUATION = re.compile(r"^\[.*\. Continue with (?:\w+ )?\w+=.+\.\]$", re.MULTILINE)
 
 
 def byte_size(text: str) -> int:
@@ -90,6 +90,11 @@ def ends_with_continuation(text: str) -> bool:
     """Return whether the last line of a text is a note that `continuation` wrote."""
     last_line = text.rstrip().rpartition("\n")[2]
     return _CONTINUATION.fullmatch(last_line) is not None
+
+
+def has_continuation(text: str) -> bool:
+    """Return whether any line of a text is a note that `continuation` wrote."""
+    return ". Continue with " in text and _CONTINUATION.search(text) is not None
 
 
 class ReplyBuilder:

@@ -40,9 +40,10 @@ from handrail_core.options import (
     remove_secrets_from_environment,
     with_secrets_from_environment,
 )
-from handrail_core.output import page
+from handrail_core.output import has_continuation, page
 from handrail_core.protocol.arguments import RESUME, conform, take_resume_offset
 from handrail_core.protocol.exceptions import Translate, explain
+from handrail_core.protocol.hosts import client_name, page_size, without_host_arguments
 from handrail_core.protocol.schemas import flatten
 from handrail_core.protocol.sdk import registered_tool
 from handrail_core.protocol.tool_filter import ToolFilter, only_reads
@@ -51,6 +52,8 @@ from handrail_core.transports.stdio import serve_stdio
 Arguments = dict[str, Any]
 
 _SECONDS_BETWEEN_PROGRESS = 1
+# In a cut reply's `_meta`, for a script that calls tools and reads no notes.
+_CUT_FLAG = "handrail/truncated"
 _TRANSPORTS = {"stdio": "stdio", "http": "http", "streamable-http": "http", "sse": "sse"}
 # The SDK's transports would act on these, and ours would not.
 _REFUSED_SETTINGS = {
@@ -211,26 +214,27 @@ class Server(MCPServer[Any]):
         if tool is None:
             return
         tool.parameters = flatten(tool.parameters, name)
-        if only_reads(annotations) and RESUME in inspect.signature(fn).parameters:
-            raise TypeError(
-                f"{name}.{RESUME} clashes with the argument that continues a cut reply."
-                " Give it another name."
-            )
+        if only_reads(annotations):
+            _declare_resume(tool)
 
     async def call_tool(
         self, name: str, arguments: Arguments, context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:
         """Run a tool inside the guards. A failure becomes a result with `isError`."""
         tool = registered_tool(self, name)
+        if tool is not None:
+            arguments = without_host_arguments(arguments, tool.parameters["properties"])
         if self._prepare_arguments:
             arguments = self._prepare_arguments(name, arguments)
+        client = client_name(context)
         try:
-            with self._guarded("tool", name, arguments) as call:
+            with self._guarded("tool", name, arguments, client) as call:
                 if tool is None:
                     raise MCPError(INVALID_PARAMS, self._tool_filter.why_missing(name))
                 return await self._run_tool(tool, arguments, context, call)
         except HandrailError as error:
-            text = page(self._mask_error(error), self.options.max_output, parameter=None)
+            max_bytes = page_size(self.options, client).bytes
+            text = page(self._mask_error(error), max_bytes, parameter=None)
             return CallToolResult(content=[TextContent(text=text)], is_error=True)
 
     async def _run_tool(
@@ -284,6 +288,8 @@ class Server(MCPServer[Any]):
         if shown != whole:
             others = [block for block in result.content if not isinstance(block, TextContent)]
             result.content = [TextContent(text=shown), *others]
+        if shown != whole[offset:] or has_continuation(shown):
+            result.meta = (result.meta or {}) | {_CUT_FLAG: True}
 
     # Resources and prompts
 
@@ -344,7 +350,9 @@ class Server(MCPServer[Any]):
             raise self._protocol_error(error) from error
 
     @contextmanager
-    def _guarded(self, kind: str, name: str, arguments: Arguments) -> Iterator[Call]:
+    def _guarded(
+        self, kind: str, name: str, arguments: Arguments, client: str = ""
+    ) -> Iterator[Call]:
         """Give a request its deadline, let only explained errors out of it, and audit it."""
         token = get_access_token()
         caller = token.client_id if token else ""
@@ -352,8 +360,9 @@ class Server(MCPServer[Any]):
         outcome = "Cancelled"
         self._calls_in_flight += 1
         try:
-            max_output = self.options.max_output
-            with begin_call(self.options.timeout, caller, max_output=max_output) as call:
+            size = page_size(self.options, client)
+            timeout = self.options.timeout
+            with begin_call(timeout, caller, max_output=size.bytes, max_lines=size.lines) as call:
                 yield call
             outcome = "OK"
         except Exception as raised:
@@ -381,6 +390,17 @@ class Server(MCPServer[Any]):
 
     def _mask_data(self, text: str) -> str:
         return _escape_surrogates(self.options.secrets.mask_data(text))
+
+
+def _declare_resume(tool: Tool) -> None:
+    """Add `resume_at` to a tool's schema, since some hosts send only what a schema declares."""
+    parameters = tool.parameters["properties"]
+    if RESUME in parameters:
+        raise TypeError(
+            f"{tool.name}.{RESUME} clashes with the argument that continues a cut reply."
+            " Give it another name."
+        )
+    parameters[RESUME] = {"type": "integer"}
 
 
 def _escape_surrogates(text: str) -> str:

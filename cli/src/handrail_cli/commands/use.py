@@ -37,11 +37,7 @@ async def call(
     }
     if tool not in schemas:
         raise Failure(Exit.USAGE, f"The server has no tool {tool!r}. {suggest(tool, schemas)}")
-    # A reply that was cut says to repeat the call with this, which no schema lists.
-    schema = schemas[tool]
-    if "properties" in schema:
-        schema = schema | {"properties": {"resume_at": {"type": "integer"}} | schema["properties"]}
-    result = await client.call_tool(tool, typed_arguments(pairs, schema))
+    result = await client.call_tool(tool, typed_arguments(pairs, schemas[tool]))
     if as_json:
         say_json(result)
     else:

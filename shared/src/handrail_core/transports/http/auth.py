@@ -37,16 +37,13 @@ class Authentication:
         if options.oauth_issuer:
             if not options.public_url:
                 raise InvalidInputError("--oauth-issuer needs --public-url, which tokens are for.")
-            self._issuer = Issuer(
-                options.oauth_issuer, options.oauth_audience or options.public_url
-            )
+            self._issuer = Issuer(options.oauth_issuer, _audiences(options, options.public_url))
             public = urlsplit(options.public_url)
             path = _METADATA_PATH + public.path.rstrip("/")
             self._metadata_paths = (_METADATA_PATH, path)
-            self._challenge = (
-                f'Bearer resource_metadata="{public.scheme}://{public.netloc}{path}",'
-                f' scope="{options.oauth_write_scope}"'
-            )
+            self._challenge = f'Bearer resource_metadata="{public.scheme}://{public.netloc}{path}"'
+            if not options.read_only:
+                self._challenge += f', scope="{options.oauth_write_scope}"'
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve the OAuth metadata, refuse the request, or pass it on."""
@@ -86,14 +83,22 @@ class Authentication:
 
     def _metadata(self) -> ASGIApp:
         """Return the metadata of RFC 9728, which tells a host where to get a token."""
-        return JSONResponse(
-            {
-                "resource": self._options.public_url,
-                "authorization_servers": [self._options.oauth_issuer],
-                "scopes_supported": [self._options.oauth_write_scope],
-                "bearer_methods_supported": ["header"],
-            }
-        )
+        metadata = {
+            "resource": self._options.public_url,
+            "authorization_servers": [self._options.oauth_issuer],
+            "bearer_methods_supported": ["header"],
+        }
+        if not self._options.read_only:  # a host asks for every scope that is listed
+            metadata["scopes_supported"] = [self._options.oauth_write_scope]
+        return JSONResponse(metadata)
+
+
+def _audiences(options: Options, public_url: str) -> list[str]:
+    """Return the audiences that a token may name. Hosts differ on a URL's trailing slash."""
+    if options.oauth_audience:
+        return [options.oauth_audience]
+    bare = public_url.removesuffix("/")
+    return [bare, f"{bare}/"]
 
 
 def _digest(token: str) -> str:

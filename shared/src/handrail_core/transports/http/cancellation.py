@@ -18,9 +18,9 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from handrail_core.calls import run_if_slow
+from handrail_core.protocol.hosts import LABEL_HEADER, label_suffix
 
 _SECONDS_BEFORE_WATCHING = 0.25
-_LABEL_HEADER = "mcp-session-id"
 _REQUEST_CANCELLED = -32800
 
 
@@ -44,15 +44,14 @@ def label_clients(app: ASGIApp) -> ASGIApp:
     async def labelling(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_label(message: Message) -> None:
             if message["type"] == "http.response.start" and message["status"] == HTTPStatus.OK:
-                label = _LABEL_HEADER.encode(), secrets.token_hex(16).encode()
-                message["headers"] = [*message.get("headers", ()), label]
+                label = secrets.token_hex(16) + label_suffix(scope["body"])
+                header = LABEL_HEADER.encode(), label.encode()
+                message["headers"] = [*message.get("headers", ()), header]
             await send(message)
 
         headers = Headers(scope=scope)
         is_modern = headers.get("mcp-protocol-version") in MODERN_PROTOCOL_VERSIONS
-        await app(
-            scope, receive, send if is_modern or _LABEL_HEADER in headers else send_with_label
-        )
+        await app(scope, receive, send if is_modern or LABEL_HEADER in headers else send_with_label)
 
     return labelling
 
@@ -67,7 +66,7 @@ class Cancellation:
         self, ctx: ServerRequestContext[Any, Any], call_next: CallNext
     ) -> HandlerResult:
         """Run a request so that it can be cancelled, or cancel the one that is named."""
-        label = ctx.request.headers.get(_LABEL_HEADER) if ctx.request else None
+        label = ctx.request.headers.get(LABEL_HEADER) if ctx.request else None
         if not label:
             return await call_next(ctx)
         token = get_access_token()

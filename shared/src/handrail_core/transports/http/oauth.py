@@ -35,9 +35,9 @@ FETCH_PAUSE = 5
 class Issuer:
     """An OAuth authorization server, as far as a resource server needs to know it."""
 
-    def __init__(self, url: str, audience: str) -> None:
+    def __init__(self, url: str, audiences: list[str]) -> None:
         self._url = _require_https(url)
-        self._audience = audience
+        self._audiences = audiences
         self._keys: list[jwt.PyJWK] = []
         self._fetched_at = self._tried_at = -math.inf
         self._fetching = anyio.Lock()
@@ -53,7 +53,7 @@ class Issuer:
                 key.key,
                 _ALGORITHMS,
                 {"require": ["exp", "iss", "aud", "sub"]},
-                audience=self._audience,
+                audience=self._audiences,
                 issuer=self._url,
                 leeway=CLOCK_SKEW,
             )
