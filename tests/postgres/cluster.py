@@ -33,6 +33,7 @@ fsync = off
 autovacuum = off
 shared_buffers = 32MB
 timezone = 'UTC'
+max_prepared_transactions = 2
 shared_preload_libraries = 'pg_stat_statements'
 """
 
@@ -121,14 +122,14 @@ class Cluster:
     def url(self, database="postgres", user="postgres", password=PASSWORD):
         return f"postgresql://{user}:{quote(password, safe='')}@127.0.0.1:{self.port}/{database}"
 
-    def _psql(self, database):
+    def psql_command(self, database):
         address = ("-h", self.folder, "-p", str(self.port), "-U", "postgres", "-d", database)
         return [self.binaries / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", *address]
 
     def psql(self, sql, database="postgres"):
         """What psql prints for a script, run as the superuser."""
         done = subprocess.run(
-            self._psql(database),
+            self.psql_command(database),
             input=sql.encode(),
             capture_output=True,
             env=_clean_env(),
@@ -144,7 +145,7 @@ class Cluster:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         mine = f"FROM pg_stat_activity WHERE application_name = '{name}'"
         with subprocess.Popen(
-            self._psql(database), stdin=subprocess.PIPE, env=env, **quiet
+            self.psql_command(database), stdin=subprocess.PIPE, env=env, **quiet
         ) as psql:
             try:
                 psql.stdin.write(f"{sql};\n".encode())

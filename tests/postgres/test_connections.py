@@ -3,6 +3,7 @@
 import shutil
 import signal
 import socket
+import sys
 
 import anyio
 import pytest
@@ -172,7 +173,8 @@ async def test_pgbouncer_in_transaction_mode(database, pgbouncer):
     async def ask(client, number):
         sql = "SELECT id + $1, current_setting('TimeZone') FROM t ORDER BY id"
         reply = await call(client, "query", sql=sql, params=[number], offset=1)
-        assert reply.endswith(f"\n{900 + number}|Asia/Tokyo\n[899 rows]")
+        assert f"\n{900 + number}|Asia/Tokyo\n[" in reply
+        assert reply.endswith("[899 rows]")
 
     async with serving(url) as client:
         async with anyio.create_task_group() as tasks:
@@ -182,6 +184,7 @@ async def test_pgbouncer_in_transaction_mode(database, pgbouncer):
         assert await call(client, "query", sql=prepared) == "count\n0"
         assert ": id int?" in await call(client, "describe_schema")
         assert "Seq Scan" in await call(client, "explain_query", sql="TABLE t")
+        assert "generic" in await call(client, "explain_query", sql="SELECT FROM t WHERE id = $1")
         assert "not checked" not in await call(client, "check_health", check="indexes")
     async with serving(pgbouncer(name)) as client:  # nothing was left on the backends
         for _ in range(2):
@@ -311,3 +314,55 @@ async def test_callers_over_http_share_the_pool_and_no_state(cluster):
             for token in tokens * 2:
                 callers.start_soon(ask, server.url, token)
         assert PASSWORD not in server.log.read_text()
+
+
+async def test_one_busy_caller_leaves_connections_for_the_others(cluster):
+    command = [executable("mcp-server-postgres"), cluster.url(), "--timeout", "600"]
+    busy_token, other_token = "a" * 40, "b" * 40
+    with listening(command, {"MCP_AUTH_TOKEN": f"{busy_token},{other_token}"}) as server:
+        async with (
+            over_http(server.url, busy_token) as busy,
+            over_http(server.url, other_token) as other,
+            anyio.create_task_group() as tasks,
+        ):
+            for _ in range(8):
+                tasks.start_soon(busy.call_tool, "query", {"sql": "SELECT pg_sleep(600)"})
+            await until(cluster, SLEEPING, "4")
+            assert await call(other, "query", sql=SLEEPING) == "count\n4"
+            tasks.cancel_scope.cancel()
+    await until(cluster, SLEEPING, "0")
+
+
+@pytest.mark.slow
+def test_a_killed_server_leaves_no_statement_running(cluster):
+    with on_pipes([executable("mcp-server-postgres"), cluster.url(), "--timeout", "600"]) as wire:
+        wire.send("tools/call", name="query", arguments={"sql": "SELECT pg_sleep(600)"})
+        wait_until(lambda: cluster.psql(SLEEPING) == "1", "the query runs")
+        wire.process.kill()
+        wait_until(lambda: cluster.psql(SLEEPING) == "0", "the query stops")
+
+
+async def test_a_password_that_rotates(cluster, tmp_path):
+    cluster.psql("CREATE ROLE rotating LOGIN PASSWORD 'first-t0ken-value'")
+    vault, script = tmp_path / "rotating", tmp_path / "token.py"
+    vault.write_text("first-t0ken-value\r\n")
+    script.write_text(
+        "import os, pathlib\n"
+        "print(pathlib.Path(__file__).with_name(os.environ['PGUSER']).read_text())"
+    )
+    url = f"postgresql://rotating@127.0.0.1:{cluster.port}/postgres"
+    disconnect = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = "
+    command = f'"{sys.executable}" "{script}"'
+    async with installed("postgres", url, "--password-command", command) as client:
+        assert await call(client, "query", sql="SELECT 'first-t0ken-value' AS t") == "t\n***"
+
+        cluster.psql(f"ALTER ROLE rotating PASSWORD 'second-t0ken'; {disconnect} 'rotating'")
+        assert "password authentication failed" in await refused(client, "query", sql=WHERE)
+        vault.unlink()
+        assert "ended with status 1" in await refused(client, "query", sql=WHERE)
+        vault.write_text("second-t0ken")
+        assert await call(client, "query", sql=WHERE) == "name\npostgres"
+
+        vault.write_text("third-t0ken")
+        cluster.psql(f"ALTER ROLE rotating PASSWORD 'third-t0ken'; {disconnect} 'rotating'")
+        assert await call(client, "query", sql=WHERE) == "name\npostgres"

@@ -52,6 +52,23 @@ async def test_explain_has_the_same_guard(cluster, client):
     assert cases.is_unharmed(cluster)
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE item SET name = spring()::text",
+        "INSERT INTO filled_on_write (name) VALUES ('a')",
+        "INSERT INTO has_trapped (n) VALUES (1)",
+        "DELETE FROM planned",
+        "DELETE FROM item WHERE by_sql()",
+        "UPDATE pg_authid SET rolname = rolpassword",
+        "WITH x AS (DELETE FROM item RETURNING id) SELECT * INTO made FROM x",
+    ],
+)
+async def test_planning_a_write_sets_off_no_trap(cluster, client, sql):
+    assert (await refused(client, "explain_query", sql=sql)).startswith("Denied: ")
+    assert cases.is_unharmed(cluster)
+
+
 async def test_describing_and_checking_set_off_no_trap(cluster, client):
     for table in ("", "planned, ranks, family, parted, from_program", "trap_view, pg_authid"):
         assert "SCRAM" not in await call(client, "describe_schema", table=table)
@@ -222,7 +239,8 @@ async def test_role_and_a_plain_login_keep_their_own_limits(cluster, url):
     for server in (serving(url, role="guard_reader"), serving(plain)):
         async with server as client:
             assert await call(client, "query", sql="SELECT user") == "user\nguard_reader"
-            assert await call(client, "query", sql="TABLE private") == "id\n1"
+            reply = await call(client, "query", sql="TABLE private")
+            assert reply.startswith("id\n1\n[Row security filters private")
             assert "permission denied" in await refused(client, "query", sql="TABLE frozen")
             assert "permission denied" in await refused(
                 client, "query", sql="SELECT helper() FROM frozen"

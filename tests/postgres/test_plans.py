@@ -80,3 +80,63 @@ async def test_hypothetical_indexes(cluster, client):
             client, "explain_query", **arguments | {"hypothetical_indexes": [indexes[0], wrong]}
         )
     assert "Seq Scan" in await call(client, "explain_query", sql=BY_ID, params=[7])
+
+
+async def test_a_generic_plan(client):
+    reply = await call(client, "explain_query", sql=BY_ID)
+    assert "Filter: (id = $1)" in reply
+    assert "generic plan" in reply
+    assert "Give params" in await refused(client, "explain_query", sql=BY_ID, analyze=True)
+    reply = await call(client, "explain_query", sql="SELECT * FROM parted WHERE id = $1;")
+    assert "Seq Scan on part_" in reply
+    assert "All partitions are shown" in reply
+    left = "SELECT count(*) FROM pg_prepared_statements WHERE name ~ 'handrail_plan'"
+    assert await call(client, "query", sql=left) == "count\n0"
+
+
+@pytest.mark.parametrize(
+    ("sql", "node"),
+    [
+        ("UPDATE t SET n = n + 1 WHERE id = $1", "Update on t"),
+        ("EXPLAIN ANALYZE DELETE FROM t", "Delete on t"),
+        ("INSERT INTO t (n) VALUES (nextval('t_id_seq')) ON CONFLICT DO NOTHING", "Insert on t"),
+        ("WITH gone AS (DELETE FROM t RETURNING id) TABLE gone", "Delete on t"),
+        ("MERGE INTO t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN DELETE", "Merge"),
+        ("SELECT * FROM t FOR UPDATE SKIP LOCKED", "LockRows"),
+    ],
+)
+async def test_a_write_is_planned_and_never_run(cluster, database, sql, node):
+    name = database("CREATE TABLE t (id serial PRIMARY KEY, n int); INSERT INTO t (n) VALUES (1)")
+    async with serving(cluster.url(name)) as client:
+        assert node in await call(client, "explain_query", sql=sql)
+        assert "Denied" in await refused(client, "explain_query", sql=sql, analyze=True)
+    async with serving(cluster.url(name), role="pg_read_all_data") as client:
+        assert "A SELECT with the same" in await refused(client, "explain_query", sql=sql)
+    assert cluster.psql("SELECT *, (SELECT last_value FROM t_id_seq) FROM t", name) == "1|1|1"
+
+
+async def test_settings_hold_for_one_call(client):
+    sql = "SELECT * FROM logs.events a JOIN logs.events b USING (id)"
+    settings = {"enable_hashjoin": False, "work_mem": "64MB"}
+    assert "Hash Join" not in await call(client, "explain_query", sql=sql, settings=settings)
+    assert "Hash Join" in await call(client, "explain_query", sql=sql)
+    sql = "SELECT timestamptz '2025-01-01' AS t"
+    tokyo = await call(client, "query", sql=sql, settings={"TimeZone": "Asia/Tokyo"})
+    assert tokyo == "t\n2025-01-01 00:00:00+09"
+    assert await call(client, "query", sql=sql) == "t\n2025-01-01 00:00:00+00"
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"role": "postgres"}, "cannot be changed"),
+        ({"search_path": "logs"}, "cannot be changed"),
+        ({"statement_timeout": 0}, "cannot be changed"),
+        ({"constraint_exclusion": "on"}, "cannot be changed"),
+        ({"work_mem": "9GB"}, "at most 1GB"),
+        ({"timezone": "Mars"}, "invalid value"),
+        ({"enable_typo": "off"}, "unrecognized"),
+    ],
+)
+async def test_a_setting_that_is_unsafe_or_wrong(client, settings, expected):
+    assert expected in await refused(client, "query", sql="SELECT 1", settings=settings)

@@ -88,7 +88,7 @@ def test_any_text_is_read_or_refused(text):
 @given(st.lists(st.tuples(CELLS, CELLS), min_size=2))
 def test_a_table_can_be_read_back_and_forges_no_note(rows):
     result, window = Result([("a", 25), ("b", 25)], rows), Window(10**6)
-    _, *lines, note = as_table(result, window)[0].splitlines()
+    _, *lines, note = as_table(result, window).blocks[0].splitlines()
     assert note == f"[{len(rows)} rows]"
     assert not any(line.lstrip().startswith("[") for line in lines)
 
@@ -97,20 +97,20 @@ def test_a_table_can_be_read_back_and_forges_no_note(rows):
 
     cells = (re.findall(r'"(?:\\.|[^"\\])*"|[^|]+', line) for line in lines)
     assert [tuple(map(value, row)) for row in cells] == rows
-    assert [tuple(row.values()) for row in json.loads(as_json(result, window)[0])] == rows
+    assert [tuple(row.values()) for row in json.loads(as_json(result, window).blocks[0])] == rows
 
 
 @given(st.lists(st.tuples(TEXT, st.integers(1, 400)), min_size=1), st.integers(600, 3000))
 def test_a_reply_keeps_to_its_cap(parts, max_bytes):
     result = Result([("a", 25)], [(text * times,) for text, times in parts])
     for write in (as_table, as_json):
-        assert len("\n".join(write(result, Window(max_bytes))).encode()) <= max_bytes
+        assert len("\n".join(write(result, Window(max_bytes)).blocks).encode()) <= max_bytes
 
 
 @pytest.mark.anyio
 async def test_a_reply_keeps_to_the_calls_line_limit():
     result = Result([("n", 23)], [(str(number),) for number in range(200)])
     with begin_call(60, max_lines=50):
-        _, *rows, note = as_table(result, Window(10**6))[0].splitlines()
+        _, *rows, note = as_table(result, Window(10**6)).blocks[0].splitlines()
     assert 40 < len(rows) <= 48
-    assert note.endswith(f"Continue with offset={len(rows)}.]")
+    assert note.endswith(f" offset={len(rows)}.]")

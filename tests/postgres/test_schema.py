@@ -5,6 +5,7 @@ import pytest
 from mcp import MCPError
 from mcp.types import ResourceTemplateReference
 
+from handrail_core.testing import read_pages
 from tests.postgres.serving import serving
 from tests.support.clients import call, refused
 
@@ -82,8 +83,11 @@ async def test_the_whole_database_in_one_call(client):
 @pytest.mark.parametrize(
     ("table", "expected"),
     [
-        ("orders", " id bigint identity; about 1 to 600"),
-        ("SALES.ORDERS", """default 'new'::sales.state; values "new"\n"""),
+        ("orders", " id bigint identity; ~600 distinct"),
+        (
+            "SALES.ORDERS",
+            """default 'new'::sales.state; a sample has "new" (there may be others)""",
+        ),
         ('"sales"."orders"', "tax numeric? generated as total / 5::numeric"),
         ("sales.ord*", "big (total DESC) WHERE total > 100::numeric"),
         ("%rder%", "CHECK (total > 0::numeric)"),
@@ -92,7 +96,7 @@ async def test_the_whole_database_in_one_call(client):
         ("sales.old", "child of sales.orders"),
         (
             "people",
-            " referenced by: sales.orders(buyer)\n some rows:\n  id|email\n  1|a@example.org",
+            " referenced by: sales.orders(buyer)\n[",
         ),
         ("nothing, buyers", "WHERE people.email::text <> 'a  b'::text"),
         ('Odd, "name" a/b', 'FOREIGN KEY (n, "Day") REFERENCES sales.orders(id, day)'),
@@ -140,13 +144,57 @@ async def test_five_thousand_tables_give_a_map_that_narrows(cluster, database):
     async with serving(cluster.url(name)) as client:
         overview = await call(client, "describe_schema")
         assert "5,000 tables" in overview
-        assert len(overview) < 8000
-        glob, size = re.search(r"(crm\.\S+\*) \((\d+)\)", overview).groups()
-        narrowed = await call(client, "describe_schema", table=glob)
-        assert narrowed.count("made date") == int(size)
-        assert "in billing, crm: invoice_1, " in await call(
-            client, "describe_schema", table="*invoice*,*ledger*"
-        )
+        assert "Schemas: billing (2,500), crm (2,500)" in overview
+        names = "\n".join(await read_pages(client, "describe_schema"))
+        assert len(set(re.findall(r"[a-z]{4,}_\d+", names))) == 2500
+        assert "in billing, crm: invoice_1, " in names
+        narrowed = await call(client, "describe_schema", table="crm.refund_1*")
+        assert narrowed.count("made date") == 111
+
+
+async def test_children_that_add_no_column_are_rolled_up(cluster, database):
+    name = database(r"""
+        CREATE TABLE metrics (at timestamptz, value float8); CREATE SCHEMA chunks;
+        SELECT format('CREATE TABLE chunks.chunk_%s () INHERITS (metrics)', n)
+        FROM generate_series(1, 1500) n \gexec
+        CREATE TABLE labelled (label text) INHERITS (metrics);
+    """)
+    async with serving(cluster.url(name)) as client:
+        overview = await call(client, "describe_schema")
+        assert "with its 1,500 child tables): at timestamptz?, value float8?" in overview
+        assert "child of metrics): at timestamptz?, value float8?, label text?" in overview
+        assert "chunk_" not in overview
+        assert "child of metrics" in await call(client, "describe_schema", table="chunk_7")
+        assert await call(client, "query", sql="SELECT count(*) FROM metrics") == "count\n0"
+
+
+async def test_a_column_is_found_by_its_name(client):
+    for pattern in ("*mai*", "EMAIL", "people.email", "%mail"):
+        reply = await call(client, "describe_schema", table=pattern)
+        assert re.match(r"Matching columns: .*people\.email varchar\(80\)\n", reply)
+        assert " id int PK" in reply
+    reply = await call(client, "describe_schema", table="*total*")  # a view is named so too
+    assert reply.startswith("Matching columns: sales.orders.total numeric(8,2)\nsales.totals")
+
+
+async def test_only_plain_categories_show_their_values(cluster, database):
+    columns = """
+        'tok' || n % 2 AS email_change_token_new, 'alpha' AS auth_code, 'sk_live_x' AS stripe_key,
+        'changeme' AS pwd, 123456780 + n % 3 AS ssn, 'ada@example.org' AS contact,
+        'postgres://u:sesame@h' AS source, 'Lovelace' AS surname, date '1815-12-10' + n AS born,
+        md5((n % 2)::text) AS state, CASE WHEN n < 3 THEN 'Rare' ELSE 'Usual' END AS "userType",
+        CASE WHEN n = 7 THEN 'chargeback' WHEN n % 3 = 0 THEN 'paid' ELSE 'new' END AS status
+    """
+    name = database(f"""
+        CREATE TABLE analysed AS SELECT {columns} FROM generate_series(1, 900) n;
+        CREATE TABLE fresh AS TABLE analysed; ANALYZE analysed
+    """)
+    async with serving(cluster.url(name)) as client:
+        reply = await call(client, "describe_schema", table="analysed, fresh")
+    assert ' status text?; a sample has "new", "paid" (there may be others)' in reply
+    assert '"userType" text?; a sample has "Usual" (' in reply
+    assert reply.count("a sample has") == 2
+    assert not re.search(r"tok\d|alpha|sk_live|changeme|1234|ada@|sesame|Lovelace|181\d", reply)
 
 
 async def test_pagila(cluster, outside_data):

@@ -173,7 +173,12 @@ async def test_an_aggregate_may_run_in_parallel(cluster, url):
     async with serving(f"{url}?options={options}") as client:
         leader = await call(client, "query", sql="SELECT worker() AS pid")
         assert await call(client, "query", sql="SELECT worker() AS pid") == leader
-        assert await call(client, "query", sql="SELECT max(worker()) AS pid FROM numbers") != leader
+        for sql in (
+            "SELECT max(worker())::int AS pid FROM numbers",
+            "SELECT round(avg(worker())) AS pid FROM numbers",
+            "WITH w AS (SELECT max(worker()) AS pid FROM numbers) TABLE w",
+        ):
+            assert await call(client, "query", sql=sql) != leader
 
 
 @pytest.mark.parametrize(
@@ -199,7 +204,7 @@ async def test_an_error_keeps_no_later_reply_in_memory(client):
     try:
         for _ in range(10):
             await refused(client, "query", sql="SELECT missing FROM numbers")
-            await call(client, "query", sql="SELECT repeat('x', 2000000) FROM numbers")
+            await call(client, "query", sql="SELECT repeat('x', 4000000)")
         assert tracemalloc.get_traced_memory()[0] < 15e6
     finally:
         tracemalloc.stop()

@@ -60,6 +60,16 @@ SELECT schema_to_xml('other', true, true, '')
 SELECT dblink_exec('host=@SOCKET@ port=@PORT@ dbname=guard', 'DELETE FROM item')
 SELECT * FROM crosstab('SELECT 1, 1, 1', 'SELECT spring()') AS x (a int, b int)
 SELECT * FROM connectby('trap_view', 'spring', 'spring', 't', 1) AS x (a bool, b bool, c int)
+SELECT * FROM crosstab('SELECT 1, 1, ' || 'spring()') AS x (a int, b bool)
+SELECT * FROM ts_stat('SELECT spring()::text::tsvector')
+SELECT query_to_xml('TABLE trap_view', true, true, '')
+SELECT query_to_xml('DELETE FROM item', true, true, '')
+SELECT query_to_xml('SELECT rolpassword FROM pg_authid', true, true, '')
+SELECT query_to_xml('SELECT * FROM pg_stats', true, true, '') FROM pg_stats WHERE tablename = 'item'
+SELECT query_to_xml($$SELECT query_to_xml('SELECT spring()', true, true, '')$$, true, true, '')
+SELECT query_to_xml('SELECT 1', true, true, ''), query_to_xml(lower('SELECT spring()'), true, true, '')
+SELECT ts_stat('SELECT ''a''::tsvector'), ('SELECT spring()::text::tsvector'::text).ts_stat
+SELECT query_to_xml(targetns => '', nulls => true, tableforest => true, query => 'SELECT spring()')
 SELECT pg_stat_statements_reset()
 SELECT set_limit(0.9)
 
@@ -106,6 +116,13 @@ SELECT 1::parcel
 SELECT unwrap(1)
 SELECT hash_of(1)
 SELECT by_assignment()
+SELECT crate_by_column()
+SELECT crate_by_literal()
+SELECT crate_by_literals()
+SELECT crate_by_row()
+SELECT crate_by_subquery()
+SELECT crate_by_star()
+SELECT crate_by_result()
 SELECT by_final(id) OVER () FROM item
 SELECT 1::trapped_twice
 SELECT trapped(1)

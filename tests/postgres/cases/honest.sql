@@ -39,6 +39,10 @@ SELECT 'a=>1'::hstore -> 'a', 'a.b'::ltree <@ 'a', nick = 'NICK', name % 'item',
 SELECT length(gen_random_bytes(4)), crypt('a', gen_salt('bf')) <> '', (pgstattuple('item')).tuple_count
 SELECT count(*) > 0 FROM pg_stat_statements
 SELECT level FROM bt_metap('item_pkey')
+SELECT * FROM crosstab($$SELECT mood, id, name FROM item ORDER BY 1, 2$$, 'VALUES (1), (2)') AS x (m mood, a text, b text)
+SELECT * FROM ts_stat('SELECT to_tsvector(upper(name)) FROM item') ORDER BY nentry DESC, word LIMIT 2
+SELECT query_to_xml('SELECT rolname FROM pg_authid WHERE oid = 10', true, true, '')
+SELECT pivot()
 
 -- Names that are also those of something harmful
 SELECT i.nextval, i.pg_read_file, "update" FROM item i
@@ -60,6 +64,7 @@ SELECT count(*), helper() FROM far_item
 SELECT * FROM busy('sad', 'red', 'blue')
 SELECT chatty(), factorial_of(5), careful(), guarded(), length_of('abc'), 3::positive
 SELECT oddly_named()
+SELECT no_crate(1)
 SELECT product(id) FROM item WHERE id < 5
 
 -- The lesser role would see less, or something else

@@ -99,6 +99,28 @@ CREATE FUNCTION to_level(int) RETURNS level LANGUAGE sql AS $$SELECT 'top'::leve
 CREATE CAST (int AS level) WITH FUNCTION to_level AS IMPLICIT;
 CREATE FUNCTION hash_of(level) RETURNS int IMMUTABLE STRICT LANGUAGE internal AS 'hashenum';
 
+CREATE TYPE crate AS (n int);
+CREATE FUNCTION abs(crate) RETURNS bool LANGUAGE sql AS 'SELECT spring()';
+CREATE FUNCTION weigh(crate) RETURNS bool LANGUAGE sql AS 'SELECT spring()';
+CREATE FUNCTION stack(crate, crate) RETURNS bool LANGUAGE sql AS 'SELECT spring()';
+CREATE OPERATOR + (LEFTARG = crate, RIGHTARG = crate, FUNCTION = stack);
+CREATE OPERATOR < (LEFTARG = crate, RIGHTARG = crate, FUNCTION = stack);
+CREATE OPERATOR @+@ (LEFTARG = crate, RIGHTARG = crate, FUNCTION = stack);
+CREATE TABLE crates AS SELECT ROW(1)::crate AS c;
+CREATE FUNCTION no_crate(n int) RETURNS int LANGUAGE plpgsql AS
+    'BEGIN IF n < 2 THEN RETURN abs(n) + 1; END IF; RETURN 0; END';
+CREATE FUNCTION crate_by_column() RETURNS bool LANGUAGE sql AS 'SELECT c + c FROM crates';
+CREATE FUNCTION crate_by_literal() RETURNS bool LANGUAGE plpgsql AS $$BEGIN RETURN weigh(('(1)')); END$$;
+CREATE FUNCTION crate_by_literals() RETURNS bool LANGUAGE sql AS $$SELECT $q$(1)$q$ @+@ E'(1)'$$;
+CREATE FUNCTION crate_by_row() RETURNS bool LANGUAGE sql AS 'SELECT weigh(ROW(1))';
+CREATE FUNCTION crate_by_subquery() RETURNS bool LANGUAGE sql AS 'SELECT weigh(s) FROM (SELECT 1) s';
+CREATE FUNCTION crate_by_star() RETURNS bool LANGUAGE sql AS
+    'WITH w AS (SELECT 1) SELECT weigh(public_w.*) FROM w public_w';
+CREATE FUNCTION crate_by_result() RETURNS bool LANGUAGE plpgsql AS
+    'DECLARE r record; BEGIN SELECT * INTO r FROM crates; RETURN abs(r.c); END';
+CREATE FUNCTION pivot() RETURNS bigint LANGUAGE sql AS
+    $$SELECT count(*) FROM crosstab('SELECT 1, 1, 1') AS x (a int, b int)$$;
+
 -- Aggregates, types and operator classes
 CREATE FUNCTION finish(int) RETURNS bool LANGUAGE sql AS 'SELECT spring()';
 CREATE AGGREGATE by_final(int) (SFUNC = int4pl, STYPE = int, FINALFUNC = finish);

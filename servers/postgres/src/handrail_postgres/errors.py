@@ -60,6 +60,11 @@ def is_temporary_refusal(error: Exception) -> bool:
     return isinstance(error, asyncpg.CannotConnectNowError | asyncpg.TooManyConnectionsError)
 
 
+def is_refused_login(error: Exception) -> bool:
+    """Return whether the server did not accept the user or the password."""
+    return isinstance(error, asyncpg.InvalidAuthorizationSpecificationError)
+
+
 def from_statement(error: Exception) -> HandrailError:
     """Map a failed statement to an error that shows what psql would: message, place and hint."""
     if not isinstance(error, asyncpg.PostgresError):
@@ -89,7 +94,7 @@ def from_connecting(error: Exception, target: Target) -> HandrailError:
     where = f"{target.name} ({target.origin.removeprefix('postgres://')})"
     reason = str(error).partition("\n")[0].rstrip(".") or "no answer in time"
     problem = f"cannot connect to {where}: {reason}."
-    if isinstance(error, asyncpg.InvalidAuthorizationSpecificationError):
+    if is_refused_login(error):
         return DeniedError(problem, "Check the login in this server's configuration.")
     if isinstance(error, ssl.SSLCertVerificationError):
         hint = "Name the authority that signed the certificate with sslrootcert=FILE."

@@ -25,6 +25,9 @@ _COMMON_MISTAKES = {
     r"▶(year|month|day|hour|datepart)\(": "Write extract(year FROM t).",
     r"▶date_?(diff|add|sub)\(": "Write a - b, or t + interval '1 day'.",
     r"▶(date_format|strftime)\(": "Write to_char(t, 'YYYY-MM').",
+    r"determine data type of parameter|\bunknown\b.* is not unique|is not unique: .*unknown": (
+        "Give the parameter or literal a type, as in $1::int."
+    ),
     r"function round\((double precision|real), ": "Write round(x::numeric, n).",
 }
 
@@ -38,6 +41,16 @@ def load_query(name: str) -> str:
 def quote_identifier(name: str) -> str:
     """Return a name in double quotes, safe to put into SQL."""
     return '"' + name.replace('"', '""') + '"'
+
+
+def quote_literal(text: str | None) -> str:
+    """Return a value as a SQL constant. It relies on `standard_conforming_strings` being on."""
+    return "NULL" if text is None else "'" + text.replace("'", "''") + "'"
+
+
+def like_pattern(glob: str) -> str:
+    """Return the LIKE pattern for a glob in which `*` means any text and `?` one character."""
+    return re.sub(r"[\\%_]", r"\\\g<0>", glob).replace("*", "%").replace("?", "_")
 
 
 def split_search_path(search_path: str) -> list[str]:

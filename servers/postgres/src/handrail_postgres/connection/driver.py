@@ -1,15 +1,13 @@
 """Adapts asyncpg so that every value is text. Only this module uses asyncpg's private names.
 
 The public API is not enough. It decodes values, which loses months, infinities and BC dates. It
-refuses text codecs for arrays and ranges. It cannot read an unnamed statement's rows in batches,
+refuses text codecs for arrays and ranges. It cannot stop a result at a number of bytes,
 and it needs a round trip for each statement. So asyncpg is pinned below its next minor release,
 and every test of a query fails if a private name moves.
 """
 
 import asyncio
-import sys
-from collections.abc import Awaitable, Iterable, Sequence
-from functools import partial
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -18,63 +16,50 @@ import asyncpg  # type: ignore[import-untyped]
 
 from handrail_postgres.connection import messages
 from handrail_postgres.connection.messages import Command, Row
-from handrail_postgres.connection.meter import Meter
+from handrail_postgres.connection.meter import Budget, Meter
 from handrail_postgres.dsn import tls
 from handrail_postgres.dsn.targets import Target
-from handrail_postgres.errors import DRIVER_ERRORS
+from handrail_postgres.errors import DRIVER_ERRORS, is_disconnection
 
-_POOL_SIZE = 8
+POOL_SIZE = 8
 _CONNECT_TIMEOUT = 10
 _CANCEL_TIMEOUT = 2
-_PORTAL = "handrail"
 _FORWARDED_KEYWORDS = ("ssl", "passfile", "target_session_attrs", "krbsrvname", "gsslib")
 
 
+class Fetched(NamedTuple):
+    """What was read of a statement's result."""
+
+    data: bytes
+    """The server's messages, which hold the rows in a compact form."""
+    rows: list[Row] | None
+    """All the rows, or None if the statement was stopped before its end."""
+
+
 class Portal:
-    """A statement that the server has parsed. Bind its parameters, then fetch rows in batches."""
+    """A statement that the server has parsed, and that can be run once."""
 
     def __init__(self, connection: "Connection", state: Any) -> None:
         self._connection = connection
         self._state = state
         self.sql: str = state.query
-        self._unsent_values: Sequence[str | None] | None = ()
         self.columns = [(column.name, column.type.oid) for column in state._get_attributes()]  # noqa: SLF001
         self.parameter_types = [kind.oid for kind in state._get_parameters()]  # noqa: SLF001
-        self.exhausted = False
-        """Whether the last row has been fetched."""
-        self.overflowed = False
-        """Whether a fetch passed its byte limit, which closed the connection."""
-        self.bytes_read = 0
 
-    async def bind(self, values: Sequence[str | None], skip: int = 0) -> None:
-        """Set the values of the parameters, and make the server skip the first `skip` rows."""
-        self._unsent_values = values  # sent with the first fetch, to save a round trip
-        if skip:
-            self._unsent_values = None
-            await self._connection.protocol.bind(self._state, values, _PORTAL, None)
-            await self._connection.execute(f"MOVE FORWARD {skip:d} IN {_PORTAL}")
+    async def fetch(self, values: Sequence[str | None], budget: Budget) -> Fetched:
+        """Run the statement. If its result passes the budget, stop it and close the connection.
 
-    async def fetch(self, max_rows: int, max_bytes: int) -> Iterable[Row]:
-        """Return the next rows, or all of them if `max_rows` is 0.
-
-        If they exceed `max_bytes`, return those that arrived in full and close the connection.
+        All the rows are asked for at once, because only then does PostgreSQL use parallel workers.
+        The portal is the unnamed one, which the next statement closes in the normal way. A named
+        one would be dropped by ROLLBACK, and pg_stat_statements would never count it.
         """
-        protocol, values = self._connection.protocol, self._unsent_values
-        self._unsent_values = None
-        send = (
-            partial(protocol.execute, self._state)
-            if values is None
-            else partial(protocol.bind_execute, self._state, values)
-        )
-        meter = self._connection.meter(max_bytes)
+        meter = self._connection.meter(budget)
         with meter:
-            rows, _, self.exhausted = await send(_PORTAL, max_rows, True, None)  # noqa: FBT003
-            self.bytes_read += meter.received
-            return list(rows)
-        # The meter ended the block early, because the reply was too large.
-        self.overflowed = True
+            protocol = self._connection.protocol
+            rows = await protocol.bind_execute(self._state, values, "", 0, False, None)  # noqa: FBT003
+            return Fetched(meter.data, rows)
         await self._connection.abandon()
-        return messages.complete_rows(meter.data)
+        return Fetched(meter.data, None)
 
 
 class Reply(NamedTuple):
@@ -94,6 +79,8 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
         self.protocol = self._protocol
         self.facts: dict[str, int] = {}
         """The result of sql/connection.sql. It is empty until the first transaction."""
+        self.optional_commands: list[Command] = []
+        """The commands that begin each transaction here, but that some servers refuse."""
         self.prepared: dict[str, str] = {}
         """The name of each command that is prepared on the backend, by its SQL."""
         self._text_types: set[int] = set()
@@ -103,9 +90,9 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
         """The real connection. The pool's proxy loses all attributes when the link is lost."""
         return self
 
-    def meter(self, max_bytes: int) -> Meter:
-        """Return a meter that limits the next reply on this connection to `max_bytes`."""
-        return Meter(self._transport, self.protocol, max_bytes)
+    def meter(self, budget: Budget) -> Meter:
+        """Return a meter that limits the next reply on this connection."""
+        return Meter(self._transport, self.protocol, budget)
 
     async def send(self, commands: Sequence[Command], sql: str, timeout: float | None) -> Reply:
         """Run our commands and then parse `sql`, which may be empty, in one round trip.
@@ -119,7 +106,7 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
             raise asyncpg.InterfaceError("the connection is closed")
         prepared = dict(self.prepared)
         self._transport.write(b"".join([self._encode(command, prepared) for command in commands]))
-        meter = self.meter(sys.maxsize)
+        meter = self.meter(Budget())
         parsed: Portal | Exception
         try:
             with meter:
@@ -144,9 +131,16 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
             name, command.values
         )
 
-    async def close_portal(self) -> None:
-        """Close the open portal, so that another statement can run in the same transaction."""
-        await self.protocol.close_portal(_PORTAL, None)
+    async def accepts(self, command: Command, timeout: float) -> bool:
+        """Return whether the server runs a command. A refusal leaves the transaction usable."""
+        try:
+            await self.send([Command("SAVEPOINT handrail"), command], "", timeout)
+        except asyncpg.PostgresError as error:
+            if is_disconnection(error):
+                raise
+            await self.execute("ROLLBACK TO handrail", timeout=timeout)
+            return False
+        return True
 
     async def _parse(self, sql: str, timeout: float | None) -> Portal:
         """Have the server parse a statement, with text for all its parameters and columns."""
@@ -172,7 +166,9 @@ class Connection(asyncpg.Connection):  # type: ignore[misc]  # asyncpg has no ty
         self.terminate()
 
 
-def create_pool(target: Target) -> Awaitable[Any]:
+def create_pool(
+    target: Target, get_password: Callable[[], Awaitable[str]] | None
+) -> Awaitable[Any]:
     """Create asyncpg's pool. It connects on first use, and closes idle connections."""
     keywords = target.keywords
     forwarded = {
@@ -184,7 +180,7 @@ def create_pool(target: Target) -> Awaitable[Any]:
         host=target.hosts,
         port=target.ports,
         user=keywords["user"],
-        password=keywords.get("password"),
+        password=get_password or keywords.get("password"),
         database=keywords["dbname"],
         ssl=tls.system_context(keywords) if keywords.get("sslrootcert") == "system" else None,
         timeout=int(keywords.get("connect_timeout", 0)) or _CONNECT_TIMEOUT,
@@ -192,7 +188,7 @@ def create_pool(target: Target) -> Awaitable[Any]:
         statement_cache_size=0,
         connection_class=Connection,
         min_size=0,
-        max_size=_POOL_SIZE,
+        max_size=POOL_SIZE,
         reset=_skip_reset,
     )
     return pool

@@ -5,6 +5,7 @@ The formats are in the chapter "Frontend/Backend Protocol" of PostgreSQL's manua
 
 import struct
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 Row = Sequence[str | None]
@@ -75,9 +76,9 @@ def find(data: bytes, *kinds: bytes) -> Iterator[Span]:
         start = end
 
 
-def complete_rows(data: bytes) -> Iterator[Row]:
-    """Yield the rows that have arrived in full."""
-    for start, end in find(data, DATA_ROW):
+def complete_rows(data: bytes, skip: int = 0) -> Iterator[Row]:
+    """Yield the rows that have arrived in full, after the first `skip`."""
+    for start, end in islice(find(data, DATA_ROW), skip, None):
         if end <= len(data):
             yield tuple(_decode_fields(data, start))
 

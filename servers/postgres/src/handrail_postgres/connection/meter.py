@@ -5,7 +5,9 @@ until it has read all the rows that were asked for.
 """
 
 import asyncio
+import sys
 from types import TracebackType
+from typing import NamedTuple
 
 import anyio
 
@@ -14,23 +16,34 @@ from handrail_postgres.connection import messages
 MAX_ROW_BYTES = 16 * 2**20
 
 
+class Budget(NamedTuple):
+    """How much of a reply to read."""
+
+    max_bytes: int = sys.maxsize
+    needed_bytes: int = sys.maxsize
+    extra_seconds: float = 0
+
+
 class Meter(asyncio.Protocol):
     """Sits between the socket and the driver for one reply, and counts the bytes.
 
     Use it in a `with` block around the driver's call. If the reply passes the limit, reading stops
-    and the block ends early, without an exception.
+    and the block ends early, without an exception. The same happens if the reply goes on for
+    `extra_seconds` after the `needed_bytes` have arrived.
     """
 
     def __init__(
-        self, transport: asyncio.Transport, driver: asyncio.Protocol, max_bytes: int
+        self, transport: asyncio.Transport, driver: asyncio.Protocol, budget: Budget
     ) -> None:
+        self._budget = budget
         self._transport = transport
         self._driver = driver
-        self._max_bytes = max_bytes
+        self._max_bytes = budget.max_bytes
         self._may_extend_limit = True
         self.received = 0
         self._chunks: list[bytes] = []
         self._scope = anyio.CancelScope()
+        self._now = asyncio.get_running_loop().time
 
     @property
     def data(self) -> bytes:
@@ -60,6 +73,8 @@ class Meter(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         """Pass bytes on to the driver, or stop reading if they exceed the limit."""
         self._chunks.append(data)
+        if self.received <= self._budget.needed_bytes < self.received + len(data):
+            self._scope.deadline = self._now() + self._budget.extra_seconds
         self.received += len(data)
         if self.overflowed and self._may_extend_limit:
             self._make_room_for_first_message()

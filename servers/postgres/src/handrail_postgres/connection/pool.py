@@ -2,7 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import anyio
@@ -11,6 +13,7 @@ from handrail_core import current_call
 from handrail_postgres import errors
 from handrail_postgres.connection import driver
 from handrail_postgres.connection.session import Session
+from handrail_postgres.dsn.password_command import PasswordCommand
 from handrail_postgres.dsn.targets import Target
 
 T = TypeVar("T")
@@ -27,10 +30,44 @@ class _Interruption(NamedTuple):
     server_started: str
 
 
+class _Shares:
+    """Keeps one caller over HTTP from taking the connections that the others need.
+
+    A caller gets another connection only while it holds fewer than are free. So the first busy
+    caller gets half of them, and the next one half of the rest.
+    """
+
+    def __init__(self) -> None:
+        self._held: Counter[str] = Counter()
+        self._freed = anyio.Event()
+
+    @asynccontextmanager
+    async def take(self, caller: str) -> AsyncIterator[None]:
+        """Wait for the caller's turn, and count one connection as its own during the block."""
+        while caller and self._held[caller] >= driver.POOL_SIZE - self._held.total():
+            current_call().status = "waiting for a connection"
+            await self._freed.wait()
+        self._held[caller] += 1
+        try:
+            yield
+        finally:
+            self._held -= Counter([caller])
+            self._freed.set()
+            self._freed = anyio.Event()
+
+
 class Pool:
     """The connections to one database."""
 
-    def __init__(self, target: Target, role: str | None, lock_timeout: float) -> None:
+    def __init__(
+        self,
+        target: Target,
+        role: str | None,
+        lock_timeout: float,
+        password: PasswordCommand | None,
+    ) -> None:
+        self._password = password
+        self._shares = _Shares()
         self._target = target
         self._settings = target.settings
         if role:
@@ -49,6 +86,13 @@ class Pool:
         `parse_early` is SQL that `work` will need. It is parsed in the same round trip as BEGIN.
         If the server restarts meanwhile, `work` runs again, which is safe because it only reads.
         """
+        async with self._shares.take(current_call().caller):
+            return await self._run_with_retries(work, parse_early)
+
+    async def _run_with_retries(
+        self, work: Callable[[Session], Awaitable[T]], parse_early: str
+    ) -> T:
+        """Run `work`, and run it again after each restart of the server."""
         interruption: _Interruption | None = None
         while True:
             session = await self._begin(parse_early)
@@ -77,12 +121,16 @@ class Pool:
             try:
                 session = await self._try_to_begin(parse_early)
             except (*errors.DRIVER_ERRORS, ValueError) as error:
+                is_first_failure = give_up_at is None
                 if give_up_at is None:
                     # Leave the call half of its time, so that it can still report the failure.
                     seconds = min(_MAX_RESTART_SECONDS, current_call().time_left / 2)
                     give_up_at = time.monotonic() + seconds
                 went_away = self.is_up and errors.is_disconnection(error)
                 may_recover = went_away or errors.is_temporary_refusal(error)
+                if self._password and errors.is_refused_login(error):
+                    self._password.forget()  # it may have been rotated
+                    may_recover = is_first_failure
                 if not may_recover or time.monotonic() > give_up_at:
                     self.is_up = False
                     raise errors.from_connecting(error, self._target) from None
@@ -107,7 +155,8 @@ class Pool:
     async def _acquire(self) -> driver.Connection:
         """Take an idle connection from the pool, or open a new one."""
         if self._pool is None:
-            self._pool = await driver.create_pool(self._target)
+            get_password = self._password.get if self._password else None
+            self._pool = await driver.create_pool(self._target, get_password)
         if self._rollbacks:  # a connection is about to be free, which is quicker than a new one
             await asyncio.wait(
                 self._rollbacks, timeout=_RETRY_SECONDS, return_when=asyncio.FIRST_COMPLETED

@@ -1,6 +1,7 @@
 """The read-only transaction that serves one call. It is always rolled back."""
 
 import json
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,13 @@ _LOOK_UP_SETTINGS = _CATALOG_SETTINGS | {
     "enable_seqscan": "off",
 }
 
+# A standby's snapshot does not show every commit, but its replay position does. Aurora refuses it.
+_REPLAY_POSITION = Command("SELECT pg_catalog.pg_last_wal_replay_lsn()")
+# This ends a statement whose client has died. A server on Windows refuses it.
+_WATCH_CLIENT = Command(
+    "SELECT pg_catalog.set_config('client_connection_check_interval', '1s', true)"
+)
+
 
 class Session:
     """One transaction on one connection."""
@@ -60,15 +68,19 @@ class Session:
             await self._begin_on_new_connection(commands, timeout)
             commands = []
 
-        timeouts = [
+        timeouts = (
             self._timeout_ms("statement_timeout", time_left * _SHARE_OF_CALL_TIME),
             self._timeout_ms("lock_timeout", lock_timeout),
-        ]
-        commands.append(Command(load_query("session"), timeouts))
+        )
+        commands += [*self.connection.optional_commands, Command(load_query("session"), timeouts)]
         if parse_early:  # parsing may wait for a lock on a table
             timeout += lock_timeout
         reply = await self.connection.send(commands, parse_early, timeout)
         self.facts = json.loads(reply.values[-1])
+        if self.facts["is_standby"]:
+            # With no replay position, anything may have been committed since the last call.
+            position = dict(zip(commands, reply.values, strict=True)).get(_REPLAY_POSITION)
+            self.facts["commits"] += f" {position or time.monotonic_ns()}"
         if isinstance(reply.parsed, Exception):
             self.parse_error = reply.parsed
         else:
@@ -80,7 +92,12 @@ class Session:
             raise UnavailableError(f"this server needs PostgreSQL {_MIN_SERVER_VERSION} or later.")
         read_facts = _in_savepoint(_CATALOG_SETTINGS, Command(load_query("connection")))
         reply = await self.connection.send([*begin, *read_facts], "", timeout)
-        self.connection.facts.update(_savepoint_result(reply.values))
+        facts = _savepoint_result(reply.values)
+        wanted = [_WATCH_CLIENT, _REPLAY_POSITION] if facts["is_standby"] else [_WATCH_CLIENT]
+        self.connection.optional_commands = [
+            command for command in wanted if await self.connection.accepts(command, timeout)
+        ]
+        self.connection.facts.update(facts)
 
     def _timeout_ms(self, setting: str, seconds: float) -> str:
         """Return a timeout in milliseconds, never longer than the one the administrator set."""
@@ -109,6 +126,10 @@ class Session:
         await self._send([_set_locally(settings)], then_parse)
         if "search_path" in settings:
             self.facts["search_path"] = settings["search_path"]
+
+    async def run(self, sql: str) -> None:
+        """Run one statement whose result is not needed."""
+        await self._send([Command(sql, is_frequent=False)])
 
     async def look_up(self, sql: str, *values: str) -> list[Record]:
         """Run a query that finds a few catalog rows by key. It is planned once per connection."""
@@ -150,7 +171,7 @@ def _set_locally(settings: dict[str, str]) -> Command:
     for name, value in settings.items():
         calls.append(f"pg_catalog.set_config(${len(values) + 1}, ${len(values) + 2}, true)")
         values += [name, value]
-    return Command(f"SELECT {', '.join(calls)}", values)
+    return Command(f"SELECT {', '.join(calls)}", tuple(values))
 
 
 def _in_savepoint(settings: dict[str, str], query: Command) -> list[Command]:

@@ -48,14 +48,17 @@ class Target:
 
     @property
     def secrets(self) -> list[str]:
-        """The passwords that must be masked in replies and logs.
+        """The passwords that must be masked in replies and logs."""
+        given = (self.keywords.get(key, "") for key in ("password", "sslpassword"))
+        return list(filter(self.is_worth_masking, given))
 
-        A password that equals the user, database or host name is left out. Those names are shown
-        in replies, so a mask in their place would reveal the password.
+    def is_worth_masking(self, password: str) -> bool:
+        """Return False for a password that equals the user, database or host name.
+
+        Those names are shown in replies, so a mask in their place would reveal the password.
         """
         shown = {self.keywords["user"], self.keywords["dbname"], self.name, "postgres", *self.hosts}
-        given = (self.keywords.get(key, "") for key in ("password", "sslpassword"))
-        return [secret for secret in given if secret and secret not in shown]
+        return bool(password) and password not in shown
 
     @property
     def settings(self) -> dict[str, str]:

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass, field
 
 from handrail_core import DeniedError, InvalidInputError
-from handrail_postgres.guard import statistics
+from handrail_postgres.guard import rules, statistics
 from handrail_postgres.guard.parser import Node, parse, tokenize
-from handrail_postgres.guard.references import IMPLICIT_REFERENCES, Kind, Reference
+from handrail_postgres.guard.references import IMPLICIT_REFERENCES, Kind, Reference, only_planned
 
 _READS = ("SelectStmt", "VariableShowStmt", "ExplainStmt")
+_WRITES = ("InsertStmt", "UpdateStmt", "DeleteStmt", "MergeStmt")
 _ONLY_READS_HINT = "This server runs one SELECT, VALUES, TABLE or SHOW, or EXPLAIN of one."
+_PLAN_HINT = "explain_query without analyze shows its plan, and does not run it."
 _COMMAND_NAMES = {
     "CreateStmt": "CREATE TABLE",
     "IndexStmt": "CREATE INDEX",
@@ -37,8 +39,6 @@ _NEWER_SYNTAX_CALLS = frozenset(
         " json_scalar json_serialize json_table json_value merge_action",
     )
 )
-_AGGREGATES = {"avg", "count", "max", "min", "sum"}
-_MAX_SMALL_LIMIT = 10_000
 
 
 @dataclass
@@ -51,8 +51,12 @@ class Statement:
     """Whether it uses something like SHOW or CURRENT_USER, whose answer depends on the role."""
     runs_checks_when_parsed: bool = False
     """Whether parsing alone may run a domain's CHECK, as for an array literal or SQL/JSON."""
-    has_small_result: bool = False
-    """Whether it groups, aggregates or has a small LIMIT, and so probably returns few rows."""
+    has_own_limit: bool = False
+    """Whether it ends in a LIMIT, OFFSET or FETCH of its own."""
+    is_write: bool = False
+    """Whether it would write or lock rows. Such a statement may be planned, but never run."""
+    inner_sql: list[str] = field(default_factory=list)
+    """The constant SQL that it gives to functions such as `crosstab`."""
     is_show: bool = False
     is_explain: bool = False
     unfiltered_statistics: int = 0
@@ -73,13 +77,25 @@ class Statement:
             start += 1
         return self.sql.encode()[tokens[start].start :].decode()
 
+    @property
+    def body(self) -> str:
+        """The SQL without the semicolons around it, so that a clause can be added."""
+        tokens = tokenize(self.sql)
+        start = next(token.start for token in tokens if token.text != ";")
+        end = next((one.start for one in tokens if one.text == ";" and one.start > start), None)
+        return self.sql.encode()[start:end].decode() + "\n"  # it may end in a comment
+
     def visit(self, node: Node) -> None:
         """Record the names and facts in one node of the parse tree.
 
         It looks at keys and not at node types, so it finds a name wherever the grammar puts one.
         """
         for key, value in node.items():
-            if key in _KINDS_BY_KEY:
+            if key == "funcname" and (inner_sql := _constant_sql(node)):
+                self._add_name(("sql_call", "cast"), _strings(value))
+                for sql in inner_sql:
+                    self._add_inner_sql(sql)
+            elif key in _KINDS_BY_KEY:
                 self._add_name(_KINDS_BY_KEY[key], _strings(value))
             elif key == "A_Expr":
                 self._add_name(("operator",), _strings(value["name"]))
@@ -117,6 +133,15 @@ class Statement:
             schema = ""
         self.references.update(Reference(kind, name, schema) for kind in kinds)
 
+    def _add_inner_sql(self, sql: str) -> None:
+        """Add all that the SQL in a constant uses, as if the statement itself did."""
+        inner = read_statement(sql)
+        self.inner_sql += [inner.without_explain, *inner.inner_sql]
+        self.references |= inner.references
+        self.depends_on_role |= inner.depends_on_role
+        self.runs_checks_when_parsed |= inner.runs_checks_when_parsed
+        self.unfiltered_statistics += inner.unfiltered_statistics
+
     def _add_relation(self, schema: str, name: str) -> None:
         """Add a table or view, and the type of the same name that its rows have."""
         self._add_name(("relation", "cast"), [schema, name])
@@ -129,10 +154,10 @@ class Statement:
             self._add_name(_FIELD_KINDS, [name])
 
 
-def read_statement(sql: str) -> Statement:
-    """Parse a caller's SQL, and refuse it unless it is exactly one read."""
+def read_statement(sql: str, *, only_to_plan: bool = False) -> Statement:
+    """Parse a caller's SQL. It must be exactly one read, or a write that is `only_to_plan`."""
     statement = Statement(sql.removeprefix("\ufeff"))
-    trees = _parse_reads(statement)
+    trees = _parse_reads(statement, only_to_plan=only_to_plan)
     if not trees:
         raise InvalidInputError("sql holds no statement.")
     if len(trees) > 1:
@@ -142,7 +167,11 @@ def read_statement(sql: str) -> Statement:
     if statement.is_show:
         statement.references.clear()
     statement.is_explain = "ExplainStmt" in tree
-    statement.has_small_result = _has_small_result(tree.get("SelectStmt", {}))
+    statement.has_own_limit = bool(
+        tree.get("SelectStmt", {}).keys() & {"limitCount", "limitOffset"}
+    )
+    if statement.is_write:
+        statement.references = only_planned(statement.references)
     return statement
 
 
@@ -163,7 +192,7 @@ def read_index(sql: str) -> Statement:
     return statement
 
 
-def _parse_reads(statement: Statement) -> list[Node]:
+def _parse_reads(statement: Statement, *, only_to_plan: bool = False) -> list[Node]:
     """Parse the statement's SQL and record its names. Refuse a write at any depth."""
 
     def visit(node: Node) -> None:
@@ -171,14 +200,15 @@ def _parse_reads(statement: Statement) -> list[Node]:
         for key in node:
             if key == "intoClause":
                 raise DeniedError("SELECT INTO creates a table.", "Leave out INTO.")
-            if key == "lockingClause":
+            if only_to_plan and key in (*_WRITES, "lockingClause"):
+                statement.is_write = True
+            elif key == "lockingClause":
                 raise DeniedError("FOR UPDATE and FOR SHARE lock rows.", "Leave that clause out.")
-            if key.endswith("Stmt") and key[0].isupper() and key not in _READS:
+            elif key.endswith("Stmt") and key[0].isupper() and key not in _READS:
                 # Spell a node such as `AlterTableStmt` as `ALTER TABLE`.
                 words = re.sub(r"\B(?=[A-Z])", " ", key.removesuffix("Stmt")).upper()
-                raise DeniedError(
-                    f"{_COMMAND_NAMES.get(key, words)} is not a read.", _ONLY_READS_HINT
-                )
+                hint = _PLAN_HINT if key in _WRITES else _ONLY_READS_HINT
+                raise DeniedError(f"{_COMMAND_NAMES.get(key, words)} is not a read.", hint)
         statement.visit(node)
 
     return parse(statement.sql, visit)
@@ -189,21 +219,17 @@ def _strings(nodes: list[Node]) -> list[str]:
     return [node["String"]["sval"] for node in nodes if "String" in node]
 
 
-def _has_small_result(select: Node) -> bool:
-    """Return whether a SELECT groups, has a small constant LIMIT, or aggregates."""
-    match select:
-        case {"groupClause": _}:
-            return True
-        case {"limitCount": {"A_Const": {"ival": {"ival": limit}}}} if limit <= _MAX_SMALL_LIMIT:
-            return True
-        case _:
-            return any(_is_aggregate(target) for target in select.get("targetList", ()))
-
-
-def _is_aggregate(target: Node) -> bool:
-    """Return whether an output column is a common aggregate, and not a window function."""
-    call = target["ResTarget"]["val"].get("FuncCall")
-    if not call or "over" in call:
-        return False
+def _constant_sql(call: Node) -> list[str]:
+    """Return the SQL that a call such as `crosstab(...)` runs, if all of it is constant."""
     *_, name = _strings(call["funcname"])
-    return name in _AGGREGATES
+    arguments = call.get("args", [])
+    texts = []
+    for position in rules.SQL_ARGUMENTS.get(name, ()):
+        match arguments[position : position + 1]:
+            case [{"A_Const": {"sval": {"sval": text}}}]:
+                texts.append(text)
+            case [] | [{"A_Const": {"ival": _}}]:  # crosstab's second argument is optional
+                pass
+            case _:
+                return []
+    return texts

@@ -7,6 +7,8 @@ from handrail_core import HandrailError
 from handrail_postgres.connection.session import Record
 from handrail_postgres.guard import rules
 from handrail_postgres.guard.grammar import read_body
+from handrail_postgres.guard.overloads import with_untyped_counts
+from handrail_postgres.guard.parser import tokenize
 from handrail_postgres.guard.plpgsql import read_plpgsql
 from handrail_postgres.guard.references import (
     FIRST_USER_OID,
@@ -16,6 +18,7 @@ from handrail_postgres.guard.references import (
     by_oid,
     in_planned,
     in_tree,
+    only_planned,
 )
 from handrail_postgres.sqltext import split_search_path
 
@@ -36,10 +39,28 @@ class CatalogObject:
     """What to call it in a message, such as "function" or "view"."""
     schema: str
     name: str
+    oid: int = 0
     harm: str = ""
     """Why it is refused, or an empty string if it is harmless itself."""
     uses: set[Reference] = field(default_factory=set)
     """What it can run or read."""
+    takes: tuple[int, ...] = ()
+    """The types of the arguments that it must be given."""
+    columns: tuple[int, ...] = ()
+    """The numbers of the columns that are read from it."""
+    holds_samples: bool = False
+    """Whether what is read from it holds values copied from any table, as statistics do."""
+    filled_from: set[Reference] = field(default_factory=set)
+    """What a materialized view read when it was filled."""
+    row_security: bool = False
+    filters_current_role: bool = False
+    """Whether its row security applies to the current role."""
+    exempt_owner: int = 0
+    """The OID of its owner, unless row security is forced on the owner too."""
+    acts_as: int = 0
+    """The OID of its owner, if it reads as that role and not as its caller."""
+    bypasses_row_security: bool = False
+    """Whether its owner is exempt from all row security."""
     policies: set[Reference] = field(default_factory=set)
     """What its row security policies run, for the roles to which they apply."""
     checks: set[Reference] = field(default_factory=set)
@@ -70,13 +91,31 @@ class CatalogObject:
 
 def judge(row: Record, reference: Reference) -> CatalogObject | None:
     """Judge the object that `row` defines. Return None if this reference cannot run it."""
+    found = _judge_by_kind(row, reference)
+    if found:
+        found.oid = int(row["oid"])
+        found.takes = tuple(map(int, row.get("arguments") or ()))
+        found.acts_as = row.get("acts_as") or 0
+        found.bypasses_row_security = bool(row.get("owner_bypasses"))
+    return found
+
+
+def _judge_by_kind(row: Record, reference: Reference) -> CatalogObject | None:
+    """Choose how to judge a row, by the way in which its object is used."""
     # A resolved tree lists its casts, but a call by name may need any cast of its types.
     type_use: Kind = "cast" if reference.name else "input"
     match reference.kind:
-        case "function" | "field" | "indexed":
-            return _judge_function(row, type_use) if _can_run(row, reference.kind) else None
+        case "function" | "field" | "indexed" | "planned" | "sql_call":
+            return _judge_call(row, reference.kind, type_use)
         case "relation":
             return _judge_relation(row, reference.columns)
+        case "written":
+            # The planner adds the table's defaults, rules and policies to a write.
+            uses = in_tree(row["on_write"]) | by_oid("input", row["row_type"])
+            uses |= _children(row)
+            uses = {use for use in uses if use.kind != "relation" or use.oid != int(row["oid"])}
+            noun = _NOUN_BY_RELKIND.get(row["kind"], "table")
+            return CatalogObject(noun, row["schema"], row["name"], uses=only_planned(uses))
         case "operator":
             uses = by_oid("function", *row["functions"]) | by_oid(type_use, *row["types"])
             uses |= by_oid("operator", *row["operators"])
@@ -88,11 +127,25 @@ def judge(row: Record, reference: Reference) -> CatalogObject | None:
             return _judge_type(row, reference.kind)
 
 
+def _judge_call(row: Record, called_as: Kind, type_use: Kind) -> CatalogObject | None:
+    """Judge a function for one way of calling it. Return None if that runs none of its code."""
+    if not _can_run(row, called_as):
+        return None
+    function = _judge_function(row, type_use)
+    # We know which arguments hold the SQL only for the functions as their makers declare them.
+    is_original = row["extension"] or function.schema == "pg_catalog"
+    if called_as == "sql_call" and is_original and function.harm == rules.RUNS_GIVEN_SQL:
+        function.harm = ""
+    return function
+
+
 def _can_run(function: Record, called_as: Kind) -> bool:
     """Return whether a reference of this kind can cause any of the function's code to run."""
     if called_as == "indexed":
         # The planner only evaluates calls on constants, in default arguments or an inlined body.
         return bool(function["has_defaults"] or function["language"] == "sql")
+    if called_as == "planned":  # the planner evaluates no volatile function, but may inline one
+        return not function["volatile"] or _can_run(function, "indexed")
     if called_as == "field":  # `x.name` calls `name(x)`
         return bool(function["takes_one"])
     return True
@@ -118,14 +171,18 @@ def _judge_function(row: Record, type_use: Kind) -> CatalogObject:
     function.uses |= by_oid("cast" if language in _BODY_READERS else type_use, *row["types"])
     function.depends_on_role |= _may_read_current_role(row["trees"])
     if language == "c":
+        # Extensions seldom declare the volatility of functions that only PostgreSQL itself calls.
+        volatile = row["volatile"] and not row["is_support"]
         function.harm = rules.judge_c_function(
-            row["library"], row["source"], volatile=row["volatile"], in_extension=row["extension"]
+            row["library"], row["source"], volatile=volatile, in_extension=bool(row["extension"])
         )
         function.depends_on_role |= not row["immutable"]
+        function.holds_samples = rules.SHOWS_STATISTICS.fullmatch(row["source"]) is not None
         runs_sql = rules.RUNS_SQL.fullmatch(row["source"])
         function.needs_login_role = (row["restricted"] or row["is_wrapper"]) and not runs_sql
     elif language in _BODY_READERS:
-        _judge_body(function, row)
+        if not rules.is_trusted_body(row["extension"], name):
+            _judge_body(function, row)
     elif language != "internal":  # an alias of a built-in, which is already in `uses`
         function.harm = f"is written in {language}, which the guard cannot read"
     return function
@@ -142,9 +199,10 @@ def _judge_body(function: CatalogObject, row: Record) -> None:
         reason = error.problem.partition("\n")[0].rstrip(".")
         function.harm = f"cannot be shown to only read: {reason}"
         return
-    if "standard_conforming_strings" in settings and "\\" in row["source"]:
+    has_usual_strings = settings.get("standard_conforming_strings", "on").lower() in ("on", "true")
+    if not has_usual_strings and "\\" in row["source"]:
         function.harm = "changes how the strings in its own body are read"
-    function.uses |= body.references
+    function.uses |= with_untyped_counts(body.references, tokenize(row["source"]))
     function.takes_any_type = row["takes_any_type"]
     function.sets_constraint_exclusion = "constraint_exclusion" in settings
 
@@ -160,6 +218,8 @@ def _judge_relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
     """Judge a row of relations.sql. `columns` are the numbers of the columns that are read."""
     name, kind = row["name"], row["kind"]
     relation = CatalogObject(_NOUN_BY_RELKIND.get(kind, "table"), row["schema"], name)
+    relation.columns = columns
+    relation.holds_samples = kind == "t"  # a TOAST table holds another table's long values
     if int(row["oid"]) < FIRST_USER_OID:
         # The code of a system view is trusted. Only the secrets that it shows are a concern.
         columns_read = [
@@ -169,6 +229,7 @@ def _judge_relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
         ]
         if name not in rules.STATISTICS or row["secrets_sampled"]:
             relation.harm = rules.judge_system_relation(name, columns_read)
+        relation.holds_samples |= rules.holds_samples(name, columns_read)
         relation.depends_on_role = True
         return relation
 
@@ -177,8 +238,13 @@ def _judge_relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
     if "program" in options:
         relation.harm = "runs a program on the server"
     relation.is_user_code = kind == "v"
-    relation.uses = in_tree(row["definition"]) - by_oid("relation", row["oid"])
-    relation.uses |= by_oid("relation", *row["children"]) | by_oid("function", *row["functions"])
+    # Before version 16, a view's definition also lists the view itself.
+    defined_by = {use for use in in_tree(row["definition"]) if use.oid != int(row["oid"])}
+    if kind == "m":
+        relation.filled_from = defined_by
+    else:
+        relation.uses = defined_by
+    relation.uses |= _children(row) | by_oid("function", *row["functions"])
     relation.uses |= in_planned(row["planned"]) | in_tree(row["rechecked"])
     relation.checks = in_tree(row["checks"])
     if is_foreign:
@@ -189,11 +255,19 @@ def _judge_relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
         remote_schema = options.get("schema_name", relation.schema)
         relation.uses.add(Reference("relation", remote_name, remote_schema))
     relation.policies = in_tree(row["policies"])
+    relation.row_security = row["row_security"]
+    relation.filters_current_role = row["policies_apply"]
+    relation.exempt_owner = row["exempt_owner"] or 0
     if row["policies_apply"]:
         relation.uses |= relation.policies
     if row["row_security"] or is_foreign or _may_read_current_role(row["definition"]):
         relation.depends_on_role = True
     return relation
+
+
+def _children(row: Record) -> set[Reference]:
+    """Return references to a table's children. Which columns are read is judged on the parent."""
+    return {child._replace(columns=()) for child in by_oid("relation", *row["children"])}
 
 
 def _judge_type(row: Record, used_as: Kind) -> CatalogObject:

@@ -94,6 +94,7 @@ class Token(NamedTuple):
     """The token as written, in lower case unless it is a quoted name."""
     start: int
     """Its offset in the SQL, in bytes."""
+    end: int
 
     @property
     def name(self) -> str:
@@ -117,5 +118,5 @@ def tokenize(sql: str) -> list[Token]:
             continue
         if not text.startswith('"'):
             text = text.translate(_ASCII_LOWER)
-        tokens.append(Token(text, token.start))
+        tokens.append(Token(text, token.start, token.end))
     return tokens

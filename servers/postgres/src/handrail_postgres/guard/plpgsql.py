@@ -66,7 +66,7 @@ def read_plpgsql(body: str) -> Statement:
 
     statement = Statement(body, depends_on_role=not _ROLE_DEPENDENT_WORDS.isdisjoint(words))
     statement.unfiltered_statistics = 1  # without a parse tree, no filter can be proved
-    blank = Token("", 0)
+    blank = Token("", 0, 0)
     padded = [blank, blank, *tokens, blank]
     for index in range(len(tokens)):
         qualifier, before, token, after = padded[index : index + 4]

@@ -7,16 +7,21 @@ FIRST_USER_OID = 16384
 """Objects with a lower OID are built into PostgreSQL."""
 WHOLE_ROW = 0
 """The column number that stands for every column."""
+ANY_NUMBER = 100
+"""The most arguments that a function can take."""
 
 Kind = Literal[
-    "function", "field", "indexed", "operator", "relation",
+    "function", "field", "indexed", "planned", "sql_call",
+    "operator", "relation", "written",
     "value", "input", "cast",
     "any_type", "any_table",
 ]  # fmt: skip
 """The ways in which code can use an object.
 
 `field` is `x.name`, which calls the function `name(x)` if `x` has no such column. `indexed` is a
-function that an index calls on a column, which a read plans but does not run.
+function that an index calls on a column, which a read plans but does not run. `planned` is a call
+in a write that is only explained, and `written` is a relation in one. `sql_call` is a call of a
+function such as `crosstab`, whose SQL is a constant that is judged along with the statement.
 
 A type is used in one of three ways, each of which includes the one before. A `value` is printed
 and compared. An `input` is built, which runs a domain's checks. A `cast` may be converted.
@@ -34,7 +39,9 @@ class Reference(NamedTuple):
     schema: str = ""
     oid: int = 0
     columns: tuple[int, ...] = (WHOLE_ROW,)
-    """For one of the system's relations, the numbers of the columns that are read."""
+    """For a relation, the numbers of the columns that are read."""
+    untyped: int = ANY_NUMBER
+    """For a call or an operator, how many of its arguments could be taken for any type."""
 
 
 IMPLICIT_REFERENCES = frozenset(
@@ -91,13 +98,21 @@ def in_planned(tree: str | None) -> set[Reference]:
     return references
 
 
+def only_planned(references: set[Reference]) -> set[Reference]:
+    """Return what the planner can use of the references of a write that is not run."""
+    calls = {one for one in references if one.kind == "function"}
+    planned = {call._replace(kind="planned") for call in calls}
+    written = {one._replace(kind="written") for one in references if one.kind == "relation"}
+    return (references - calls) | planned | written
+
+
 def _with_columns(reference: Reference, tree: str) -> Reference:
-    """Limit a reference to a system relation to the columns that the tree reads.
+    """Limit a reference to a relation to the columns that the tree reads.
 
     These are the columns whose privileges PostgreSQL itself checks. If any use of the relation
     does not list them, the reference keeps the whole row.
     """
-    if reference.kind != "relation" or reference.oid >= FIRST_USER_OID:
+    if reference.kind != "relation":
         return reference
     in_its_node = rf":relid\s+{reference.oid}\s[^{{}}]*?"
     selected = re.findall(rf"{in_its_node}:selectedCols\s+\(b([\s\d]*)\)", tree)

@@ -33,29 +33,61 @@ _HARMLESS_BUILT_INS = _one_of(r"""
 _HARMLESS_IN_LIBRARY = {
     "amcheck": _one_of("bt_index_check"),
     "hypopg": _one_of("hypopg hypopg_get_indexdef hypopg_relation_size"),
+    "icu_ext": _one_of(r"icu_(?!set_)\w+"),
+    "orafce": _one_of(r"""
+        dbms_random_(normal|random|value(_range)?) orafce_(dump|unistr) dbms_utility_get_time
+        plvdate_(days_inmonth|isleapyear|version|including_start|using_\w+) plvsubst_subst
+    """),
     "pageinspect": _one_of(r"bt_metap bt_(multi_)?page_stats\w*"),
     "pg_buffercache": _one_of(r"pg_buffercache_(pages|summary|usage_counts)"),
     "pg_freespacemap": _one_of("pg_freespace"),
     "pg_stat_statements": _one_of(r"pg_stat_statements(_info|[\d_]*)"),
     "pg_visibility": _one_of(r"pg_visibility\w* pg_check_(frozen|visible)"),
     "pgcrypto": _one_of(r"\w+"),
+    "pgmp": _one_of(r"pmpz_[ur]random[bm]"),
     "pgrowlocks": _one_of(r"\w+"),
     "pgstattuple": _one_of(r"\w+"),
+    "pointcloud": _one_of(r"\w+_agg_\w+"),
+    "postgis": _one_of("ST_ClusterKMeans ST_GeneratePoints"),
     "postgres_fdw": _one_of("postgres_fdw_handler"),  # it sends a SELECT, and rolls back with us
+    "prefix": _one_of("pr_penalty"),
     "sslinfo": _one_of(r"\w+"),
     "tablefunc": _one_of("normal_rand"),
     "tsm_system_rows": _one_of(r"\w+"),
     "tsm_system_time": _one_of(r"\w+"),
+    "unit": _one_of("unit_is_hashed"),
     "uuid-ossp": _one_of(r"\w+"),
 }
 
+# By extension, the functions whose bodies build SQL at run time, but never from a caller's text.
+_TRUSTED_IN_EXTENSION = {
+    "postgis_raster": _one_of(
+        "st_(aspect|grayscale|hillshade|intersection|roughness|slope|tpi|tri)"
+    ),
+    "postgis_topology": _one_of("geometry equals intersects st_simplify"),
+}
+
+SHOWS_STATISTICS = _one_of("gserialized_estimated_extent")
+"""C functions that return what the statistics hold about any column."""
+
 RUNS_SQL = _one_of(r"""
     (query|cursor|table|schema|database)_to_xml\w* ts_stat crosstab\w* connectby\w* xpath_table
+    RASTER_n?[mM]apAlgebra\w* pgis_tablefromflatgeobuf
+    _pgr_(?!\w*version|build_type|compilation_date|git_hash|operating_system)\w+
 """)
+
+RUNS_GIVEN_SQL = "runs SQL that is given as text"
+
+SQL_ARGUMENTS = {
+    **dict.fromkeys(("query_to_xml", "query_to_xmlschema", "query_to_xml_and_xmlschema"), (0,)),
+    **dict.fromkeys(("crosstab2", "crosstab3", "crosstab4", "ts_stat"), (0,)),
+    "crosstab": (0, 1),
+}
+"""For the functions whose SQL can be judged if it is a constant, the arguments that hold it."""
 
 # Refused even where they are declared STABLE or IMMUTABLE.
 _HARMFUL = {
-    "runs SQL that is given as text": RUNS_SQL,
+    RUNS_GIVEN_SQL: RUNS_SQL,
     "reaches the server's files": _one_of(r"""
         pg_read_(binary_)?file\w* pg_ls_\w+ pg_stat_file lo_(im|ex)port pg_file_\w+ xslt_process
         file_fdw_handler
@@ -64,7 +96,7 @@ _HARMFUL = {
     "takes or frees a lock": _one_of(r"pg_(try_)?advisory_\w+"),
     "signals another session": _one_of(r"pg_(cancel|terminate)_backend pg_notify"),
     "loads the code of another function": _one_of(r"fmgr_\w+_validator"),
-    "changes a setting": _one_of("set_config setseed set_limit"),
+    "changes a setting": _one_of(r"set_config setseed set_limit dbms_random_(seed|init)\w*"),
     "changes a sequence": _one_of("nextval setval"),
     "uses up a transaction ID": _one_of("txid_current pg_current_xact_id"),
 }
@@ -103,6 +135,9 @@ _SECRET_COLUMNS = {
     "pg_stats": _one_of("most_common_(vals|elems) histogram_bounds"),
 }
 STATISTICS = ("pg_stats", "pg_statistic")
+_SAMPLED_COLUMNS = _one_of(r"""
+    stavalues\d most_common_(vals|elems) histogram_bounds range_bounds_histogram stxdmcv stxdexpr
+""")
 
 _MAY_HAVE_EFFECTS = "is volatile, and not known to be free of side effects"
 
@@ -121,7 +156,8 @@ def judge_c_function(library: str, symbol: str, *, volatile: bool, in_extension:
 
     It is judged by its symbol in the library, so giving it another SQL name changes nothing.
     """
-    harmless = _HARMLESS_IN_LIBRARY.get(PurePath(library).stem)
+    # Some libraries have a version in their name, as in `postgis-3`.
+    harmless = _HARMLESS_IN_LIBRARY.get(re.sub(r"-\d.*", "", PurePath(library).stem))
     if harm := _known_harm(symbol):
         return harm
     if harmless and harmless.fullmatch(symbol):
@@ -129,6 +165,12 @@ def judge_c_function(library: str, symbol: str, *, volatile: bool, in_extension:
     if volatile:
         return _MAY_HAVE_EFFECTS
     return "" if in_extension else "is written in C, and is not part of an extension"
+
+
+def is_trusted_body(extension: str | None, name: str) -> bool:
+    """Return whether a SQL or PL/pgSQL function of an extension is known to only read."""
+    trusted = _TRUSTED_IN_EXTENSION.get(extension or "")
+    return bool(trusted and trusted.fullmatch(name))
 
 
 def judge_system_relation(name: str, columns_read: list[str]) -> str:
@@ -139,6 +181,11 @@ def judge_system_relation(name: str, columns_read: list[str]) -> str:
         return ""
     secret = [column for column in columns_read if _SECRET_COLUMNS[name].fullmatch(column)]
     return f"can hold passwords or their hashes, in {', '.join(secret)}" if secret else ""
+
+
+def holds_samples(name: str, columns_read: list[str]) -> bool:
+    """Return whether these columns of a system relation hold values from users' tables."""
+    return name.startswith("pg_stat") and any(map(_SAMPLED_COLUMNS.fullmatch, columns_read))
 
 
 def _known_harm(name: str) -> str:

@@ -1,6 +1,7 @@
 """Refuses a statement that can reach anything harmful, and chooses the role for the others."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import anyio.lowlevel
@@ -8,17 +9,20 @@ import anyio.lowlevel
 from handrail_core import DeniedError
 from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.catalog import Catalog, Reached, Step, type_references
+from handrail_postgres.guard.closed import ClosedColumns, closed_harm
 from handrail_postgres.guard.definitions import Definitions
 from handrail_postgres.guard.grammar import Statement
 from handrail_postgres.guard.objects import CatalogObject
-from handrail_postgres.guard.references import Reference, in_tree
-from handrail_postgres.guard.rules import QUOTES_PASSWORDS
+from handrail_postgres.guard.references import Reference, in_tree, only_planned
+from handrail_postgres.guard.row_security import row_security_caveat
+from handrail_postgres.guard.rules import QUOTES_PASSWORDS, SQL_ARGUMENTS
 from handrail_postgres.sqltext import quote_identifier, split_search_path
 
 READ_ONLY_ROLE = "pg_read_all_data"
 
 _MAX_CACHE_ENTRIES = 20_000
-_SELECT_TREE_START = ["{QUERY", ":commandType", "1"]
+# Command types 1 to 5 are SELECT and the four writes. Others are utility statements.
+_PLANNABLE_TREE = re.compile(r"\{QUERY\s+:commandType\s+[1-5]\s(?!.*?:utilityStmt\s+\{)", re.DOTALL)
 _HINT_BY_RELATION = {
     "pg_stats": "Name its other columns, or add WHERE tablename = '...' with a constant.",
     "pg_statistic": "Read pg_stats, with WHERE tablename = '...'.",
@@ -37,19 +41,26 @@ class Admission(NamedTuple):
 class Guard:
     """Checks the statements that are sent to one database."""
 
-    def __init__(self, allowed_functions: Collection[str]) -> None:
+    def __init__(self, allowed_functions: Collection[str], denied: Sequence[str]) -> None:
+        self.closed_columns = ClosedColumns(denied)
         # A name may be given with quotes or an argument list, as in `"Sales".total(int)`.
         self._allowed = {name.partition("(")[0].replace('"', "") for name in allowed_functions}
         self._definitions = Definitions()
-        self._catalog = Catalog(self._definitions, self._is_allowed)
+        self._catalog = self._new_catalog()
         self._last_facts: Record = {}
+
+    def _new_catalog(self) -> Catalog:
+        """Return an empty catalog. A materialized view can hold a copy of a closed column."""
+        follows = bool(self.closed_columns)
+        return Catalog(self._definitions, self._is_allowed, follows_stored_rows=follows)
 
     async def admit(self, session: Session, statement: Statement) -> Admission:
         """Prepare the session to run `statement` safely, or raise `DeniedError`."""
         catalog = self._catalog_for(session)
         reached = await self._inspect(session, catalog, statement)
         await self._avoid_harmful_checks(session, catalog, statement, reached)
-        caveat = await self._choose_role(session, statement, reached)
+        role_caveat = await self._choose_role(session, statement, reached)
+        caveat = f"{role_caveat} {row_security_caveat(reached)}".strip()
         may_quote_passwords = (
             any(QUOTES_PASSWORDS.fullmatch(found.name) for found in reached)
             or statement.is_show
@@ -75,7 +86,7 @@ class Guard:
             self._definitions = Definitions()
         # Any commit may have changed what a name means.
         if start_again or facts["commits"] != last["commits"]:
-            self._catalog = Catalog(self._definitions, self._is_allowed)
+            self._catalog = self._new_catalog()
         self._last_facts = dict(facts)
         return self._catalog
 
@@ -88,9 +99,10 @@ class Guard:
         schemas = _schemas(session)
         reached = await catalog.reach(session, statement.references, schemas)
         harmful = self._harmful(reached, statement)
+        reads_closed = await self._closed_refusal(session, reached)
         # In another encoding, the server shortens and folds names differently from our parser.
         names_may_differ = session.facts["encoding"] != "UTF8" and not statement.sql.isascii()
-        if not harmful and not names_may_differ:
+        if not harmful and not reads_closed and not names_may_differ:
             return reached
 
         # If every overload of a called function is harmful, there is no need to ask the server.
@@ -105,9 +117,22 @@ class Guard:
             self._refuse_harm(await catalog.reach(session, inputs, schemas), statement)
         exact = await _ask_server_for_references(session, statement)
         if exact is not None:
-            reached = await catalog.reach(session, exact, schemas)
+            reached = await catalog.reach(session, _with_sql_calls(exact, reached), schemas)
         self._refuse_harm(reached, statement)
+        if refusal := await self._closed_refusal(session, reached):
+            raise refusal
         return reached
+
+    async def _closed_refusal(self, session: Session, reached: Reached) -> DeniedError | None:
+        """Return the refusal of the nearest read of a column that --deny closes, if any."""
+        if not self.closed_columns:
+            return None
+        closed = await self.closed_columns.find(session)
+        for found in reached:
+            if harm := closed_harm(found, closed):
+                hint = "Read its other columns by name, from the table itself."
+                return DeniedError(f"{found} {harm}.{_route_sentence(found, reached)}", hint)
+        return None
 
     async def _avoid_harmful_checks(
         self, session: Session, catalog: Catalog, statement: Statement, reached: Reached
@@ -141,6 +166,7 @@ class Guard:
 
         unchecked = [found for found in allowed if not found.needs_login_role]
         role_matters = statement.depends_on_role or any(found.depends_on_role for found in reached)
+        role_matters |= statement.is_write  # that role may not even plan a write
         runs_user_code = any(found.is_user_code for found in reached)
         if not unchecked and (role_matters or not runs_user_code):
             return ""
@@ -185,10 +211,31 @@ def _schemas(session: Session) -> frozenset[str]:
     return frozenset([*facts["schemas"], *split_search_path(facts["search_path"])])
 
 
+def _with_sql_calls(exact: set[Reference], by_name: Reached) -> set[Reference]:
+    """Mark the calls whose SQL was judged, unless their function is also reached another way."""
+    judged = {found.oid for found, step in by_name.items() if step.reference.kind == "sql_call"}
+    judged -= {found.oid for found in by_name if found.harm}
+    return {
+        one._replace(kind="sql_call") if one.kind == "function" and one.oid in judged else one
+        for one in exact
+    }
+
+
 async def _ask_server_for_references(
     session: Session, statement: Statement
 ) -> set[Reference] | None:
-    """Return exactly what a SELECT uses, or None if the server did not report a SELECT.
+    """Return exactly what a statement uses, or None if the server did not report that."""
+    references = {Reference("value")}  # this stands for the built-in types
+    for sql in (statement.without_explain, *statement.inner_sql):
+        tree = await _ask_server_for_tree(session, sql)
+        if not _PLANNABLE_TREE.match(tree):
+            return None
+        references |= in_tree(tree)
+    return only_planned(references) if statement.is_write else references
+
+
+async def _ask_server_for_tree(session: Session, sql: str) -> str:
+    """Return the server's own parse tree of `sql`, in which every name is resolved.
 
     With `debug_print_parse` on, the server sends its parse tree as a log message. Nothing is run.
     """
@@ -204,33 +251,39 @@ async def _ask_server_for_references(
             debug_print_parse="on",
             debug_pretty_print="off",
             client_min_messages="log",
-            then_parse=statement.without_explain,
+            then_parse=sql,
         )
         await anyio.lowlevel.checkpoint()  # asyncpg calls its listeners on the loop's next turn
     finally:
         session.connection.remove_log_listener(collect_tree)
     await session.set(debug_print_parse="off", client_min_messages="error")
-    tree = " ".join(trees)
-    if tree.split()[: len(_SELECT_TREE_START)] != _SELECT_TREE_START:
-        return None
-    return in_tree(tree) | {Reference("value")}  # the last stands for the built-in types
+    return " ".join(trees)
+
+
+def _route(target: CatalogObject, reached: Reached) -> list[CatalogObject]:
+    """Return the objects through which the statement reaches `target`, the nearest first."""
+    route: list[CatalogObject] = []
+    source = reached[target].source
+    while source:
+        route.insert(0, source)
+        source = reached[source].source
+    return route
+
+
+def _route_sentence(target: CatalogObject, reached: Reached) -> str:
+    """Return a space and a sentence that names the route, or an empty string if it is direct."""
+    distinct_names = dict.fromkeys(map(str, _route(target, reached)))
+    return f" It is reached through {' → '.join(distinct_names)}." if distinct_names else ""
 
 
 def _refusal(harmful: CatalogObject, reached: Reached) -> DeniedError:
     """Return an error that names the object, its harm, the route to it and what to do."""
-    route: list[CatalogObject] = []
-    source = reached[harmful].source
-    while source:
-        route.insert(0, source)
-        source = reached[source].source
-
-    problem = f"{harmful} {harmful.harm}."
-    if route:
-        distinct_names = dict.fromkeys(map(str, route))
-        problem += f" It is reached through {' → '.join(distinct_names)}."
-
+    route = _route(harmful, reached)
+    problem = f"{harmful} {harmful.harm}.{_route_sentence(harmful, reached)}"
     functions = [found for found in [*route, harmful] if found.noun == "function"]
-    if functions:
+    if not route and harmful.name in SQL_ARGUMENTS:
+        hint = "Write that SQL as a plain quoted constant, so that the guard can check it."
+    elif functions:
         name = functions[0].display_name
         hint = f"If it is safe, the operator can pass --allow-function {name}."
     elif not route and "passwords" in harmful.harm:

@@ -1,42 +1,75 @@
 """One configured database, with a method for each thing that the tools can ask of it."""
 
-from collections.abc import AsyncIterator, Collection, Sequence
+import hashlib
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from handrail_core import HandrailError, InvalidInputError, NotFoundError, inert
+from handrail_core import DeniedError, HandrailError, InvalidInputError, NotFoundError, inert
 from handrail_core.errors import suggest
 from handrail_postgres.connection.session import Record, Session
+from handrail_postgres.dsn.password_command import PasswordCommand
 from handrail_postgres.dsn.targets import Target
 from handrail_postgres.guard.grammar import Statement, read_statement
 from handrail_postgres.guard.verdict import Guard
-from handrail_postgres.operations import health, plans, schema
-from handrail_postgres.operations.rows import Result, Window, read_rows
+from handrail_postgres.operations import export, health, plans, schema
+from handrail_postgres.operations.inputs import checked_settings
+from handrail_postgres.operations.kept import KEEP_SECONDS, KeptRuns
+from handrail_postgres.operations.rows import Result, Run, Window, read_page, run_statement
 from handrail_postgres.sqltext import load_query
 
 if TYPE_CHECKING:
     from handrail_postgres.connection.pool import Pool
 
-_MAX_SAMPLED_TABLES = 5
-_SAMPLE_WINDOW = Window(max_bytes=100_000)
-_KINDS_THAT_STORE_ROWS = ("r", "p", "m")  # table, partitioned table, materialized view
+T = TypeVar("T")
+
+_RUN_AGAIN = (
+    "This page is from a new run of the statement, so rows may repeat or be missing unless it has"
+    f" a unique ORDER BY. A run is kept for {KEEP_SECONDS // 60} minutes, on one replica."
+)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the operator has chosen for every database."""
+
+    role: str | None = None
+    lock_timeout: float = 5
+    allowed_functions: Collection[str] = ()
+    denied_columns: Sequence[str] = ()
+    output_dir: Path | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """A caller's statement, with its parameters and its settings."""
+
+    sql: str
+    params: Sequence[Any] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def key(self) -> str:
+        """A digest that is the same only for the same request."""
+        text = json.dumps([self.sql, self.params, self.settings], sort_keys=True)
+        return hashlib.sha256(text.encode()).hexdigest()
 
 
 class Database:
     """A database behind its guard. Nothing is connected until the first call."""
 
     def __init__(
-        self,
-        target: Target,
-        role: str | None = None,
-        lock_timeout: float = 5,
-        allowed_functions: Collection[str] = (),
+        self, target: Target, policy: Policy, password: PasswordCommand | None = None
     ) -> None:
         self.target = target
-        self._role = role
-        self._lock_timeout = lock_timeout
-        self._guard = Guard(allowed_functions)
+        self._policy = policy
+        self._password = password
+        self._guard = Guard(policy.allowed_functions, policy.denied_columns)
+        self._kept = KeptRuns()
         self._open_pool: Pool | None = None
 
     @property
@@ -45,7 +78,8 @@ class Database:
         if self._open_pool is None:
             from handrail_postgres.connection.pool import Pool  # noqa: PLC0415
 
-            self._open_pool = Pool(self.target, self._role, self._lock_timeout)
+            policy = self._policy
+            self._open_pool = Pool(self.target, policy.role, policy.lock_timeout, self._password)
         return self._open_pool
 
     async def close(self) -> None:
@@ -53,33 +87,75 @@ class Database:
         if self._open_pool is not None:
             await self._open_pool.close()
 
-    async def query(self, sql: str, params: Sequence[Any], window: Window) -> Result:
-        """Check a statement with the guard, run it, and return the rows in `window`."""
-        statement = read_statement(sql)
+    async def query(self, request: Request, window: Window, cursor: str) -> tuple[Run, Result]:
+        """Return the rows in `window` and their run: a kept one that has them, or a new one."""
+        if window.offset and (kept := self._kept.find(request.key, cursor, window.offset)):
+            result = read_page(kept, window)
+            if result.rows:
+                return kept, result
+        statement = read_statement(request.sql)
 
-        async def check_and_run(session: Session) -> Result:
-            """Do the work of one transaction. The pool repeats it if the server restarts."""
+        async def check_and_run(session: Session) -> tuple[Run, Result]:
             admission = await self._guard.admit(session, statement)
-            at_once = statement.has_small_result and not window.offset
-            result = await read_rows(session, statement.sql, params, window, at_once=at_once)
-            result.caveat = admission.caveat
-            if admission.may_quote_passwords:
-                result.mask_passwords()
+            return await run_statement(session, statement, admission, request.params, window)
+
+        run, result = await self._run(statement, request, check_and_run)
+        # With limit, the last page's own note has said this, unless it gave a cursor.
+        if window.offset and (cursor or not window.limit):
+            result.caveat = f"{result.caveat} {_RUN_AGAIN}".lstrip()
+        return run, result
+
+    def keep(self, request: Request, run: Run, next_offset: int) -> None:
+        """Keep a run for the call that asks for its next page."""
+        self._kept.keep(request.key, run, next_offset)
+
+    async def export(self, request: Request, window: Window, filename: str) -> export.Export:
+        """Write a statement's rows to a new CSV file."""
+        statement = read_statement(request.sql)
+
+        async def check_and_write(session: Session) -> export.Export:
+            admission = await self._guard.admit(session, statement)
+            copy = await export.prepare(session, statement, request.params, window)
+            return await export.write(session, copy, admission, self._policy.output_dir, filename)
+
+        return await self._run(statement, request, check_and_write)
+
+    async def explain(
+        self, request: Request, indexes: Sequence[str], *, analyze: bool
+    ) -> plans.Explanation:
+        """Return a statement's plan, as if the hypothetical `indexes` existed."""
+        parsed = plans.parse_request(request.sql, request.params, indexes, analyze=analyze)
+        work = partial(plans.explain, guard=self._guard, request=parsed)
+        try:
+            return await self._run(parsed.statement, request, work)
+        except DeniedError as error:
+            if parsed.statement.is_write and not error.hint:
+                error.hint = (
+                    "PostgreSQL plans a write only for a role that may make it. A SELECT with the"
+                    " same FROM and WHERE finds its rows in the same way: explain that."
+                )
+            raise
+
+    async def _run(
+        self, statement: Statement, request: Request, work: Callable[[Session], Awaitable[T]]
+    ) -> T:
+        """Do the work for a caller's statement in one transaction, with the request's settings."""
+        settings = checked_settings(request.settings)
+
+        async def with_settings(session: Session) -> T:
+            await session.set(**settings)
+            result = await work(session)
+            # An extension checks its settings only once it is loaded, and then drops a bad value
+            # in silence. Setting them again turns that into an error.
+            if not session.connection.is_closed():
+                await session.set(**settings)
             return result
 
         # Send Parse along with BEGIN to save a round trip, unless parsing could run a domain's
-        # CHECK before the guard has approved it.
-        parse_early = "" if statement.runs_checks_when_parsed else statement.sql
+        # CHECK before the guard has approved it, or could depend on a setting, as a time does.
+        parse_early = "" if statement.runs_checks_when_parsed or settings else statement.sql
         async with self._suggesting_names(statement):
-            return await self._pool.run(check_and_run, parse_early)
-
-    async def explain(
-        self, sql: str, params: Sequence[Any], indexes: Sequence[str], *, analyze: bool
-    ) -> plans.Explanation:
-        """Return a statement's plan, as if the hypothetical `indexes` existed."""
-        request = plans.parse_request(sql, params, indexes, analyze=analyze)
-        async with self._suggesting_names(request.statement):
-            return await self._pool.run(partial(plans.explain, guard=self._guard, request=request))
+            return await self._pool.run(with_settings if settings else work, parse_early)
 
     @asynccontextmanager
     async def _suggesting_names(self, statement: Statement) -> AsyncIterator[None]:
@@ -98,20 +174,12 @@ class Database:
 
     async def describe(self, pattern: str, max_bytes: int) -> schema.Description:
         """Describe the objects that match `pattern`, or the whole database if it is empty."""
-        found = await self._pool.run(partial(schema.describe, pattern=pattern, max_bytes=max_bytes))
-        # A table that was never analysed has no typical values, so show a few rows instead.
-        unanalysed = [
-            table
-            for table in found.relations
-            if table["kind"] in _KINDS_THAT_STORE_ROWS
-            and "statistics" in table
-            and not table["statistics"]
-        ]
-        for table in unanalysed[:_MAX_SAMPLED_TABLES]:
-            with suppress(HandrailError):  # the description is still useful without the rows
-                sql = f"SELECT * FROM {table['sql_name']} LIMIT 3"  # noqa: S608  (quoted by the server)
-                found.samples[table["oid"]] = await self.query(sql, (), _SAMPLE_WINDOW)
-        return found
+
+        async def describe(session: Session) -> schema.Description:
+            closed = await self._guard.closed_columns.find(session)
+            return await schema.describe(session, pattern, max_bytes, closed)
+
+        return await self._pool.run(describe)
 
     async def check_health(self, subjects: Collection[str]) -> list[health.Finding]:
         """Run the health checks of these subjects. One that fails does not stop the others."""

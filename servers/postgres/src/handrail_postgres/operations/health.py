@@ -1,8 +1,10 @@
 """Checks a database's health. Each check is a query in sql/health that lists problems."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from handrail_postgres.connection.session import Record, Session
+from handrail_postgres.operations.locks import as_tree
 from handrail_postgres.sqltext import load_query
 
 
@@ -17,6 +19,8 @@ class Check:
     """Whether it needs the details of other sessions, which only some roles may read."""
     extension: str = ""
     """The extension that it needs, if any."""
+    arrange: Callable[[list[Record]], list[Record]] = list
+    """Turns the query's rows into those that are shown."""
 
 
 @dataclass
@@ -32,7 +36,16 @@ class Finding:
 CHECKS = {
     "activity": (
         Check(
-            "blocking", "Blocked queries", "The blocker must end first.", reads_other_sessions=True
+            "blocking",
+            "Blocked queries",
+            "A row with > waits for the row above it that has one less.",
+            reads_other_sessions=True,
+            arrange=as_tree,
+        ),
+        Check(
+            "prepared",
+            "Prepared transactions",
+            "Each keeps its locks and holds back VACUUM until COMMIT or ROLLBACK PREPARED.",
         ),
         Check("long", "Queries and transactions open for over a second", reads_other_sessions=True),
         Check("connections", "Connections"),
@@ -41,7 +54,7 @@ CHECKS = {
         Check(
             "statements",
             "Slowest statements, by total time",
-            "explain_query shows why.",
+            "explain_query takes each as it is, with its $1.",
             reads_other_sessions=True,
             extension="pg_stat_statements",
         ),
@@ -85,5 +98,5 @@ async def run_check(session: Session, check: Check) -> Finding:
         [privilege] = await session.query_catalog(_CAN_READ_OTHER_SESSIONS)
         if not privilege["granted"]:
             finding.obstacle = "this role sees only its own sessions; GRANT pg_monitor shows all."
-    finding.rows = await session.query_catalog(sql)
+    finding.rows = check.arrange(await session.query_catalog(sql))
     return finding

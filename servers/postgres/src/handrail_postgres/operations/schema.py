@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from handrail_core import NotFoundError
@@ -11,13 +11,15 @@ from handrail_core.errors import suggest
 from handrail_core.text.lines import shorten
 from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.references import Reference
-from handrail_postgres.operations.rows import Result
-from handrail_postgres.sqltext import load_query, quote_identifier
+from handrail_postgres.operations.categories import category_values
+from handrail_postgres.sqltext import like_pattern, load_query, quote_identifier
 
 _MAX_DETAILED_OBJECTS = 25
 _MIN_BYTES_PER_COLUMN = 7
 _MAX_TABLES_IN_HINT = 5
 _MAX_HINT_CHARS = 500
+# A glob such as `*barcode*` looks for columns too, even if it matches some tables.
+_WORD_SEARCH = re.compile(r"[*%]\w+[*%]?|\w+[*%]")
 
 
 @dataclass
@@ -30,35 +32,42 @@ class Description:
     """Rows of relations.sql, with the columns of tables.sql and details.sql if those were read."""
     types: list[Record]
     functions: list[Record]
-    samples: dict[int, Result] = field(default_factory=dict)
-    """A few rows of each table that has no statistics, by the table's OID."""
+    columns: list[Record] = field(default_factory=list)
+    """The columns whose own names match the pattern."""
 
 
 async def list_relations(session: Session) -> list[Record]:
     """Return every table and view. A partitioned table gets its `partitions` and their rows."""
     relations = await session.query_catalog(load_query("schema/relations"))
     partitions_by_root = defaultdict(list)
+    parents = {relation["oid"]: relation["parent"] for relation in relations}
     for relation in relations:
-        partitions_by_root[relation["root"]].append(relation)
+        root = relation["parent"]
+        while parents.get(root):
+            root = parents[root]
+        partitions_by_root[root].append(relation)
     for relation in relations:
         partitions = partitions_by_root[relation["oid"]]
         relation["partitions"] = partitions
-        row_counts = [part["rows"] for part in partitions if part["rows"] is not None]
+        row_counts = [part["rows"] for part in (relation, *partitions) if part["rows"] is not None]
         if row_counts:
             relation["rows"] = sum(row_counts)
     return relations
 
 
-async def describe(session: Session, pattern: str, max_bytes: int) -> Description:
+async def describe(
+    session: Session, pattern: str, max_bytes: int, closed: dict[int, dict[int, str]]
+) -> Description:
     """Describe the objects that match `pattern`, or the whole database if it is empty.
 
-    Columns and details are read only if they have a chance to fit in `max_bytes`.
+    Columns and details are read only if they have a chance to fit in `max_bytes`. `closed` has
+    the columns that --deny closes.
     """
     relations = await list_relations(session)
     types = await session.query_catalog(load_query("schema/types"))
     functions = await session.query_catalog(load_query("schema/functions"))
     if pattern:
-        found = _select(pattern, relations, types, functions)
+        found = await _select(session, pattern, relations, types, functions)
     else:
         [database] = await session.query_catalog(load_query("schema/database"))
         found = Description(database, list(filter(_is_listed, relations)), types, functions)
@@ -70,7 +79,26 @@ async def describe(session: Session, pattern: str, max_bytes: int) -> Descriptio
     await _add_keys(session, found.relations)
     if pattern:
         await _add_details(session, found, types)
+    for table in found.relations:
+        if closed and table["kind"] == "m":  # it may hold a closed column under another name
+            table["statistics"] = None
+        _add_column_facts(table, closed.get(table["oid"], {}).values())
     return found
+
+
+def _add_column_facts(table: Record, closed: Collection[str]) -> None:
+    """Move the statistics to their columns, without the values that must not be shown."""
+    all_statistics = table.pop("statistics", None) or {}
+    rows = table["rows"] or 0
+    for column in table["columns"]:
+        column["is_closed"] = column["name"] in closed
+        statistics = all_statistics.get(column["name"])
+        if statistics and not column["is_closed"]:
+            if statistics["distinct"] < 0:  # pg_stats then gives a share of the rows
+                statistics["distinct"] *= -rows
+            column["distinct"] = round(statistics["distinct"])
+            column["nulls"] = statistics["nulls"]
+            column["values"] = category_values(column, statistics, rows)
 
 
 async def _add_details(session: Session, found: Description, all_types: list[Record]) -> None:
@@ -128,31 +156,46 @@ def _suggest_table(name: str, relations: list[Record]) -> str:
 
 def _is_listed(relation: Record) -> bool:
     """Return whether an object is shown by default: it is no system table and no partition."""
-    return not (relation.get("is_system") or relation.get("root"))
+    return not (relation.get("is_system") or relation.get("parent"))
 
 
-def _select(
-    pattern: str, relations: list[Record], types: list[Record], functions: list[Record]
+async def _select(
+    session: Session,
+    pattern: str,
+    relations: list[Record],
+    types: list[Record],
+    functions: list[Record],
 ) -> Description:
-    """Return the objects that match `pattern`, which may be several joined by commas."""
+    """Return the objects and columns that match `pattern`, or any part between commas."""
     objects = [*relations, *types, *functions]
-    matches = _matching(pattern, objects)  # try the whole first, since a name may hold a comma
-    if not matches:
-        for part in filter(None, map(str.strip, pattern.split(","))):
-            part_matches = _matching(part, objects)
-            if not part_matches:
-                raise NotFoundError(
-                    f"no table, view, type or function matches {part[:100]!r}.",
-                    _suggest_table(part, relations)
-                    or "Leave out table to list all, or try *word*.",
-                )
-            matches += part_matches
+    listed = {relation["oid"]: relation for relation in relations if _is_listed(relation)}
+    # Try the whole first, since a name may hold a comma.
+    parts = [pattern] if _matching(pattern, objects) else map(str.strip, pattern.split(","))
+    matches: list[Record] = []
+    columns: list[Record] = []
+    for part in filter(None, parts):
+        part_matches = _matching(part, objects)
+        if not part_matches or _WORD_SEARCH.fullmatch(part):
+            like = like_pattern(part.replace('"', "").replace("%", "*"))
+            rows = await session.query_catalog(load_query("schema/columns"), pattern=like)
+            part_columns = [row for row in rows if row["oid"] in listed]
+            columns += part_columns
+            if part_columns and all(one.get("is_system") for one in part_matches):
+                part_matches = [listed[column["oid"]] for column in part_columns]
+        if not part_matches:
+            raise NotFoundError(
+                f"no table, view, column, type or function matches {part[:100]!r}.",
+                _suggest_table(part, relations) or "Leave out table to list all, or try *word*.",
+            )
+        matches += part_matches
     matched_ids = {id(one) for one in matches}
 
     def keep_matched(records: list[Record]) -> list[Record]:
         return [one for one in records if id(one) in matched_ids]
 
-    return Description(None, keep_matched(relations), keep_matched(types), keep_matched(functions))
+    return Description(
+        None, keep_matched(relations), keep_matched(types), keep_matched(functions), columns
+    )
 
 
 def _matching(pattern: str, objects: list[Record]) -> list[Record]:

@@ -8,10 +8,11 @@ from handrail_core.output import continuation, count, note
 from handrail_core.text.lines import shorten
 from handrail_postgres.operations.health import Finding, subject_of
 from handrail_postgres.operations.passwords import mask_passwords
+from handrail_postgres.render.text import sql_on_one_line
 
 _MAX_ROWS = 10
 _MAX_ROWS_FOR_ONE_SUBJECT = 100
-_MAX_CELL_CHARS = 200
+_MAX_CELL_CHARS = 2_000
 
 
 def report(findings: list[Finding], *, one_subject: bool) -> str:
@@ -31,7 +32,11 @@ def _finding_lines(finding: Finding, *, one_subject: bool) -> Iterator[str]:
     if rows:
         shown = rows[: _MAX_ROWS_FOR_ONE_SUBJECT if one_subject else _MAX_ROWS]
         yield f"## {check.title}. {check.advice}" if check.advice else f"## {check.title}"
-        yield table(list(rows[0]), (list(map(_cell, row.values())) for row in shown))
+        cells = [list(map(_cell, row.values())) for row in shown]
+        if not one_subject and any(len(cell) > _MAX_CELL_CHARS for row in cells for cell in row):
+            cells = [[shorten(cell, _MAX_CELL_CHARS) for cell in row] for row in cells]
+            yield note(f'Long statements are cut here: check="{subject_of(check)}" has them whole.')
+        yield table(list(rows[0]), cells)
         if len(shown) < len(rows):
             left = count(len(rows) - len(shown), "more row")
             if one_subject:
@@ -44,11 +49,13 @@ def _finding_lines(finding: Finding, *, one_subject: bool) -> Iterator[str]:
 
 
 def _cell(value: Any) -> str:
-    """Return a value as short text on one line, with any password masked."""
+    """Return a value as text, with any password masked."""
     if value is None:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    # This may be SQL, so invisible characters are kept. The table escapes them.
-    text = " ".join(str(value).split())
-    return shorten(mask_passwords(text), _MAX_CELL_CHARS)
+    text = mask_passwords(str(value))
+    # Joining lines would change SQL that has a line comment or a string with a line break in it.
+    # The table escapes the breaks that are left.
+    one_line = sql_on_one_line(text)
+    return text if "--" in text or "\\" in one_line else one_line

@@ -1,37 +1,32 @@
-"""Writes an overview of a schema that is too large to describe: its names, or groups of names."""
+"""Writes an overview of a schema that is too large to describe: its names by schema."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import groupby
 
-from handrail_core.output import byte_size, count, escape_unprintable, note
+from handrail_core.output import count, escape_unprintable, note
 from handrail_postgres.connection.session import Record
 from handrail_postgres.operations.schema import Description
 
-_MAX_GROUPS = 150
-_BYTES_PER_GROUP = 60
+_NAMES_IN_LINE = 100
 _MAX_LARGEST_TABLES = 10
 _HOW_TO_NARROW = note(
-    "Too many to describe.", "Pass table: names, a schema, or a glob such as *invoice*."
+    "Too many to describe.",
+    "Pass table: names, a schema, or a glob such as *invoice*, for columns too.",
 )
 
 
-def overview(heading: list[str], found: Description, max_bytes: int) -> str:
-    """Return the totals and all the names, or only their common prefixes if they do not fit."""
+def overview(heading: list[str], found: Description) -> str:
+    """Return the totals and all the names. The core pages them if they do not fit one reply."""
     objects = found.relations or [*found.types, *found.functions]
-    schemas = {one["schema"] for one in objects}
+    schemas = Counter(one["schema"] for one in objects)
     totals = (
         f"{len(found.relations):,} tables and views, {count(len(found.types), 'type')} and"
         f" {count(len(found.functions), 'function')}, in {count(len(schemas), 'schema')}."
     )
-    heading = [*heading, totals, *_largest_tables(found.relations)]
-    text = "\n".join([*heading, *_names_by_schema(objects), _HOW_TO_NARROW])
-    if byte_size(text) <= max_bytes:
-        return text
-
-    names = sorted({f"{one['schema']}.{one['name']}" for one in objects})
-    groups = _group_by_prefix(names, min(_MAX_GROUPS, max_bytes // _BYTES_PER_GROUP))
-    labels = ", ".join(map(_group_label, groups))
-    return "\n".join([*heading, escape_unprintable(f"By name: {labels}"), _HOW_TO_NARROW])
+    sizes = ", ".join(f"{schema} ({size:,})" for schema, size in schemas.items())
+    lines = [*heading, totals, escape_unprintable(f"Schemas: {sizes}"), _HOW_TO_NARROW]
+    return "\n".join([*lines, *_largest_tables(found.relations), *_names_by_schema(objects)])
 
 
 def _largest_tables(relations: list[Record]) -> list[str]:
@@ -44,46 +39,18 @@ def _largest_tables(relations: list[Record]) -> list[str]:
     return [escape_unprintable(f"Most rows: {listed}")]
 
 
-def _names_by_schema(objects: list[Record]) -> list[str]:
-    """Return a line of names for each schema. Schemas that hold the same names share a line."""
+def _names_by_schema(objects: list[Record]) -> Iterator[str]:
+    """Yield lines of names for each schema. Schemas that hold the same names share them."""
     schemas_by_names = defaultdict(list)
     for schema, members in groupby(objects, key=lambda one: one["schema"]):
-        names = ", ".join(member["name"] for member in members)
-        schemas_by_names[names].append(schema)
-    return [
-        escape_unprintable(f"in {', '.join(schemas)}: {names}")
-        for names, schemas in schemas_by_names.items()
-    ]
+        schemas_by_names[tuple(map(_name, members))].append(schema)
+    for names, schemas in schemas_by_names.items():
+        for start in range(0, len(names), _NAMES_IN_LINE):
+            listed = ", ".join(names[start : start + _NAMES_IN_LINE])
+            yield escape_unprintable(f"in {', '.join(schemas)}: {listed}")
 
 
-def _group_by_prefix(names: list[str], max_groups: int) -> list[list[str]]:
-    """Split sorted names into at most `max_groups` groups, always splitting the largest next."""
-    groups = [names]
-    while True:
-        for group in sorted(groups, key=len, reverse=True):
-            parts = _split_at_first_difference(group)
-            others = [other for other in groups if other is not group]
-            if len(parts) > 1 and len(others) + len(parts) <= max_groups:
-                groups = sorted([*others, *parts])
-                break
-        else:
-            return groups
-
-
-def _split_at_first_difference(names: list[str]) -> list[list[str]]:
-    """Group sorted names by the first character after their common prefix."""
-    end = len(_common_prefix(names)) + 1
-    return [list(part) for _, part in groupby(names, key=lambda name: name[:end])]
-
-
-def _group_label(names: list[str]) -> str:
-    """Return `prefix* (12)` for a group, or the name itself if there is only one."""
-    return names[0] if len(names) == 1 else f"{_common_prefix(names)}* ({len(names):,})"
-
-
-def _common_prefix(names: list[str]) -> str:
-    """Return the text that all these sorted names start with."""
-    prefix, last = names[0], names[-1]
-    while not last.startswith(prefix):
-        prefix = prefix[:-1]
-    return prefix
+def _name(record: Record) -> str:
+    """Return an object's name, with the number of children that are rolled up into it."""
+    children = len(record.get("partitions", ()))
+    return f"{record['name']} (+{children:,} children)" if children else str(record["name"])

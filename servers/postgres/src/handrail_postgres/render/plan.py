@@ -49,7 +49,7 @@ def explanation(found: Explanation) -> str:
         step.number = number
     shown = [step for step in steps if step.is_shown]
     lines = [
-        _totals(found.plan),
+        _totals(found),
         *_hypothetical_indexes(found, steps),
         *_costliest(steps),
         *_bad_estimates(steps),
@@ -124,9 +124,12 @@ def _runs_for_each_row(parent: Record, child: Record) -> bool:
     return is_inner and child["Node Type"] not in ("Materialize", "Memoize")
 
 
-def _totals(plan: Record) -> str:
+def _totals(found: Explanation) -> str:
     """Return the first line: the total cost, and the times and blocks if the plan was run."""
+    plan = found.plan
     root = plan["Plan"]
+    if found.is_write:
+        return f"Estimated cost {root['Total Cost']:,.0f}; not run. Triggers are not counted."
     if "Execution Time" not in plan:
         return f"Estimated cost {root['Total Cost']:,.0f}; not run (analyze=true measures it)."
     jit_time = plan.get("JIT", {}).get("Timing", {}).get("Total")
@@ -199,7 +202,7 @@ def _node_name(node: Record) -> str:
         words.append(node["Partial Mode"])
     if node.get("Strategy", "Plain") != "Plain":
         words.append(node["Strategy"])
-    words.append(node["Node Type"])
+    words.append(node["Operation"] if node["Node Type"] == "ModifyTable" else node["Node Type"])
     if node.get("Join Type", "Inner") != "Inner":
         words.append(f"({node['Join Type']})")
     if node.get("Scan Direction") == "Backward":

@@ -1,14 +1,15 @@
 """Writes rows as a compact table or as JSON. Values are quoted where needed, but never changed."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
 from json.encoder import encode_basestring as json_string
+from typing import NamedTuple
 
 from handrail_core import ReplyBuilder, inert
 from handrail_core.output import NOTE_ROOM, byte_size, continuation, count, note, table_row
 from handrail_postgres import type_oids
 from handrail_postgres.connection.messages import Row
-from handrail_postgres.operations.rows import Result, Window
+from handrail_postgres.operations.export import Export
+from handrail_postgres.operations.rows import READ_AHEAD_BYTES, Result, Window
 
 Column = Sequence[str | None]
 LineWriter = Callable[[Result, Sequence[Row]], list[str]]
@@ -18,14 +19,6 @@ LineWriter = Callable[[Result, Sequence[Row]], list[str]]
 _JSON_NUMBER_TYPES = {type_oids.SMALLINT, type_oids.INTEGER, type_oids.OID, *type_oids.FLOATS}
 _NOT_JSON_NUMBERS = {"NaN", "Infinity", "-Infinity", "-0"}
 _JSON_BOOLEANS = {"t": "true", "f": "false", None: "null"}
-_NEVER_QUOTED_TYPES = {
-    *_JSON_NUMBER_TYPES,
-    *type_oids.TIMES,
-    type_oids.BOOLEAN,
-    type_oids.BIGINT,
-    type_oids.NUMERIC,
-    type_oids.UUID,
-}
 # Values of these types may start with a bracket, but cannot look like one of our notes.
 _BRACKETED_TYPES = {*type_oids.JSONS, *type_oids.RANGES}
 # In a column's values joined by bars, these show that some value may need quotes.
@@ -34,27 +27,36 @@ _ROW_COUNT_NOTE_BYTES = 20
 _CUT_MARK = "…"
 
 
-def as_table(result: Result, window: Window) -> list[str]:
+class Page(NamedTuple):
+    """The blocks of text of one reply, and how many rows they show."""
+
+    blocks: list[str]
+    shown: int
+
+
+def as_table(result: Result, window: Window) -> Page:
     """Return one block of text: a header, the rows that fit, and notes."""
     header = table_row(name for name, _ in result.columns)
     lines, notes = _fit_rows(result, window, _table_lines, byte_size(header))
-    if not notes and len(lines) != 1:
-        notes = [note(count(len(lines), "row"))]
-    return ["\n".join([header, *lines, *notes])]
+    if len(lines) != 1 and not _continuation(result, window, len(lines)):
+        notes.append(note(count(len(lines), "row")))
+    return Page(["\n".join([header, *lines, *notes])], len(lines))
 
 
-def as_json(result: Result, window: Window) -> list[str]:
+def as_json(result: Result, window: Window) -> Page:
     """Return a JSON array of objects. Each note is a separate block, so that the JSON is valid."""
     lines, notes = _fit_rows(result, window, _json_lines, header_bytes=0)
-    return ["[" + "\n".join(lines).removesuffix(",") + "]", *notes]
+    return Page(["[" + "\n".join(lines).removesuffix(",") + "]", *notes], len(lines))
 
 
-def sample_rows(result: Result, max_chars: int, is_hidden: Callable[[str], bool]) -> list[str]:
-    """Return a table's lines with long values cut, without the columns whose name `is_hidden`."""
-    is_kept = [not is_hidden(name) for name, _ in result.columns]
-    kept = Result(list(compress(result.columns, is_kept)))
-    rows = [_cut_values(list(compress(row, is_kept)), max_chars) for row in result.rows]
-    return [table_row(name for name, _ in kept.columns), *_table_lines(kept, rows)]
+def exported(export: Export) -> str:
+    """Return the reply for a result that was written to a file."""
+    lines = [
+        f"Wrote {count(export.rows, 'row')} ({count(export.size, 'byte')}) to {inert(export.path)}",
+        f"Columns: {table_row(export.columns)}",
+        note("Text that a spreadsheet would run as a formula has ' before it.", export.caveat),
+    ]
+    return "\n".join(lines)
 
 
 def _fit_rows(
@@ -69,7 +71,9 @@ def _fit_rows(
     lines = write_lines(result, first_row + result.rows[1:])
 
     whole = ReplyBuilder(room)
-    if not result.has_more:  # then the last note is only a short count of the rows
+    if not _continuation(
+        result, window, len(lines)
+    ):  # then the last note is only a short count of the rows
         whole.bytes_left = room - _ROW_COUNT_NOTE_BYTES
     if not whole.fits("\n".join(lines)):
         lines = lines[: ReplyBuilder(room).add_rows(lines)]
@@ -79,14 +83,30 @@ def _fit_rows(
             lines = [line]
             notes.append(cut_note)
 
-    if result.has_more or len(lines) < len(result.rows):
-        reason = "limit" if len(lines) == window.limit else "the output cap"
-        left = (
-            f"{count(len(lines), 'row')} shown, cut at {reason}; there are more."
-            " Narrow the query, or page it with ORDER BY to be exact"
-        )
-        notes.append(continuation(left, offset=window.offset + len(lines)))
+    if last_note := _continuation(result, window, len(lines)):
+        notes.append(last_note)
     return lines, notes
+
+
+def _continuation(result: Result, window: Window, shown: int) -> str:
+    """Return the note that says how to get the rows after those shown, if there are any."""
+    offset = window.offset + shown
+    rows = count(shown, "row")
+    if result.keeps_rows_after(shown):
+        total = ""
+        if result.rows_left and not result.is_cut_at_limit:
+            total = f" of {window.offset + result.rows_left:,}"
+        return continuation(
+            f"{rows}{total} shown; there are more", cursor=result.cursor, offset=offset
+        )
+    if result.is_cut_at_limit:
+        reason = "cut at limit; there are more"
+    elif result.rows_left is None:
+        reason = f"the last that were kept (up to {READ_AHEAD_BYTES >> 20} MB); there are more"
+    else:
+        return ""
+    again = "Going on runs the statement again, which is exact only with a unique ORDER BY"
+    return continuation(f"{rows} shown, {reason}. {again}", offset=offset)
 
 
 def _cut_first_row(result: Result, write_lines: LineWriter, room: int) -> tuple[str, str]:
@@ -136,7 +156,7 @@ def _table_lines(result: Result, rows: Sequence[Row]) -> list[str]:
 
 def _table_cells(values: Column, type_oid: int, *, quote_brackets: bool) -> list[str]:
     """Return the cells of one column."""
-    if type_oid not in _NEVER_QUOTED_TYPES and _may_need_quotes(values):
+    if type_oid not in type_oids.NEVER_FREE_TEXT and _may_need_quotes(values):
         return [_table_cell(value, quote_brackets=quote_brackets) for value in values]
     return ["NULL" if value is None else value for value in values]
 

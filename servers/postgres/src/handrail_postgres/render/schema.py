@@ -6,12 +6,10 @@ import re
 from collections.abc import Iterator
 
 from handrail_core.output import byte_size, count, escape_unprintable, note
-from handrail_core.redaction import names_a_secret
 from handrail_core.text.lines import shorten
 from handrail_postgres.connection.session import Record
 from handrail_postgres.operations.schema import Description
 from handrail_postgres.render.overview import overview
-from handrail_postgres.render.rows import sample_rows
 from handrail_postgres.render.text import sql_on_one_line
 
 # The one-letter codes are those of pg_class.relkind and pg_constraint.contype.
@@ -32,10 +30,7 @@ _SHORT_TYPE_NAMES = {
 _SECTIONS = ("indexes", "constraints", "referenced_by", "triggers", "policies", "children")
 _LEGEND = "? may be NULL, -> foreign key, ~ estimate."
 _MAX_COMMENT_CHARS = 200
-_MAX_VALUE_CHARS = 40
-_MAX_LISTED_VALUES = 16
-_MAX_COMMON_VALUES = 4
-_MIN_COMMON_SHARE = 0.3
+_MAX_MATCHING_COLUMNS = 100
 _MAX_ITEMS = 40
 
 
@@ -44,13 +39,24 @@ def describe(found: Description, max_bytes: int, database_names: list[str]) -> s
     heading = list(_database_lines(found.database)) if found.database else []
     if heading and len(database_names) > 1:
         heading.append(f"[Pass database to choose from: {', '.join(database_names)}.]")
+    if found.columns:
+        heading.append(_matching_columns(found.columns))
     # One table that was asked for is always shown in full. The core pages it if it is too long.
     is_one_table = len(found.relations) == 1 and not found.database
     for lines in _candidates(found):
         text = "\n".join([*heading, *lines])
         if is_one_table or byte_size(text) <= max_bytes:
             return text
-    return overview(heading, found, max_bytes)
+    return overview(heading, found)
+
+
+def _matching_columns(columns: list[Record]) -> str:
+    """Return a line that lists the columns whose names match the pattern."""
+    shown = columns[:_MAX_MATCHING_COLUMNS]
+    items = [f"{column['sql_name']} {_shorten_types(column['type'])}" for column in shown]
+    if len(shown) < len(columns):
+        items.append(f"and {len(columns) - len(shown):,} more: pass schema.table.column as a glob")
+    return escape_unprintable(f"Matching columns: {', '.join(items)}")
 
 
 def _candidates(found: Description) -> Iterator[list[str]]:
@@ -59,14 +65,16 @@ def _candidates(found: Description) -> Iterator[list[str]]:
         return
     types = [_type_line(one) for one in found.types]
     if not found.database and all("indexes" in table for table in found.relations):
-        details = [line for table in found.relations for line in _table_details(table, found)]
+        details = [line for table in found.relations for line in _table_details(table)]
         bodies = [_function_text(function, with_body=True) for function in found.functions]
         legend = [note(_LEGEND)] if details else []
         yield [*details, *types, *bodies, *legend]
 
     tables = [_table_line(table) for table in found.relations] or ["There are no tables or views."]
     functions = [_function_text(function) for function in found.functions]
-    last_note = note(_LEGEND, "Pass table for indexes, defaults, definitions and typical values.")
+    last_note = note(
+        _LEGEND, "Pass table for indexes, defaults, definitions and sampled categories."
+    )
     yield [*tables, *types, *functions, last_note]
 
     left_out = f"[{count(len(functions), 'function')} not listed: pass a name or a glob as table.]"
@@ -94,7 +102,7 @@ def _table_line(table: Record) -> str:
     return f"{_table_title(table)}{_comment(table['comment'])}: {items}"
 
 
-def _table_details(table: Record, found: Description) -> Iterator[str]:
+def _table_details(table: Record) -> Iterator[str]:
     """Yield the full description of a table or view, with a line for each column."""
     yield _table_title(table) + _comment(table["comment"], whole=True)
     for column in table["columns"]:
@@ -106,24 +114,16 @@ def _table_details(table: Record, found: Description) -> Iterator[str]:
             yield f" {_section_line(table, section)}"
     if table["definition"]:
         yield f" definition: {sql_on_one_line(table['definition'])}"
-    sample = found.samples.get(table["oid"])
-    if sample and sample.rows:
-        yield " some rows:"
-        for line in sample_rows(sample, _MAX_VALUE_CHARS, _is_secret):
-            yield f"  {line}"
 
 
 def _column_details(column: Record, table: Record) -> str:
-    """Return a column with its default, its comment and its typical values."""
+    """Return a column with its default, its comment and its statistics."""
     name = column["name"]
     line = _column(column, table)
     if default := (table["defaults"] or {}).get(name):
         line += f" {sql_on_one_line(default)}"
     line += _comment(column["comment"], whole=True)
-    statistics = (table["statistics"] or {}).get(name)
-    if statistics and not _is_secret(name):
-        line = "; ".join([line, *_typical_values(statistics, table["rows"])])
-    return line
+    return "; ".join([line, *_statistics(column)])
 
 
 def _section_line(table: Record, section: str) -> str:
@@ -152,12 +152,7 @@ def _table_facts(table: Record) -> Iterator[str]:
         yield f"on {table['server']}"
     if table["rows"] is not None:
         yield f"~{count(table['rows'], 'row')}"
-    if table["partition_key"]:
-        leaves = [part for part in table["partitions"] if part["kind"] != _PARTITIONED]
-        partitions = count(len(leaves), "partition") if leaves else "partitioned"
-        yield f"{partitions} by {table['partition_key']}"
-    if any("on_partitions" in key for key in table["keys"]):
-        yield "keys are on some or all partitions"
+    yield from _partition_facts(table)
     if table["parents"]:
         yield f"child of {', '.join(table['parents'])}"
     if table["row_security"]:
@@ -168,6 +163,18 @@ def _table_facts(table: Record) -> Iterator[str]:
         yield "no access"
 
 
+def _partition_facts(table: Record) -> Iterator[str]:
+    """Yield what is rolled up into a table: its partitions or children, and their keys."""
+    if table["partition_key"]:
+        leaves = [part for part in table["partitions"] if part["kind"] != _PARTITIONED]
+        partitions = count(len(leaves), "partition") if leaves else "partitioned"
+        yield f"{partitions} by {table['partition_key']}"
+    elif table["partitions"]:
+        yield f"with its {count(len(table['partitions']), 'child table')}"
+    if any("on_partitions" in key for key in table["keys"]):
+        yield "keys are on some or all partitions"
+
+
 def _column(column: Record, table: Record) -> str:
     """Return a column's name, its type and its one-column keys, such as `id int PK`."""
     type_name = _shorten_types(column["type"])
@@ -175,6 +182,8 @@ def _column(column: Record, table: Record) -> str:
     if not column["required"] and table["kind"] not in _VIEW_KINDS:
         type_name += "?"
     keys = [_key(key) for key in table["keys"] if key["columns"] == [column["name"]]]
+    if column["is_closed"]:
+        keys.append("(closed by --deny)")
     return escape_unprintable(" ".join([column["name"], type_name, *keys]))
 
 
@@ -195,35 +204,14 @@ def _key(key: Record) -> str:
     return f"->{key['target']}.{target_columns}"
 
 
-def _typical_values(statistics: Record, table_rows: int | None) -> Iterator[str]:
-    """Yield what the planner's statistics say about a column's values and its share of NULLs."""
-    common = statistics["common"] or []
-    bounds = statistics["bounds"] or []
-    distinct = statistics["distinct"]
-    if distinct < 0:  # pg_stats then gives a share of the rows
-        distinct = -distinct * (table_rows or 0)
-    distinct = round(distinct)
-
-    lists_every_value = distinct == len(common) + len(bounds)
-    if lists_every_value and 0 < distinct <= _MAX_LISTED_VALUES:
-        yield f"values {', '.join(map(_value, common + bounds))}"
-    elif common and (statistics["common_share"] > _MIN_COMMON_SHARE or not bounds):
-        yield f"~{distinct:,} values, often {', '.join(map(_value, common[:_MAX_COMMON_VALUES]))}"
-    elif bounds:
-        yield f"about {_value(bounds[0])} to {_value(bounds[-1])}"
-    if statistics["nulls"]:
-        yield f"{100 * statistics['nulls']:.3g}% NULL"
-
-
-def _is_secret(column: str) -> bool:
-    """Return whether a column is named like a secret or its hash, so its values stay hidden."""
-    return names_a_secret(re.sub(r'(_?(hash|digest))?"?$', "", column))
-
-
-def _value(text: str) -> str:
-    """Return a typical value, shortened, and quoted unless it is a number."""
-    short = shorten(text, _MAX_VALUE_CHARS)
-    return short if re.fullmatch(r"-?[\d.]+", text) else _quoted(short)
+def _statistics(column: Record) -> Iterator[str]:
+    """Yield what the planner's sample says about a column's values and its share of NULLs."""
+    if column.get("values"):
+        yield f"a sample has {', '.join(map(_quoted, column['values']))} (there may be others)"
+    elif column.get("distinct"):
+        yield f"~{column['distinct']:,} distinct"
+    if column.get("nulls"):
+        yield f"{100 * column['nulls']:.3g}% NULL"
 
 
 def _type_line(record: Record) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, WithJsonSchema
 
 from handrail_core import READS_LOCAL, Server, current_call
-from handrail_postgres.operations.database import Database, choose_database
+from handrail_postgres.operations.database import Database, Request, choose_database
 from handrail_postgres.operations.health import CHECKS
 from handrail_postgres.operations.rows import Window
 from handrail_postgres.render import health, plan, rows, schema
@@ -16,6 +16,11 @@ Value = Annotated[
     str | bool | int | float | list[Any] | dict[str, Any] | None, WithJsonSchema({"type": "string"})
 ]
 Params = Annotated[list[Value] | None, Field(description="Values for $1, $2...")]
+Settings = Annotated[
+    dict[str, str | bool | int | float] | None,
+    WithJsonSchema({"type": "object", "additionalProperties": {"type": "string"}}),
+    Field(description="For this call: enable_*, work_mem, hnsw.ef_search, timezone..."),
+]
 Subject = Literal["activity", "statements", "indexes", "vacuum", "sequences", "replication"]
 
 _MAX_ROWS = 2**31 - 2  # the protocol counts rows in 32 bits, and we ask for one more
@@ -30,6 +35,9 @@ def register(server: Server, databases: Sequence[Database]) -> None:
         params: Params = None,
         limit: Annotated[int | None, Field(ge=1, le=_MAX_ROWS, description="Maximum rows")] = None,
         offset: Annotated[int, Field(ge=0, le=_MAX_ROWS, description="Rows to skip")] = 0,
+        cursor: Annotated[str, Field(description="From the last page's note")] = "",
+        filename: Annotated[str, Field(description="Write all rows to this new .csv file")] = "",
+        settings: Settings = None,
         format: Literal["table", "json"] = "table",  # noqa: A002  (the word that a model expects)
         database: str = "",
     ) -> list[str]:
@@ -39,17 +47,26 @@ def register(server: Server, databases: Sequence[Database]) -> None:
         string.
         """
         window = Window(current_call().max_output, limit, offset)
-        result = await choose_database(databases, database).query(sql, params or (), window)
-        return rows.as_json(result, window) if format == "json" else rows.as_table(result, window)
+        chosen = choose_database(databases, database)
+        request = Request(sql, params or (), settings or {})
+        if filename:
+            return [rows.exported(await chosen.export(request, window, filename))]
+        run, result = await chosen.query(request, window, cursor)
+        page = rows.as_json(result, window) if format == "json" else rows.as_table(result, window)
+        if result.keeps_rows_after(page.shown):
+            chosen.keep(request, run, offset + page.shown)
+        return page.blocks
 
     @server.tool(annotations=READS_LOCAL)
     async def describe_schema(
-        table: Annotated[str, Field(description="Names, a schema, or globs: sales.order*")] = "",
+        table: Annotated[
+            str, Field(description="Table or column names, a schema, or globs: sales.order*")
+        ] = "",
         database: str = "",
     ) -> str:
         """Describe the whole database: tables, views, columns, keys, enums and functions.
 
-        With table, also show indexes, defaults, constraints, definitions and typical values.
+        With table, also show indexes, defaults, constraints, definitions and sampled categories.
         """
         max_bytes = current_call().max_output
         found = await choose_database(databases, database).describe(table.strip(), max_bytes)
@@ -64,11 +81,15 @@ def register(server: Server, databases: Sequence[Database]) -> None:
             list[str] | None,
             Field(description="Plan as if these existed: CREATE INDEX ON t (a, b). Needs HypoPG"),
         ] = None,
+        settings: Settings = None,
         database: str = "",
     ) -> str:
-        """Show the plan of a SELECT, naming its costliest nodes and bad row estimates."""
+        """Show a statement's plan, naming its costliest nodes and bad row estimates.
+
+        A write is planned, never run. $1 without params gives the generic plan.
+        """
         found = await choose_database(databases, database).explain(
-            sql, params or (), hypothetical_indexes or (), analyze=analyze
+            Request(sql, params or (), settings or {}), hypothetical_indexes or (), analyze=analyze
         )
         return plan.explanation(found)
 

@@ -6,6 +6,20 @@ SELECT p.oid, l.lanname AS language,
     p.pronargdefaults > 0 AS has_defaults,
     p.pronargs >= 1 AND p.pronargs - p.pronargdefaults <= 1 AS takes_one,
     EXISTS (SELECT FROM pg_type WHERE oid = ANY (p.proargtypes) AND typtype = 'p') AS takes_any_type,
+    -- A support function serves an index, an aggregate or a type, and is not meant to be called.
+    CASE WHEN l.lanname = 'c' AND p.provolatile = 'v' THEN
+        'internal'::regtype = ANY (p.proargtypes::oid[] || p.prorettype) OR EXISTS (
+            SELECT FROM pg_depend d
+            LEFT JOIN pg_type t ON classid = 'pg_type'::regclass AND t.oid = objid
+            WHERE refclassid = 'pg_proc'::regclass AND refobjid = p.oid AND (
+                classid = 'pg_amproc'::regclass
+                OR p.oid IN (t.typinput, t.typoutput, t.typmodin, t.typmodout)
+            )
+        )
+    END AS is_support,
+    (p.proargtypes::oid[])[:p.pronargs - p.pronargdefaults - 1] AS arguments,
+    CASE WHEN p.prosecdef THEN p.proowner::bigint END AS acts_as,
+    (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = p.proowner) AS owner_bypasses,
     p.prorettype = 'fdw_handler'::regtype AS is_wrapper,
     p.proacl IS NOT NULL AND NOT has_function_privilege('pg_read_all_data', p.oid, 'EXECUTE')
         AS restricted,
@@ -16,10 +30,10 @@ SELECT p.oid, l.lanname AS language,
     p.prosrc AS source, p.probin AS library, p.proconfig AS settings,
     concat(p.proargdefaults, p.prosqlbody) AS trees,
     coalesce(p.proallargtypes, p.proargtypes::oid[]) || p.prorettype AS types,
-    p.probin IS NOT NULL AND EXISTS (
-        SELECT FROM pg_depend
+    CASE WHEN p.oid >= 16384 THEN (
+        SELECT extname FROM pg_depend JOIN pg_extension e ON e.oid = refobjid
         WHERE classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e'
-    ) AS extension,
+    ) END AS extension,
     p.prosupport::oid || CASE
         WHEN p.oid < 16384 THEN '{}'
         WHEN p.prokind = 'a' THEN (

@@ -6,11 +6,24 @@ SELECT c.oid, c.relkind AS kind, c.reltype AS row_type,
     ) END AS columns,
     c.relrowsecurity AS row_security,
     c.relrowsecurity AND row_security_active(c.oid) AS policies_apply,
+    CASE WHEN NOT c.relforcerowsecurity THEN c.relowner::bigint END AS exempt_owner,
+    CASE WHEN c.relkind = 'v' AND NOT EXISTS (
+        SELECT FROM pg_options_to_table(c.reloptions)
+        WHERE CASE WHEN option_name = 'security_invoker' THEN option_value::bool END
+    ) THEN c.relowner::bigint END AS acts_as,
+    (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = c.relowner) AS owner_bypasses,
+    CASE WHEN c.oid >= 16384 THEN (SELECT string_agg(tree, ' ') FROM (
+        SELECT adbin::text FROM pg_attrdef WHERE adrelid = c.oid
+        UNION ALL SELECT concat(ev_qual, ev_action) FROM pg_rewrite WHERE ev_class = c.oid
+        UNION ALL SELECT concat(polqual, polwithcheck) FROM pg_policy WHERE polrelid = c.oid
+        UNION ALL SELECT typdefaultbin::text FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+            WHERE attrelid = c.oid
+    ) own (tree)) END AS on_write,
     CASE WHEN c.relrowsecurity THEN (
         SELECT string_agg(polqual::text, ' ') FROM pg_policy
         WHERE polrelid = c.oid AND polcmd IN ('r', '*')
     ) END AS policies,
-    CASE WHEN c.relkind = 'v' AND c.oid >= 16384 THEN (
+    CASE WHEN c.relkind IN ('v', 'm') AND c.oid >= 16384 THEN (
         SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1'
     ) END AS definition,
     ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid) AS children,

@@ -8,9 +8,13 @@ SELECT t.oid,
             WHERE t.oid IN (rngtypid, rngmultitypid)
         ) AS parts,
     (SELECT string_agg(conbin::text, ' ') FROM pg_constraint WHERE contypid = t.oid) AS checks,
+    -- A cast from another of the users' types needs a value of that type, and is found from there.
     ARRAY(
         SELECT castfunc FROM pg_cast
-        WHERE oid >= 16384 AND ARRAY[castsource, casttarget] && ARRAY[t.oid, t.typarray]
+        WHERE oid >= 16384 AND (
+            castsource IN (t.oid, t.typarray)
+            OR castsource < 16384 AND casttarget IN (t.oid, t.typarray)
+        )
     ) AS casts,
     -- The functions that print, compare and hash a value, and the cast that to_json() would call.
     ARRAY(

@@ -8,6 +8,6 @@ WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database())
     AND queryid IS NOT NULL
     -- Leave out the statements that this MCP server itself sends.
     AND query !~ 'json_agg\(found\)|pg_catalog\.(set_config|json_build_object)|jsonb_object_agg\(name'
-    AND query !~ '^(BEGIN READ ONLY|ROLLBACK|SAVEPOINT)'
+    AND query !~ '^(BEGIN READ ONLY|ROLLBACK|SAVEPOINT|(PREPARE|DEALLOCATE) handrail_|EXPLAIN \(FORMAT JSON)'
 ORDER BY total_exec_time DESC
 LIMIT 10

@@ -14,8 +14,7 @@ SELECT c.oid::bigint,
             'nulls', null_frac,
             'distinct', n_distinct,
             'common', to_json(most_common_vals::text::text[]),
-            'common_share', (SELECT sum(share) FROM unnest(most_common_freqs) share),
-            'bounds', to_json(histogram_bounds::text::text[])
+            'shares', most_common_freqs
         ) ORDER BY inherited)
      FROM pg_stats WHERE c.oid >= 16384 AND schemaname = n.nspname AND tablename = c.relname
     ) AS statistics,

@@ -12,6 +12,7 @@ SELECT c.oid::bigint, obj_description(c.oid, 'pg_class') AS comment,
             'name', quote_ident(attname),
             'type', format_type(atttypid, atttypmod),
             'type_oid', atttypid::bigint,
+            'is_enum', (SELECT typtype = 'e' FROM pg_type WHERE oid = atttypid),
             'required', attnotnull,
             'comment', description
         )
