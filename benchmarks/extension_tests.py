@@ -46,7 +46,7 @@ def statements(script):
         elif start is not None:
             sql, start = data[start : token.start].decode(), None
             if not _SKIPPED.match(sql) and "\\g" not in sql:
-                yield re.sub(r"(?i)^create temp(orary)? ", "CREATE ", sql)
+                yield re.sub(r"(?i)\b(create|into) temp(orary)? ", r"\1 ", sql)
 
 
 def replay(cluster, server, extension, files):

@@ -1,18 +1,23 @@
 """Postgres beside server-postgres and DBHub, on a throwaway cluster over loopback TCP.
 
-The rows on Pagila need `HANDRAIL_DATA` to name the folder that holds `pagila/`.
+The rows on Pagila need `HANDRAIL_DATA` to name the folder that holds `pagila/`. Those on
+extensions need `HANDRAIL_EXTENSION_TESTS`: see `benchmarks/extension_tests.py`.
 """
 
 import itertools
 import json
 import os
+import re
+import statistics
 import sys
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+from benchmarks.extension_tests import replay
 from benchmarks.installs import REPOSITORY, conda, count_tokens, npm, ours
 from benchmarks.session import Session, median_ms
+from handrail_core.testing import next_arguments
 from tests.postgres import cases
 from tests.postgres.cluster import running_cluster
 
@@ -25,10 +30,24 @@ SELECT n AS id, n % 977 AS customer_id, 'Customer ' || n % 977 AS customer,
 FROM generate_series(1, 2000000) n;
 CREATE TABLE documents AS SELECT n AS id, repeat(md5(n::text), 31250) AS body
 FROM generate_series(1, 1000) n;
+CREATE EXTENSION pg_stat_statements;
 CREATE TABLE busy (n int);
 ALTER TABLE orders ADD PRIMARY KEY (id);
 VACUUM ANALYZE orders;
 """
+# For each: our arguments, and the statement that psql runs if it is another one.
+SLOW_READS = {
+    "a rounded average": ({"sql": "SELECT round(avg(total), 2) FROM orders"}, None),
+    "a count with a cast": ({"sql": "SELECT count(*)::int FROM orders WHERE note ~ 'door'"}, None),
+    "a WITH query": (
+        {"sql": "WITH s AS (SELECT state, sum(total) FROM orders GROUP BY 1) TABLE s"},
+        None,
+    ),
+    "a sort with `limit=10`": (
+        {"sql": "SELECT * FROM orders ORDER BY total DESC, customer", "limit": 10},
+        "SELECT * FROM orders ORDER BY total DESC, customer LIMIT 10",
+    ),
+}
 PAGILA_QUESTIONS = {
     "a five-table answer": """
         SELECT c.name AS category, count(*) AS rentals, sum(p.amount) AS revenue
@@ -81,6 +100,7 @@ def _peer_rows(reply):
 
 
 def run(report, folder):
+    _extensions(report)
     with running_cluster() as cluster:
         _correctness(report, cluster)
         url = cluster.create("shop", ROWS)
@@ -89,6 +109,10 @@ def run(report, folder):
             _tokens(report, servers, "100 orders", "SELECT * FROM orders ORDER BY id LIMIT 100")
             tools = count_tokens(servers.ours.tool_list())
             report.measure("Tool list", "tokens", tools, at_most=1000)
+        with _ours(url) as server:
+            _paging(report, server)
+            _database_time(report, server, cluster)
+        _export(report, url, cluster, folder)
         for work, table in (("2M rows", "orders"), ("1,000 rows of 1 MB", "documents")):
             with _ours(url) as server:
                 assert "there are more" in server.call("query", sql=f"SELECT * FROM {table}")
@@ -102,6 +126,79 @@ def run(report, folder):
             _schema(report, servers)
             for work, sql in PAGILA_QUESTIONS.items():
                 _tokens(report, servers, work, sql)
+
+
+def _extensions(report):
+    if not (tests := os.environ.get("HANDRAIL_EXTENSION_TESTS")):
+        print("HANDRAIL_EXTENSION_TESTS is not set, so extensions are left out.", file=sys.stderr)
+        return
+    with running_cluster(conda("postgresql=18.6", "postgis=3.6.3", "pgvector=0.8.1")) as cluster:
+        for name in ("postgis", "vector"):
+            with _ours(
+                cluster.create(name, f"CREATE EXTENSION {name}"), "--max-output", 10**7
+            ) as server:
+                outcome = replay(cluster, server, name, sorted(Path(tests, name).glob("*.sql")))
+            for sql, reply in [*outcome.refused, *outcome.unlike]:
+                print(f"{sql[:100]!r}: {reply[:150]!r}", file=sys.stderr)
+            of_all = f"of {outcome.reads:,} in the tests of `{name}`"
+            most = outcome.reads // 100
+            report.measure(f"Reads refused, {of_all}", "", len(outcome.refused), at_most=most)
+            report.measure(f"Results unlike psql's, {of_all}", "", len(outcome.unlike), at_most=0)
+
+
+def _paging(report, server):
+    for work, sql in (
+        ("no ORDER BY", "SELECT * FROM orders"),
+        ("ties in ORDER BY", "SELECT * FROM orders ORDER BY state LIMIT 5000"),
+    ):
+        ids, arguments = [], {}
+        while len(ids) < 3000:
+            reply = server.call("query", sql=sql, **arguments)
+            ids += re.findall(r"^\d+(?=\|)", reply, re.MULTILINE)
+            arguments = next_arguments(reply.rpartition("\n")[2])
+        lost = 3000 - len(set(ids[:3000]))
+        report.measure(f"Rows lost in paging through 3,000, with {work}", "", lost, at_most=0)
+    [first_page] = median_ms(partial(server.call, "query", sql="SELECT * FROM orders"), rounds=9)
+    report.measure("The first page of 2M rows", "ms", first_page)
+
+
+def _database_time(report, server, cluster):
+    """By the database's own clock, in pg_stat_statements."""
+    spent = (
+        "SELECT sum(total_exec_time) FROM pg_stat_statements WHERE query !~ 'pg_stat_statements'"
+    )
+
+    def milliseconds(ask):
+        cluster.psql("SELECT pg_stat_statements_reset()", "shop")
+        ask()
+        return float(cluster.psql(spent, "shop"))
+
+    for work, (arguments, plain) in SLOW_READS.items():
+        asks = (
+            partial(server.call, "query", **arguments),
+            partial(cluster.psql, plain or arguments["sql"], "shop"),
+        )
+        rounds = [[milliseconds(ask) for ask in asks] for _ in range(9)]
+        our_ms, psql_ms = map(statistics.median, zip(*rounds, strict=True))
+        report.compare(f"Database time: {work}", "ms", our_ms, "psql", psql_ms, at_least=1 / 1.2)
+
+
+def _export(report, url, cluster, folder):
+    sql = "SELECT * FROM orders WHERE id <= 1000000"
+    ours_file, their_file = folder / "ours.csv", folder / "theirs.csv"
+    with _ours(url, "--output-dir", folder) as server:
+
+        def export():
+            ours_file.unlink(missing_ok=True)
+            server.call("query", sql=sql, filename=ours_file.name)
+
+        copy = partial(cluster.psql, f"\\copy ({sql}) TO '{their_file}' CSV HEADER", "shop")
+        our_ms, their_ms = median_ms(export, copy, rounds=5)
+        assert sorted(ours_file.read_bytes().splitlines()) == sorted(
+            their_file.read_bytes().splitlines()
+        )
+        report.compare("Export of 1M rows", "ms", our_ms, "`\\copy`", their_ms, at_least=0.5)
+        report.measure("Export of 1M rows, peak", "MB", server.peak_megabytes(), at_most=150)
 
 
 def _correctness(report, cluster):
