@@ -58,7 +58,7 @@ async def test_no_byte_outside_the_edit_changes(client, root, before, old, new, 
         ("\tif x:\n\t\ta\n", [("    if x:\n        a", "    if y:\n        b")], "nearest"),
         ("x\nit is 5\u00a0km  \n", [("is 5 km", "")], 'blanks:\n"it is 5\\u00a0km  "'),
         ("so on " * 200 + "a quick brown fox", [("a quick brwn fox", "")], "a quick brown fox"),
-        (b"caf\xe9\n", [("caf", "漢")], "cp1252, which has no '漢'"),
+        (b"caf\xe9\n", [("caf", "漢")], "which has no '漢'"),
     ],
 )
 async def test_a_doubtful_edit_changes_nothing(client, root, content, pairs, message):

@@ -54,7 +54,6 @@ async def test_bad_ranges_say_why(client, root):
     [
         ("utf-8", b""),
         ("utf-8", codecs.BOM_UTF8),
-        ("cp1252", b""),
         ("utf-16-le", codecs.BOM_UTF16_LE),
         ("utf-16-be", codecs.BOM_UTF16_BE),
         ("utf-16-le", b""),
@@ -119,7 +118,7 @@ def test_ranges_agree_with_slices_across_blocks(lines, codec, ending, offset, li
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(textfile, "SAMPLE_BYTES", 7)
         patch.setattr(textfile, "MAX_BLOCK_BYTES", 16)
-        text._undecided = False
+        text._ascii_start = b""
         assert read_tail(text, Size(9999), offset).text == joined(lines[-offset:])
         if offset <= len(lines):
             expected = joined(lines[offset - 1 :][: limit or None])

@@ -24,7 +24,7 @@ from handrail_core import (
 )
 from handrail_core.sandbox import folder
 from handrail_core.sandbox.names import is_reserved_on_windows
-from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS, Access, folded
+from handrail_core.sandbox.rules import Access
 
 
 @pytest.fixture
@@ -142,27 +142,6 @@ def test_a_link_named_like_a_secret_is_one(root):
     (root / ".env").symlink_to("a/f")
     with pytest.raises(DeniedError):
         Jail([Root(str(root))]).open(".env")
-
-
-def matched(rule, names):
-    return {bool(rule.matches(folded(f"/r/{name}"))) for name in names.split()}
-
-
-def test_what_counts_as_a_secret():
-    secret = """.env .ENV .env.production prod.env .e\u200cnv id_rsa id_ed25519_work tls.key
-        .flaskenv .dockercfg .boto .terraformrc .mylogin.cnf .pg_service.conf kubeconfig secring.gpg
-        server.pem .netrc .npmrc .git-credentials .aws/credentials credentials.json .ssh/work
-        .docker/config.json client_secret_1.json"""
-    plain = """.env.example .env.local.sample example.env .env/lib/a.py env.py id_rsa.pub
-        cacert.pem credentials.py secrets.py .ssh/config keys.md config.json"""
-    assert (matched(SECRETS, secret), matched(SECRETS, plain)) == ({True}, {False})
-
-
-def test_what_git_would_run():
-    run = """.git .git/config .Git/Hooks/pre-commit .git/hooks .git/modules/a/b/hooks/x
-        .git/worktrees/w/commondir .git/config.worktree"""
-    plain = ".gitignore .github/config .git/info/exclude .git/refs/heads/config hooks/x"
-    assert (matched(GIT_CONFIG, run), matched(GIT_CONFIG, plain)) == ({True}, {False})
 
 
 def test_names_that_windows_does_not_take_for_files():

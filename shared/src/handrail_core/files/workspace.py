@@ -13,7 +13,8 @@ from handrail_core.files.ignores import Ignores
 from handrail_core.files.walk import Walker
 from handrail_core.sandbox.jail import Jail, Root
 from handrail_core.sandbox.names import plain_path
-from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS, Access, Rule, folded, keep_out, lies_in
+from handrail_core.sandbox.protected import GIT_CONFIG, SECRETS, autorun_rule, own_state_rules
+from handrail_core.sandbox.rules import Access, Rule, folded, lies_in
 
 _LOCAL_DISKS = ("btrfs", "ext4", "f2fs", "overlay", "rootfs", "tmpfs", "xfs", "zfs")
 
@@ -28,19 +29,22 @@ class Policy:
     allow_secrets: bool = False
     allow_git_config: bool = False
     own_files: Sequence[str] = ()
-    """The server's own files, such as its journal, which are hidden if a root holds them."""
+    """This server's own files that may lie outside Handrail's usual folders, such as its log."""
+    allow_autorun: bool = False
 
     def rules(self, roots: Sequence[str]) -> list[Rule]:
         """Build the jail's rules for these roots."""
         rules = [_deny_rule(self.deny, roots)] if self.deny else []
-        for path in self.own_files:
-            own = folded(os.path.realpath(path))
+        # A rule that hides something slows every walk, so only those that can apply are kept.
+        for own, rule in own_state_rules(self.own_files).items():
             if any(_overlap(own, folded(root)) for root in roots):
-                rules.append(keep_out(path, "is the server's own"))
+                rules.append(rule)
         if not self.allow_secrets:
             rules.append(SECRETS)
         if not self.allow_git_config:
             rules.append(GIT_CONFIG)
+        if not self.allow_autorun:
+            rules.append(autorun_rule(roots))
         return rules
 
 
@@ -119,7 +123,7 @@ class Workspace:
 
     def set_roots(self, roots: Sequence[Root]) -> None:
         """Serve these roots from now on. Calls that are running keep the old ones."""
-        jail = Jail(roots)
+        jail = Jail(roots, rules=())
         paths = [root.path for root in jail.roots]
         jail.rules = tuple(self._policy.rules(paths))
         self._inherited = {path: Ignores.above(path) for path in paths}

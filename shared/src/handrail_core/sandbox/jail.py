@@ -10,6 +10,7 @@ is never given a whole path: the roots are held open, and `..` and links are res
 Every method blocks on the disk, and raises the errors of `handrail_core.errors`.
 """
 
+import copy
 import errno
 import os
 import stat
@@ -17,7 +18,7 @@ import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from handrail_core.errors import (
@@ -31,10 +32,10 @@ from handrail_core.errors import (
 from handrail_core.sandbox import names
 from handrail_core.sandbox.atomic import copy_metadata, replacing
 from handrail_core.sandbox.folder import HERE, Folder, is_folder, is_link, os_error
-from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS, Access, Rule, folded, lies_in
+from handrail_core.sandbox.protected import default_rules
+from handrail_core.sandbox.rules import CHECKED_BYTES, Access, Rule, RuleError, folded, lies_in
 
 MAX_LINKS = 40
-_CHECKED_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,11 @@ class Jail:
 
     Args:
         roots: The folders that may be used.
-        rules: What is off limits even there. By default, files that look like secrets cannot be
-            read, and git's hooks and configuration cannot be written.
+        rules: What is off limits even there. By default, secrets cannot be read, what other
+            programs run unasked cannot be written, and Handrail's own state is closed.
     """
 
-    def __init__(
-        self, roots: Sequence[Root], rules: Sequence[Rule] = (SECRETS, GIT_CONFIG)
-    ) -> None:
+    def __init__(self, roots: Sequence[Root], rules: Sequence[Rule] | None = None) -> None:
         held = ExitStack()
         # A call still running keeps the jail, and so its descriptors, alive.
         self.close = weakref.finalize(self, held.close)
@@ -77,7 +76,7 @@ class Jail:
             if root.read_only or folder.path not in real:
                 real[folder.path] = Root(folder.path, root.read_only)
         self.roots = tuple(real.values())
-        self.rules = tuple(rules)
+        self.rules = tuple(default_rules() if rules is None else rules)
 
     def open(self, path: str) -> BinaryIO:
         """Open a regular file for reading."""
@@ -136,7 +135,8 @@ class Jail:
             if target is None:
                 continue
             # A link that is named like a secret counts as one, wherever it leads.
-            self.check(os.path.join(location.folder.path_of(name), *ahead), access)
+            location.links.append(os.path.join(location.folder.path_of(name), *ahead))
+            self.check(location.links[-1], access)
             links_followed += 1
             if links_followed > MAX_LINKS:
                 raise os_error(errno.ELOOP, name)
@@ -172,9 +172,33 @@ class Jail:
     def check(self, path: str, access: Access) -> None:
         """Refuse this access to a resolved path, if a rule or a read-only root forbids it."""
         if rule := self.rule_against(path, access):
-            raise rule.refusal(self.display(path))
+            raise self.refusal(rule, path)
         if Access.WRITE in access and (root := self.root_of(path)) and root.read_only:
             raise DeniedError(f"{root.path!r} is read-only.", "The server was started that way.")
+
+    def refusal(self, rule: Rule, path: str) -> RuleError:
+        """Build the error for a resolved path that a rule forbids."""
+        error = rule.refusal(self.display(path))
+        if rule.user_may_waive:
+            error.waivable_path = path
+        return error
+
+    def waiving(self, path: str) -> "Jail":
+        """Return a view of this jail in which the user has allowed writing to a resolved path.
+
+        The view uses this jail's open folders, so this jail must outlive it.
+        """
+        allowed = folded(path)
+
+        def waived(rule: Rule) -> Rule:
+            def matches(other: str) -> object:
+                return not lies_in(other, allowed, "/") and rule.matches(other)
+
+            return replace(rule, matches=matches) if rule.user_may_waive else rule
+
+        view = copy.copy(self)
+        view.rules = tuple(map(waived, self.rules))
+        return view
 
     def rule_against(self, path: str, access: Access) -> Rule | None:
         """Return the first rule that forbids this access to a resolved path."""
@@ -198,10 +222,10 @@ class Jail:
                 found.update(entry for entry, path in pairs if rule.matches(path))
         return found
 
-    def rule_against_content(self, head: bytes) -> Rule | None:
-        """Return the first rule that forbids reading a file that starts with these bytes."""
+    def rule_against_content(self, path: str, head: bytes) -> Rule | None:
+        """Return the first rule that forbids reading a file, given its first `CHECKED_BYTES`."""
         for rule in self.rules:
-            if rule.content and rule.content.match(head):
+            if rule.matches_content and rule.matches_content(folded(path), head[:CHECKED_BYTES]):
                 return rule
         return None
 
@@ -244,6 +268,8 @@ class Location(AbstractContextManager["Location"]):
         """The status of what was there when it was located, or None if nothing was."""
         self.missing: list[str] = []
         """The folders between `folder` and `name` that do not exist yet."""
+        self.links: list[str] = []
+        """The other paths by which this place was reached, one for each link on the way."""
         self.trail: list[Folder] = []
         """The root, and each folder from there down."""
 
@@ -277,8 +303,10 @@ class Location(AbstractContextManager["Location"]):
             raise InvalidInputError(f"{self.path!r} is a pipe, a socket or a device, not a file.")
         with ExitStack() as on_error:
             file = on_error.enter_context(self.folder.open_file(self.name, flags))
-            if rule := self.jail.rule_against_content(file.read(_CHECKED_BYTES)):
-                raise rule.refusal(self.jail.display(self.path))
+            head = file.read(CHECKED_BYTES)
+            for path in (self.path, *self.links):
+                if rule := self.jail.rule_against_content(path, head):
+                    raise self.jail.refusal(rule, path)
             file.seek(0)
             on_error.pop_all()
         return file

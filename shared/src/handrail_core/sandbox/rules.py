@@ -1,4 +1,4 @@
-"""What is off limits even inside the roots."""
+"""Rules that put some paths off limits even inside the roots. `protected` has the usual ones."""
 
 import enum
 import os
@@ -8,6 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from handrail_core.errors import DeniedError
+
+CHECKED_BYTES = 64 << 10
+"""How much of a file's start a rule sees, to judge the file by its content."""
 
 
 class Access(enum.IntFlag):
@@ -28,14 +31,23 @@ class Rule:
     matches: Callable[[str], object]
     reason: str
     hint: str = ""
-    content: re.Pattern[bytes] | None = None
-    """Under any name, a file whose first bytes match this cannot be read."""
+    matches_content: Callable[[str, bytes], object] | None = None
+    """Given a file's path and its first bytes, says whether the file must not be read."""
     may_match: Callable[[list[str]], object] | None = None
     """A quick check of many paths at once. It is false only if none of them matches."""
+    user_may_waive: bool = False
+    """Whether the user, when asked, can allow one write in spite of this rule."""
 
-    def refusal(self, path: str) -> DeniedError:
+    def refusal(self, path: str) -> "RuleError":
         """Build the error for a path that this rule forbids."""
-        return DeniedError(f"{path!r} {self.reason}.", self.hint)
+        return RuleError(f"{path!r} {self.reason}.", self.hint)
+
+
+class RuleError(DeniedError):
+    """A rule refused a path."""
+
+    waivable_path: str | None = None
+    """The resolved path, if the user can allow this one write to it."""
 
 
 # HFS+ ignores these characters when it compares names.
@@ -64,61 +76,3 @@ def keep_out(path: str, reason: str) -> Rule:
         reason,
         may_match=lambda others: own in "\0".join(others),
     )
-
-
-_SECRET_NAME = re.compile(
-    r"""
-    (?! (.*[._-])? (example|sample|template|tmpl|tpl|dist|defaults?|schema) (\.|$) )
-      ( \.env ([._-].*|~)? | .+\.env | \.envrc | \.flaskenv | \.dev\.vars )
-    | id_(rsa|dsa|ecdsa|ed25519) (?!.*\.pub$) ([._-].*)? | ssh_host_\w+_key
-    | (?! (ca|ca-?certs?|cert|certificate|chain|fullchain|(.*[._-])?pub(lic)?(_?key)?) \.pem$ )
-      .+\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab)
-    | [._]netrc | \.(pgpass|npmrc|pypirc|git-credentials|htpasswd|my\.cnf|s3cfg|vault-token)
-    | \.(dockercfg|boto|terraformrc|mylogin\.cnf|pg_service\.conf) | kubeconfig | secring\.gpg
-    | \.?credentials (\.(json|toml|xml|ya?ml|tfrc\.json))? | \.?secrets\.(json|toml|ya?ml)
-    | (client_secret|service[_-]account).*\.json | .*\.tfstate(\.backup)?
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-_SECRET_PLACE = re.compile(
-    r"""/\.(
-      ssh/(?!(config|known_hosts|authorized_keys|[^/]*\.pub)$) | gnupg/ | password-store/
-    | aws/(sso|cli)/cache/ | azure/ | config/gcloud/ | config/gh/hosts\.yml$
-    | docker/config\.json$ | kube/config$
-    | handrail-\w{16}\.tmp  # our temporary copy, which may be of a secret
-    )""",
-    re.VERBOSE,
-)
-_PRIVATE_KEY = re.compile(
-    rb"""
-    (\xef\xbb\xbf)? \s{0,100}
-    ( (Bag\ Attributes | -----BEGIN\ ) .{0,3800}? )?  # a certificate or parameters may come first
-    ( -----BEGIN\ [A-Z0-9\ ]*PRIVATE\ KEY | PuTTY-User-Key-File- )
-    | \{ .{0,1000}? "private_key": \s* "-----BEGIN
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-
-
-def _is_secret(path: str) -> object:
-    """Return a true value if a path has the name of a secret, or is in a place that holds them."""
-    return _SECRET_NAME.fullmatch(path.rpartition("/")[2]) or _SECRET_PLACE.search(path)
-
-
-SECRETS = Rule(
-    Access.READ,
-    _is_secret,
-    "looks like a secret",
-    "The user can lift this with --allow-secrets.",
-    _PRIVATE_KEY,
-)
-
-# Git runs what its hooks and its configuration name. A `.git` file or a `commondir` would point
-# it at others.
-_RUN_BY_GIT = r"/\.git(/((modules|worktrees)/.+/)?(hooks(/.*)?|config(\.worktree)?|commondir))?\Z"
-GIT_CONFIG = Rule(
-    Access.WRITE,
-    re.compile(_RUN_BY_GIT, re.DOTALL).search,
-    "decides what programs git runs, so it cannot be changed",
-    "The user can lift this with --allow-git-config.",
-)

@@ -2,20 +2,20 @@
 
 import codecs
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from handrail_core.errors import InvalidInputError
 
 SAMPLE_BYTES = 64 << 10
 
-_WESTERN = ("utf-8", "cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
-# The detector knows many more, but those would only win by chance.
-_COMMON = (
-    *_WESTERN,
-    *(f"cp{number}" for number in (874, 932, 949, 1250, 1251, *range(1253, 1258))),
-    *("iso8859-2", "koi8-r", "mac-roman", "euc-jp", "gb18030", "big5"),
-)
-# A few words are little evidence, and far more files are in Windows' Western code page than in
-# any other legacy one.
-_ODDS = {"cp1252": 2}
+# Ordinary ASCII can be valid in these by chance.
+_NEVER_DETECTED = ("utf-7", "hz")
+_CERTAIN = 0.95  # the detector's confidence in a BOM or a declaration
+_DECLARATION_BYTES = 4096
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_NUL = 0
+_ESCAPE = 0x1B
 _BOMS = {  # UTF-32's starts with UTF-16's
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -23,10 +23,12 @@ _BOMS = {  # UTF-32's starts with UTF-16's
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
-_IN_NO_TEXT = bytes(6)  # even UTF-32 has at most five NULs in a row
-_NOT_ASCII = re.compile(rb"[\x80-\xff]")
-_PUNCTUATION = b"\x85\x91\x92\x93\x94\x96\x97\xb0"  # cp1252's dots, quotes, dashes, degree
-_IN_A_WORD = re.compile(rb"[\x80-\xff](?:(?=[A-Za-z\x80-\xff])|(?<=[A-Za-z\x80-\xff].))")
+# The BOM of a new file, for the names that imply one.
+_IMPLIED_BOMS = {
+    "utf-8-sig": codecs.BOM_UTF8,
+    "utf-16": codecs.BOM_UTF16_LE,
+    "utf-32": codecs.BOM_UTF32_LE,
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Encoding:
 
     codec: str = "utf-8"
     bom: bytes = b""
+    is_guess: bool = field(default=False, compare=False)
+    """Whether it was chosen by the statistics of the bytes, and so may be wrong."""
 
     def __str__(self) -> str:
         return f"{self.codec} with BOM" if self.bom else self.codec
@@ -56,39 +60,84 @@ class Encoding:
 UTF8 = Encoding()
 
 
-def detect(data: bytes) -> Encoding | None:
-    """Return the encoding of a file or of a piece of one, or None if it is not text."""
-    if data.startswith(tuple(_BOMS)):
-        return next(Encoding(codec, bom) for bom, codec in _BOMS.items() if data.startswith(bom))
-    if data.find(_IN_NO_TEXT, 0, 1024) >= 0:  # most binaries, at no cost
-        return None
-    start = 0
-    if data.find(0, 0, SAMPLE_BYTES) < 0:
-        if data.isascii() or _is_utf8(data):  # nearly every file, at no cost
-            return UTF8
-        first = _NOT_ASCII.search(data)
-        start = max(0, first.start() - SAMPLE_BYTES // 2) if first else 0
+def detect(data: bytes, *, is_whole: bool = True) -> Encoding | None:
+    """Return the encoding of a file or of its start, or None if it is not text."""
+    if marked := _by_bom(data):
+        return marked
+    is_utf8 = _NUL not in data and _is_valid_utf8(data, is_whole=is_whole)
+    if is_utf8 and not data.isascii():
+        return UTF8
     import chardet  # noqa: PLC0415  (a quicker start)
 
-    # It has no option for this: it takes a log's colour codes for binary data.
-    sample = data[start : start + SAMPLE_BYTES].replace(b"\x1b[", b"  ")
-    # One accent, punctuation, or a `£` that stands alone is no evidence of another alphabet.
-    letters = (found[0] for found in _IN_A_WORD.finditer(sample) if found[0] not in _PUNCTUATION)
-    one = next(letters, None)
-    likely = _COMMON if any(other != one for other in letters) else _WESTERN
-    guesses = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=likely, compat_names=False
+    # ASCII is asked about too, since it may declare the encoding that new text must have.
+    sample = data if is_utf8 or _NUL in data else _without_ascii_middle(data)
+    found = chardet.detect(
+        sample,
+        encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
+        exclude_encodings=_NEVER_DETECTED,
+        # It allows a cut last character only if it has made the cut itself.
+        max_bytes=SAMPLE_BYTES if is_whole else min(SAMPLE_BYTES, max(1, len(sample) - 1)),
+        prefer_superset=True,
+        compat_names=False,
     )
-    best = max(guesses, key=lambda one: one["confidence"] * _ODDS.get(one["encoding"] or "", 1))
-    codec = best["encoding"]
-    return Encoding(codecs.lookup(codec).name) if codec else None
+    codec, confidence = found["encoding"], found["confidence"]
+    if is_utf8 and (codec is None or confidence != _CERTAIN):  # ASCII that declares nothing
+        return UTF8
+    if codec is None:
+        return None
+    codec = codecs.lookup(codec).name
+    return Encoding(codec, is_guess=confidence < _CERTAIN and not codec.startswith("utf"))
 
 
-def _is_utf8(data: bytes) -> bool:
-    """Return whether data is UTF-8, allowing for a few stray bytes and a cut last character."""
-    text, used = codecs.utf_8_decode(data, "ignore", len(data) < SAMPLE_BYTES)
-    stray = used - len(text.encode())
-    return not stray or stray * 2 <= len(text) - len(text.encode("ascii", "ignore"))
+def named(name: str, data: bytes = b"") -> Encoding:
+    """Return the encoding that a caller has named, for a file that starts with `data`."""
+    try:
+        "a".encode(name, "surrogateescape")  # this refuses codecs that are not for text
+        codec = codecs.lookup(name).name
+    except (LookupError, ValueError):
+        raise InvalidInputError(
+            f"there is no encoding {name!r}.", "Use a name such as utf-8, cp1252, cp932 or gbk."
+        ) from None
+    marked = _by_bom(data)
+    if marked and marked.codec.startswith(codec.removesuffix("-sig")):
+        return marked
+    if implied := _by_bom(_IMPLIED_BOMS.get(codec, b"")):
+        return Encoding(implied.codec) if data else implied
+    return Encoding(codec)
+
+
+def is_plain_ascii(data: bytes) -> bool:
+    """Return whether data reads the same in every usual encoding, so that none need be detected."""
+    return data.isascii() and _NUL not in data and _ESCAPE not in data
+
+
+def _by_bom(data: bytes) -> Encoding | None:
+    """Return the encoding that a BOM names. The BOM is kept, so that a write can put it back."""
+    for bom, codec in _BOMS.items():
+        if data.startswith(bom):
+            return Encoding(codec, bom)
+    return None
+
+
+def _without_ascii_middle(data: bytes) -> bytes:
+    """Return a file's start and what follows its first accent. The detector reads only a start."""
+    first = _NOT_ASCII.search(data)
+    if not first or first.start() <= _DECLARATION_BYTES:
+        return data
+    return data[:_DECLARATION_BYTES] + data[first.start() : first.start() + SAMPLE_BYTES]
+
+
+def _is_valid_utf8(data: bytes, *, is_whole: bool) -> bool:
+    """Return whether data is UTF-8. The start of a file may end inside a character."""
+    if data.isascii():
+        return True
+    decoder = codecs.getincrementaldecoder("utf-8")()
+    with suppress(UnicodeDecodeError):
+        for start in range(0, len(data), SAMPLE_BYTES):
+            decoder.decode(data[start : start + SAMPLE_BYTES])
+        decoder.decode(b"", final=is_whole)
+        return True
+    return False
 
 
 def line_end(text: str) -> str:
@@ -103,7 +152,7 @@ def line_end(text: str) -> str:
 
 def to_utf8(data: bytes) -> bytes | None:
     """Return a whole file as UTF-8 with LF line ends, or None if it is not text."""
-    if not data.isascii() or 0 in data:
+    if not is_plain_ascii(data):
         if not (encoding := detect(data)):
             return None
         data = data.removeprefix(encoding.bom)

@@ -4,8 +4,7 @@ Edits are matched against the text as a read shows it, with LF line ends. What t
 tracked, and copied from the old bytes as it was.
 """
 
-import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import AnyStr, NamedTuple
 
@@ -18,6 +17,7 @@ from handrail_core.text.matching import Replacement, find_replacements
 
 MAX_FILE_BYTES = 128 << 20
 """The largest file that can be changed, since it is held in memory."""
+MAX_EDITS = 10_000
 
 # Texts are compared in long slices first, which is much quicker than one character at a time.
 _COMPARISON_STEPS = (65_536, 4_096, 256, 16, 1)
@@ -55,6 +55,56 @@ class Edited:
     new: str
     gaps: list[Gap]
     data: bytes
+    encoding: Encoding
+
+
+class Editor:
+    """A file's text while it is being changed. `text` has LF line ends, as a read shows it."""
+
+    def __init__(self, data: bytes, encoding: Encoding) -> None:
+        self._data = data
+        self._encoding = encoding
+        raw = self._decode(data)
+        self._ending = line_end(raw)
+        self._old = _to_lf(raw, self._ending)
+        self.text = self._old
+        # For each run of replacements: how many calls of `replace` it covers, and what they kept.
+        self._runs: list[tuple[int, list[_Kept]]] = []
+
+    def _decode(self, data: bytes) -> str:
+        """Return the text of a file's bytes, with its own line ends."""
+        try:
+            return self._encoding.decode(data.removeprefix(self._encoding.bom))
+        except UnicodeDecodeError:
+            raise InvalidInputError(f"the file is not valid {self._encoding} throughout.") from None
+
+    def with_lf(self, text: str) -> str:
+        """Give a caller's text the line ends that `text` has."""
+        return _to_lf(text, self._ending)
+
+    def replace(self, replacements: Iterable[Replacement]) -> None:
+        """Make some replacements in `text`. They must be in order and not overlap."""
+        found = [_without_context(self.text, replacement) for replacement in replacements]
+        calls, kept = 1, list(_kept_between(found, len(self.text)))
+        self.text = _apply(self.text, found)
+        # Runs of equal length are joined, as in a merge sort. Joining each new one to all before
+        # it would take quadratic time.
+        while self._runs and self._runs[-1][0] == calls:
+            calls, kept = 2 * calls, list(_kept_by_both(self._runs.pop()[1], kept))
+        self._runs.append((calls, kept))
+
+    def finish(self) -> Edited:
+        """Return the result, with the file's new bytes."""
+        kept = [_Kept(0, 0, len(self._old))]
+        for _, later in self._runs:
+            kept = list(_kept_by_both(kept, later))
+        gaps = list(_gaps_between(kept, len(self._old), len(self.text)))
+        raw = self._decode(self._data) if b"\r" in self._data else self._old
+        data = _Splicer(self._data, self._encoding, raw, self._ending).splice(self.text, gaps)
+        # In an encoding that shifts between alphabets, new bytes can change what later ones mean.
+        if self._encoding.codec.startswith("iso2022"):
+            data = encode(self.text.replace("\n", self._ending), self._encoding)
+        return Edited(self._old, self.text, gaps, data, self._encoding)
 
 
 def apply_edits(data: bytes, encoding: Encoding, edits: Sequence[Edit]) -> Edited:
@@ -62,31 +112,18 @@ def apply_edits(data: bytes, encoding: Encoding, edits: Sequence[Edit]) -> Edite
 
     If one fails, this raises and none is applied.
     """
-    try:
-        raw = encoding.decode(data[len(encoding.bom) :])
-    except UnicodeDecodeError:
-        raise InvalidInputError(f"the file is not valid {encoding} throughout.") from None
-    ending = line_end(raw)
-    old = _to_lf(raw, ending)
-    new = old
-    kept = [_Kept(0, 0, len(old))]
+    if len(edits) > MAX_EDITS:
+        raise TooLargeError(f"one call may have {MAX_EDITS:,} edits at most.")
+    editor = Editor(data, encoding)
     for number, edit in enumerate(edits):
         stop_if_cancelled()
+        old, new = editor.with_lf(edit.old_text), editor.with_lf(edit.new_text)
         try:
-            found = find_replacements(
-                new,
-                _to_lf(edit.old_text, ending),
-                _to_lf(edit.new_text, ending),
-                everywhere=edit.replace_all,
-            )
+            editor.replace(find_replacements(editor.text, old, new, everywhere=edit.replace_all))
         except HandrailError as error:
             which = f"edits[{number}]: " if len(edits) > 1 else ""
             raise type(error)(f"{which}{error.problem} Nothing was changed.", error.hint) from None
-        found = [_without_context(new, replacement) for replacement in found]
-        kept = list(_still_kept(kept, found))
-        new = _apply(new, found)
-    gaps = list(_gaps_between(kept, len(old), len(new)))
-    return Edited(old, new, gaps, _Splicer(data, encoding, raw, ending).splice(new, gaps))
+    return editor.finish()
 
 
 def _to_lf(text: str, ending: str) -> str:
@@ -132,23 +169,34 @@ def _apply(text: str, replacements: list[Replacement]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def _still_kept(kept: list[_Kept], replacements: list[Replacement]) -> Iterator[_Kept]:
-    """Yield the parts of `kept` that lie between the replacements, at their new places."""
-    ends = [stretch.new_start + stretch.length for stretch in kept]
-    after_the_last = Replacement(max(ends, default=0), 0, "")
-    previous_end = 0
+def _kept_between(replacements: list[Replacement], length: int) -> Iterator[_Kept]:
+    """Yield the stretches of a text of this length that lie between the replacements."""
+    position = 0
     shift = 0
-    for start, end, new in (*replacements, after_the_last):
-        first_index = bisect.bisect_right(ends, previous_end)
-        last_index = bisect.bisect_left(ends, start)
-        for stretch in kept[first_index : last_index + 1]:
-            part_start = max(previous_end, stretch.new_start)
-            part_end = min(start, stretch.new_start + stretch.length)
-            if part_start < part_end:
-                old_start = stretch.old_start + part_start - stretch.new_start
-                yield _Kept(part_start + shift, old_start, part_end - part_start)
-        previous_end = end
+    for start, end, new in (*replacements, Replacement(length, length, "")):
+        if position < start:
+            yield _Kept(position + shift, position, start - position)
+        position = end
         shift += len(new) - (end - start)
+
+
+def _kept_by_both(earlier: list[_Kept], later: list[_Kept]) -> Iterator[_Kept]:
+    """Yield the stretches that two changes, made one after the other, both left alone."""
+    earlier_index = later_index = 0
+    while earlier_index < len(earlier) and later_index < len(later):
+        first, second = earlier[earlier_index], later[later_index]
+        # These are places in the text as it was between the two changes.
+        first_end = first.new_start + first.length
+        second_end = second.old_start + second.length
+        start = max(first.new_start, second.old_start)
+        end = min(first_end, second_end)
+        if start < end:
+            new_start = second.new_start + start - second.old_start
+            yield _Kept(new_start, first.old_start + start - first.new_start, end - start)
+        if first_end <= second_end:
+            earlier_index += 1
+        else:
+            later_index += 1
 
 
 def _gaps_between(kept: list[_Kept], old_length: int, new_length: int) -> Iterator[Gap]:
@@ -237,6 +285,5 @@ def encode(text: str, encoding: Encoding) -> bytes:
             raise InvalidInputError(f"{lacking!r} is half of a character.") from None
         raise InvalidInputError(
             f"the file is in {encoding}, which has no {lacking!r}.",
-            "Leave that character out. Or, to change the encoding to UTF-8, delete the file and"
-            " write it again.",
+            "Leave that character out, or write the whole file again in another encoding.",
         ) from None

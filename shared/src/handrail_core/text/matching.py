@@ -5,9 +5,10 @@ import json
 import os
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from handrail_core.calls import stop_if_cancelled
 from handrail_core.errors import ConflictError, InvalidInputError, NotFoundError, TooLargeError
 
 MAX_REPLACEMENTS = 200_000
@@ -15,6 +16,8 @@ _MAX_NAMED_MATCHES = 10
 _MAX_SHOWN_LINES = 30
 _MAX_SHOWN_CHARS = 200
 _MAX_COMPARED_LINES = 50_000
+_BLOCK_CHARS = 256 << 10
+"""A text is split into lines a block at a time, since each line takes some fifty bytes more."""
 # Lines are compared by short samples of their letters.
 _SAMPLE_CHARS = 4
 _SAMPLES_PER_LINE = 24
@@ -39,7 +42,7 @@ def find_replacements(text: str, old: str, new: str, *, everywhere: bool) -> lis
     starts = _exact_matches(text, old, everywhere=everywhere)
     found = [Replacement(start, start + len(old), new) for start in starts]
     if not found:
-        found = _matches_at_other_indentation(text, old, new)
+        found = _matches_at_other_indentation(text, old, new, everywhere=everywhere)
     if not found:
         raise _not_found(text, old, "oldText is not in the file.")
     if len(found) > 1 and not everywhere:
@@ -100,38 +103,76 @@ def _is_inside_indentation(text: str, start: int) -> bool:
     return text[start] in " \t" and line_so_far.isspace()
 
 
-def _matches_at_other_indentation(text: str, old: str, new: str) -> list[Replacement]:
+def _matches_at_other_indentation(
+    text: str, old: str, new: str, *, everywhere: bool
+) -> list[Replacement]:
     """Find whole lines that differ from `old` only by trailing space, or by a shared indent."""
     wanted = old.removesuffix("\n").split("\n")
-    stripped_old = _stripped_lines(wanted)
-    if stripped_old.isspace():
+    stripped_old = _stripped_lines([wanted])
+    if stripped_old.isspace() or max(map(str.strip, wanted), key=len) not in text:
         return []
-    lines = text.split("\n")
-    line_starts = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
-    stripped_text = _stripped_lines(lines)
+    stripped_text = _stripped_lines(_blocks_of_lines(text))
 
     found = []
-    first_line = 0
+    start = 0
     counted_up_to = 0
     for position in _occurrences(stripped_text, stripped_old, step=len(stripped_old) - 1):
-        first_line += stripped_text.count("\n", counted_up_to, position)
+        start = _skip_lines(text, start, stripped_text.count("\n", counted_up_to, position))
         counted_up_to = position
-        reindented = _reindent(new, wanted, lines[first_line : first_line + len(wanted)])
+        actual = _lines_from(text, start, len(wanted))
+        reindented = _reindent(new, wanted, actual)
         if reindented is None:
             return []
-        end = line_starts[first_line + len(wanted)]
-        if not old.endswith("\n"):
-            end -= 1
-        if end > len(text):  # the file's last line has no line end, and does not get one
-            end = len(text)
-            reindented = reindented.removesuffix("\n")
-        found.append(Replacement(line_starts[first_line], end, reindented))
+        end = start + len("\n".join(actual))
+        if end == len(text):  # the file's last line has no line end, and does not get one
+            reindented = reindented.removesuffix("\n") if old.endswith("\n") else reindented
+        elif old.endswith("\n"):
+            end += 1
+        found.append(Replacement(start, end, reindented))
+        if len(found) > MAX_REPLACEMENTS:
+            raise TooLargeError(f"oldText matches more than {MAX_REPLACEMENTS:,} times.")
+        if len(found) > _MAX_NAMED_MATCHES and not everywhere:
+            break
     return found
 
 
-def _stripped_lines(lines: list[str]) -> str:
+def _stripped_lines(blocks: Iterable[list[str]]) -> str:
     """Join lines without the space around them. A line end at both ends keeps matches whole."""
-    return "\n" + "\n".join(line.strip() for line in lines) + "\n"
+    stripped_blocks = ("\n".join(map(str.strip, lines)) for lines in blocks)
+    return "\n".join(["", *stripped_blocks, ""])
+
+
+def _blocks_of_lines(text: str) -> Iterator[list[str]]:
+    """Yield the lines of a text, a block at a time. Stop if the call is cancelled."""
+    start = 0
+    while (end := text.find("\n", start + _BLOCK_CHARS)) >= 0:
+        stop_if_cancelled()
+        yield text[start:end].split("\n")
+        start = end + 1
+    yield text[start:].split("\n")
+
+
+def _skip_lines(text: str, position: int, lines: int) -> int:
+    """Return the position after some more line ends. The text must have that many."""
+    # So many characters cannot hold more line ends than are wanted, so no step goes too far.
+    while lines > _MAX_SHOWN_LINES:
+        step = lines - 1
+        lines -= text.count("\n", position, position + step)
+        position += step
+    for _ in range(lines):
+        position = text.index("\n", position) + 1
+    return position
+
+
+def _lines_from(text: str, start: int, lines: int) -> list[str]:
+    """Return up to this many lines, the first of which starts at `start`."""
+    found: list[str] = []
+    while len(found) < lines and start <= len(text):
+        end = text.find("\n", start)
+        end = len(text) if end < 0 else end
+        found.append(text[start:end])
+        start = end + 1
+    return found
 
 
 def _reindent(new: str, wanted: list[str], actual: list[str]) -> str | None:
@@ -170,15 +211,14 @@ def _shared_indent(lines: list[str]) -> str:
 
 def _not_found(text: str, old: str, problem: str) -> NotFoundError:
     """Build the error for an edit that matches nowhere. It shows the most similar lines."""
-    lines = text.split("\n")
     wanted = [line.strip() for line in old.strip("\n").split("\n")]
-    first = _find_by_equal_lines(lines, wanted)
+    first = _find_by_equal_lines(text, wanted)
     if first is None:
-        first = _find_by_similar_line(lines, wanted)
+        first = _find_by_similar_line(_lines_from(text, 0, _MAX_COMPARED_LINES), wanted)
     if first is None or old.isspace():
         return NotFoundError(problem, "Nothing is like it: read the file again.")
 
-    nearest = lines[first : first + min(len(wanted), _MAX_SHOWN_LINES)]
+    nearest = _lines_from(text, _skip_lines(text, 0, first), min(len(wanted), _MAX_SHOWN_LINES))
     shown = [_most_similar_part(line, like) for line, like in zip(nearest, wanted, strict=False)]
     heading = f"The nearest is at line {first + 1}"
     if any(line != line.rstrip() or not line.expandtabs().isprintable() for line in nearest):
@@ -187,13 +227,20 @@ def _not_found(text: str, old: str, problem: str) -> NotFoundError:
     return NotFoundError(problem, "\n".join([f"{heading}:", *shown]))
 
 
-def _find_by_equal_lines(lines: list[str], wanted: list[str]) -> int | None:
+def _find_by_equal_lines(text: str, wanted: list[str]) -> int | None:
     """Return the line from which most of the wanted text is present, line for line."""
     index_in_wanted = {line: index for index, line in enumerate(wanted) if line}
     votes: Counter[int] = Counter()
-    for index, line in enumerate(map(str.strip, lines)):
-        if line in index_in_wanted:
-            votes[max(0, index - index_in_wanted[line])] += len(line)
+    lines_before = 0
+    for lines in _blocks_of_lines(text):
+        stripped = list(map(str.strip, lines))
+        if not index_in_wanted.keys().isdisjoint(stripped):
+            for index, line in enumerate(stripped, lines_before):
+                if line in index_in_wanted:
+                    votes[max(0, index - index_in_wanted[line])] += len(line)
+        if len(votes) > _MAX_COMPARED_LINES:  # the lines are so common that no place stands out
+            break
+        lines_before += len(lines)
     return max(votes, key=lambda first: votes[first], default=None)
 
 
@@ -206,7 +253,7 @@ def _find_by_similar_line(lines: list[str], wanted: list[str]) -> int | None:
         length_difference = abs(len(lines[index]) - len(longest))
         return _similarity(lines[index], samples), -length_difference
 
-    best = max(range(min(len(lines), _MAX_COMPARED_LINES)), key=closeness)
+    best = max(range(len(lines)), key=closeness)
     if _similarity(lines[best], samples) <= len(samples) / 3:
         return None
     return max(0, best - wanted.index(longest))

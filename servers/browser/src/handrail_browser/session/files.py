@@ -25,7 +25,7 @@ from handrail_core import (
     Root,
     TooLargeError,
 )
-from handrail_core.sandbox.rules import GIT_CONFIG, SECRETS
+from handrail_core.sandbox.protected import default_rules
 
 MAX_UPLOAD_BYTES = 50_000_000
 MAX_DOWNLOAD_BYTES = 1_000_000_000
@@ -33,10 +33,7 @@ _MAX_NAME_CHARS = 120
 _CALLER_FOLDER_CHARS = 16
 _UNSAFE_IN_NAME = re.compile(r"[^\w .,()+@=-]")
 # The core's hints name an option that lifts each rule. This server has no such option.
-_RULES = (
-    replace(SECRETS, hint="The browser never uploads or saves such a file."),
-    replace(GIT_CONFIG, hint="Choose another name."),
-)
+_PROTECTED_HINT = "The browser never uploads or saves such a file."
 
 
 @dataclass(frozen=True)
@@ -115,7 +112,8 @@ class Files:
                 for folder in self._settings.upload_dir
                 if folder != output
             ]
-            self._jail = Jail([Root(str(output)), *upload_roots], _RULES)
+            rules = [replace(rule, hint=_PROTECTED_HINT) for rule in default_rules()]
+            self._jail = Jail([Root(str(output)), *upload_roots], rules)
         return self._jail
 
     def _make_output_folder(self) -> Path:

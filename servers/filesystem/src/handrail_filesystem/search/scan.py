@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from handrail_core.files.globs import Globs
 from handrail_core.files.walk import Listing, Walker
-from handrail_core.sandbox.rules import Access
+from handrail_core.sandbox.rules import CHECKED_BYTES, Access
 from handrail_core.text.decoding import SAMPLE_BYTES, to_utf8
 from handrail_filesystem.read.textfile import TextFile
 from handrail_filesystem.search.lines import SearchableFile
@@ -173,7 +173,7 @@ class FolderScan:
         """Yield a large file while it is open, unless it is a secret or binary."""
         try:
             with self._walker.folder_of(listing).open_file(name) as file:
-                if not self._may_read(listing, name, file.read(SAMPLE_BYTES)):
+                if not self._may_read(listing, name, file.read(CHECKED_BYTES)):
                     return
                 text = TextFile(file)
                 if text.encoding:
@@ -190,7 +190,7 @@ class FolderScan:
         """
         jail = self._walker.jail
         path = listing.folder.path_of(name)
-        return not (jail.rule_against(path, Access.READ) or jail.rule_against_content(head))
+        return not (jail.rule_against(path, Access.READ) or jail.rule_against_content(path, head))
 
     def _note_unreadable(self, listing: Listing, name: str, error: OSError) -> None:
         """Record a file or folder that could not be read, so that the reply mentions it."""

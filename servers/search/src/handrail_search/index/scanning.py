@@ -14,7 +14,7 @@ from handrail_core.calls import stop_if_cancelled
 from handrail_core.files.walk import Listing
 from handrail_core.files.workspace import Workspace
 from handrail_core.sandbox.folder import Folder
-from handrail_core.sandbox.rules import Access
+from handrail_core.sandbox.rules import CHECKED_BYTES, Access
 from handrail_core.text.decoding import to_utf8
 from handrail_search.index import storage
 from handrail_search.index.storage import Document
@@ -133,7 +133,7 @@ def _document(jail: Jail, folder: Folder, name: str, root: str, status: os.stat_
             suppress(PermissionError, FileNotFoundError, HandrailError),
             folder.open_file(name) as file,
         ):
-            if not jail.rule_against_content(file.read(2048)):
+            if not jail.rule_against_content(path, file.read(CHECKED_BYTES)):
                 file.seek(0)
                 rows = storage.rows_of(path[len(root) :], passages(name, read_text(file)))
     return Document(path, signature(status) if is_settled else "", rows)
