@@ -5,6 +5,7 @@ import sqlite3
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -14,11 +15,12 @@ from hypothesis import strategies as st
 
 from handrail_core import HandrailError, Jail, NotFoundError, Root
 from handrail_core.calls import begin_call
-from handrail_core.text.editing import Edit
+from handrail_core.text.editing import Edit, apply_edits
 from handrail_filesystem.write import journal as journal_module
+from handrail_filesystem.write.batches import delete_files
 from handrail_filesystem.write.journal import Journal
 from handrail_filesystem.write.operations import Writer
-from handrail_filesystem.write.undo import list_changes, undo_change
+from handrail_filesystem.write.undo import list_jobs, undo
 from tests.filesystem.support import edits, fill, snapshot
 from tests.support.clients import call, refused
 
@@ -53,17 +55,23 @@ def before(root):
 
 @pytest.mark.parametrize("journal_elsewhere", [False, True])
 @pytest.mark.parametrize(("tool", "arguments"), CHANGES)
-async def test_each_change_can_be_undone_after_a_restart(
+async def test_each_change_can_be_undone_and_redone_after_a_restart(
     serve, root, before, other_disk, tool, arguments, journal_elsewhere
 ):
     where = {"journal": other_disk} if journal_elsewhere else {}
     async with serve(**where) as client:
         await call(client, tool, **arguments)
-    assert snapshot(root) != before
+    after = snapshot(root)
+    assert after != before
     async with serve(**where) as client:
-        await call(client, "undo")
+        assert "nothing to undo from this session" in await refused(client, "undo")
+        await call(client, "undo", id=1)
         assert snapshot(root) == before
         assert "nothing to undo" in await refused(client, "undo")
+        await call(client, "undo", redo=True)
+        assert snapshot(root) == after
+        await call(client, "undo")
+        assert snapshot(root) == before
 
 
 @pytest.mark.usefixtures("before")
@@ -97,8 +105,13 @@ async def test_undo_never_loses_a_later_change(client, root, change, since):
     size = (root / since).stat().st_size if (root / since).exists() else 1
     fill(root, {since: "!" * size})
     now = snapshot(root)
-    assert "Conflict" in await refused(client, "undo")
+    assert "force=true" in await refused(client, "undo")
     assert snapshot(root) == now
+    if not change[1].get("append"):  # the start of that file is gone
+        await call(client, "undo", force=True)
+        assert snapshot(root) != now
+        await call(client, "undo", redo=True)
+        assert snapshot(root) == now
 
 
 NAMES = st.sampled_from(["a", "b", "d", "d/a", "d/e/f"])
@@ -113,15 +126,17 @@ TEXT = st.text("xy\n", max_size=6)
 def test_any_changes_then_as_many_undos_give_the_same_bytes(content, steps):
     with tempfile.TemporaryDirectory() as folder, closing(Journal(f"{folder}/journal")) as journal:
         fill(root := Path(folder, "root"), {"a": b"x\r\ny\n" + content, "d/a": "xyx"})
-        writer, states = Writer(Jail([Root(str(root))]), journal), []
+        jail, states = Jail([Root(str(root))]), []
         for kind, path, other, old, new in steps:
+            writer = Writer(jail, journal)
+            edit = Edit(old_text=old[:1], new_text=new, replace_all=True)
             action, arguments, flags = [
                 (writer.write, (path, new), {}),
                 (writer.write, (path, new), {"append": True}),
-                (writer.edit, (path, [Edit(old_text=old[:1], new_text=new, replace_all=True)]), {}),
+                (writer.edit, (path, partial(apply_edits, edits=[edit])), {}),
                 (writer.move, (path, other), {}),
                 (writer.copy, (path, other), {}),
-                (writer.delete, (path,), {"recursive": True}),
+                (delete_files, (writer, [path]), {"recursive": True}),
                 (writer.make_folder, (path,), {}),
             ][kind]
             state = snapshot(root)
@@ -129,9 +144,9 @@ def test_any_changes_then_as_many_undos_give_the_same_bytes(content, steps):
                 action(*arguments, **flags)
             except HandrailError:
                 assert snapshot(root) == state
-            states += [state] * (len(list(list_changes(writer))) - len(states))
+            states += [state] * (len(list_jobs(writer)) - len(states))
         for state in reversed(states):
-            undo_change(writer)
+            undo(Writer(jail, journal))
             assert snapshot(root) == state
 
 
@@ -267,12 +282,12 @@ async def test_callers_and_other_folders_have_their_own_history(root, tmp_path):
         here, there = (Writer(Jail([Root(str(at))]), journal) for at in (root, tmp_path / "other"))
         with begin_call(60, "ada"):
             here.write("f", "hers")
-            assert not list(list_changes(there))
+            assert not list_jobs(there)
         for stranger in ("", "bob"):
             with begin_call(60, stranger), pytest.raises(NotFoundError):
-                undo_change(here, number=1)
+                undo(Writer(here.jail, journal), job_id=1)
         with begin_call(60, "ada"):
-            assert undo_change(here).action == "create"
+            assert undo(Writer(here.jail, journal)).summary.action == "create"
 
 
 async def test_a_journal_that_cannot_be_used_stops_changes_but_not_reads(serve, root, tmp_path):
@@ -304,6 +319,6 @@ async def test_a_journal_of_format_1_can_be_undone(serve, root, tmp_path):
             PRAGMA user_version = 1;
         """)
     async with serve() as client:
-        await call(client, "undo")
-        await call(client, "undo")
+        assert await call(client, "undo", path="f") == "Undid: edit f"
+        assert await call(client, "undo", id=1) == "Undid: delete g"
     assert ((root / "f").read_text(), (root / "g").read_text()) == ("a old z", "kept")

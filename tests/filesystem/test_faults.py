@@ -30,6 +30,10 @@ def write_half(fd, data):
     return write(fd, data)
 os.write = write_half
 """
+DIE_AFTER_RENAME = """
+replace = os.replace
+os.replace = lambda *a, **k: (replace(*a, **k), os.kill(os.getpid(), 9))
+"""
 NO_JAIL = """
 from handrail_filesystem.tools import reading
 reading.read_details = lambda jail, path: open(path).read()
@@ -50,7 +54,7 @@ def test_a_kill_leaves_the_old_file_and_no_litter(root):
     die_while(DIE_AT_SYNC, root, path="f", content=NEW)
     assert snapshot(root) == before
     with on_pipes(command(root)) as wire:
-        assert "left nothing to undo" in reply(wire.call("undo"))
+        assert "nothing to undo" in reply(wire.call("undo"))
     assert snapshot(root) == before
 
 
@@ -62,7 +66,7 @@ def test_a_write_in_place_can_be_undone_after_a_kill(root, append):
     assert (root / "twin").read_text() not in (OLD, NEW)
     with on_pipes(command(root)) as wire:
         assert "(interrupted)" in reply(wire.call("undo", history=True))
-        assert reply(wire.call("undo")).startswith("Undid")
+        assert reply(wire.call("undo", path="f")).startswith("Undid")
     assert (root / "twin").read_text() == OLD
 
 
@@ -124,3 +128,60 @@ def test_a_huge_line_takes_no_more_memory_than_a_small_one(root):
         status = Path(f"/proc/{wire.process.pid}/status").read_text()
     (root / "huge").unlink()
     assert int(status.split("VmHWM:")[1].split()[0]) < 150 * 1024
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("users", [OLD + "mine", "u" * (len(OLD) + 50)], ids=["added", "rewrote"])
+def test_undo_of_a_killed_append_leaves_the_users_text(root, users):
+    fill(root, {"f": OLD})
+    die_while(DIE_HALF_WAY, root, path="f", content=NEW, append=True)
+    fill(root, {"f": users})
+    with on_pipes(command(root)) as wire:
+        assert "has changed since" in reply(wire.call("undo", path="f"))
+    assert (root / "f").read_text() == users
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("patch", [DIE_HALF_WAY, DIE_AFTER_RENAME, FULL_DISK], ids=range(3))
+def test_an_undo_that_was_stopped_can_be_repeated(root, patch):
+    fill(root, {"f": NEW})
+    if patch == DIE_HALF_WAY:
+        os.link(root / "f", root / "twin")
+    with on_pipes(command(root)) as wire:
+        wire.call("write_file", path="f", content=OLD)
+    with on_pipes(patched_command(patch, root)) as wire:
+        if patch == FULL_DISK:
+            assert wire.call("undo", path="f")["isError"]
+        else:
+            wire.send("tools/call", name="undo", arguments={"path": "f"})
+            assert wire.process.wait(60) == -signal.SIGKILL
+    with on_pipes(command(root)) as wire:
+        assert not wire.call("undo", path="f").get("isError")
+    assert (root / "f").read_text() == NEW
+
+
+@pytest.mark.slow
+def test_what_a_killed_copy_leaves_is_swept(root):
+    fill(root, {"d/a": "x"})
+    before = snapshot(root)
+    with on_pipes(
+        patched_command("os.replace = lambda *a, **k: os.kill(os.getpid(), 9)", root)
+    ) as wire:
+        wire.send("tools/call", name="copy_file", arguments={"source": "d", "destination": "e"})
+        assert wire.process.wait(60) == -signal.SIGKILL
+    assert any(".handrail-" in name for name in snapshot(root))
+    with on_pipes(command(root)) as wire:
+        wire.call("create_directory", path="d")
+    assert snapshot(root) == before
+
+
+@pytest.mark.slow
+def test_a_missed_edit_in_a_large_file_takes_little_memory(root):
+    fill(root, {"f": "ab\n" * 10_000_000})
+    with on_pipes(command(root)) as wire:
+        for old in ("absent", "ab\n  ab\nb"):
+            assert "not in the file" in reply(
+                wire.call("edit_file", path="f", edits=edits((old, "")))
+            )
+        status = Path(f"/proc/{wire.process.pid}/status").read_text()
+    assert int(status.split("VmHWM:")[1].split()[0]) < 250 * 1024

@@ -8,7 +8,7 @@ from handrail_core import Root
 from handrail_core.calls import begin_call
 from handrail_core.files.workspace import Workspace
 from handrail_filesystem.read.multiple import read_multiple
-from handrail_filesystem.read.pages import open_text, read_page, read_tail
+from handrail_filesystem.read.pages import Reader, open_text, read_page, read_tail
 from handrail_filesystem.render import files, listings, matches, trees
 from handrail_filesystem.search.grep import Query, grep_file
 from handrail_filesystem.search.matcher import Matcher
@@ -66,7 +66,9 @@ async def test_a_tail_keeps_its_last_lines(workspace):
 
 async def test_several_files_share_the_lines(workspace):
     with begin_call(60, max_lines=MAX_LINES):
-        sections = read_multiple(workspace.jail, ["text"] * 2, reply_room(), files.measure_section)
+        sections = read_multiple(
+            Reader(workspace.jail), ["text"] * 2, reply_room(), files.measure_section
+        )
     reply = files.sections_text(sections, 2)
     assert 40 < len(reply.splitlines()) <= MAX_LINES
     assert reply.count("Continue with read_text_file") == 2

@@ -1,5 +1,6 @@
 import base64
 import codecs
+import hashlib
 import io
 import os
 import re
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp import MCPError
 from mcp.types import ResourceTemplateReference
+from PIL import ExifTags, Image
 
 from handrail_filesystem.read import textfile
 from handrail_filesystem.read.pages import read_page, read_tail
@@ -138,16 +140,31 @@ async def test_several_files_share_the_room(serve, root):
 
 
 async def test_media_is_typed_by_its_content(client, root):
-    fill(root, {"photo.jpg": PNG, "a.bin": b"\0\1", "a.mp3": b"ID3\3\0", "big": bytes(11 << 20)})
+    fill(root, {"a.bin": bytes(100_000), "a.mp3": b"ID3\3\0", "big.wav": bytes(11 << 20)})
+    Image.new("RGB", (3, 2)).save(root / "photo.jpg", "PNG")
 
     async def block(path):
         return (await client.call_tool("read_media_file", {"path": path})).content[0]
 
     image = await block("photo.jpg")
-    assert (image.mime_type, base64.b64decode(image.data)) == ("image/png", PNG)
+    assert (image.mime_type, base64.b64decode(image.data)) == (
+        "image/png",
+        (root / "photo.jpg").read_bytes(),
+    )
     assert (await block("a.mp3")).type == "audio"
-    assert base64.b64decode((await block("a.bin")).resource.blob) == b"\0\1"
-    assert "Too large" in await refused(client, "read_media_file", path="big")
+    assert (await block("a.bin")).text.startswith("[application/octet-stream, 100,000 bytes: no")
+    assert "Too large" in await refused(client, "read_media_file", path="big.wav")
+
+
+async def test_a_large_photo_is_scaled_and_turned_upright(client, root):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (4000, 3000), "red").save(root / "a.jpg", exif=exif)
+    image, note = (await client.call_tool("read_media_file", {"path": "a.jpg"})).content
+    assert Image.open(io.BytesIO(base64.b64decode(image.data))).size == (1500, 2000)
+    assert note.text == "[Scaled from 4000x3000 to 1500x2000 pixels.]"
+    fill(root, {"b.png": PNG})
+    assert "damaged" in await refused(client, "read_media_file", path="b.png")
 
 
 @pytest.mark.parametrize(
@@ -181,7 +198,8 @@ async def test_file_info(client, root):
     (root / "broken").symlink_to("nothing")
     info = await call(client, "get_file_info", path="link")
     assert info.startswith("type: file\nlink to: f\nsize: 8\n")
-    assert info.endswith("permissions: 640\ncontent: utf-16-le with BOM, CRLF")
+    digest = hashlib.sha256((root / "f").read_bytes()).hexdigest()
+    assert info.endswith(f"permissions: 640\nsha256: {digest}\ncontent: utf-16-le with BOM, CRLF")
     assert "broken link" in await call(client, "get_file_info", path="broken")
 
 

@@ -27,5 +27,5 @@ async def test_summarising_a_folder_of_notes(root, tmp_path, mode):
             assert "outside the allowed" in await refused(client, "read_text_file", path=path)
 
     async with installed("filesystem", root, env=env, mode=mode) as client:
-        assert await call(client, "undo") == "Undid: edit summary.md"
+        assert await call(client, "undo", path="summary.md") == "Undid: edit summary.md"
         assert (root / "summary.md").read_text() == "A quiet week.\n"

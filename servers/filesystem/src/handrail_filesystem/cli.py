@@ -32,7 +32,14 @@ logger = logging.getLogger(__name__)
     help="Hide what matches, at any depth, with its contents. Repeatable.",
 )
 @option("--allow-secrets", is_flag=True, help="Let .env files, keys and credentials be read.")
-@option("--allow-git-config", is_flag=True, help="Let .git/hooks and .git/config be changed.")
+@option(
+    "--allow-git-config", is_flag=True, help="Let .git, git's settings and its hooks be changed."
+)
+@option(
+    "--allow-autorun",
+    is_flag=True,
+    help="Let what hosts, shells and the desktop run unasked be changed.",
+)
 @option(
     "--journal",
     metavar="DIR",
@@ -53,6 +60,7 @@ def main(
     deny: tuple[str, ...],
     allow_secrets: bool,
     allow_git_config: bool,
+    allow_autorun: bool,
     journal: str | None,
     journal_size: int,
     no_landlock: bool,
@@ -68,7 +76,8 @@ def main(
     own_files = [folder]  # the tools must not reach these, even inside an allowed directory
     if options.audit_log:
         own_files.append(str(options.audit_log))
-    workspace = Workspace(roots, Policy(deny, allow_secrets, allow_git_config, own_files))
+    policy = Policy(deny, allow_secrets, allow_git_config, own_files, allow_autorun)
+    workspace = Workspace(roots, policy)
     server = create_server(workspace, undo_journal, options)
 
     # A client's roots may change, and Landlock could not follow them.

@@ -44,9 +44,10 @@ class ClientRoots:
             # The modern protocol does not announce changed roots. So each request is answered
             # with a question, and the client sends it again with its roots.
             answers = (ctx.params or {}).get("inputResponses")
-            if not isinstance(answers, Mapping) or _REQUEST_KEY not in answers:
+            if not isinstance(answers, Mapping) or not answers:
                 return InputRequiredResult(input_requests={_REQUEST_KEY: ListRootsRequest()})
-            self._use_roots(ListRootsResult.model_validate(answers[_REQUEST_KEY]))
+            if _REQUEST_KEY in answers:  # otherwise this answers a later question of the same call
+                self._use_roots(ListRootsResult.model_validate(answers[_REQUEST_KEY]))
         return await call_next(ctx)
 
     async def _ask_if_stale(self, ctx: ServerRequestContext[Any, Any]) -> None:

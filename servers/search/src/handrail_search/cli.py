@@ -54,9 +54,16 @@ def main(
 
     # Servers share an index only if they may see the same files.
     roots = [root.path for root in workspace.roots]
-    scope = ascii((sorted(roots), sorted(deny), allow_secrets))
-    index = Index(folder, hashlib.sha256(scope.encode()).hexdigest()[:16])
+    index = Index(
+        folder, f"{_short_hash(sorted(roots))}-{_short_hash(sorted(deny), allow_secrets)}"
+    )
+    index.remove_other_versions()
     library = Library(workspace, index)
     if not no_landlock:
         landlock.confine(options, readable=roots, writable=[str(folder)])
     return create_server(library, options)
+
+
+def _short_hash(*values: object) -> str:
+    """Return a short name that stands for some values."""
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:12]

@@ -9,10 +9,21 @@ from handrail_search import render
 from handrail_search.errors import translate
 from handrail_search.index.library import Library
 
+_INSTRUCTIONS = (
+    "An index of the user's local notes, docs and code. Use it to find what they say on a topic,"
+    " when the file or the exact words are not known."
+)
+
 
 def create_server(library: Library, options: Options | None = None) -> Server:
     """Build the server. The library starts indexing when the server starts."""
-    server = Server("search", options, translate=translate, lifespan=lambda _: library.running())
+    server = Server(
+        "search",
+        options,
+        instructions=_INSTRUCTIONS,
+        translate=translate,
+        lifespan=lambda _: library.running(),
+    )
 
     @server.tool(annotations=READS_LOCAL)
     async def search(

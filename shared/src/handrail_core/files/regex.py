@@ -14,9 +14,18 @@ class Match(Protocol):
     def start(self) -> int:
         """Return where the match starts."""
 
+    def span(self, group: int = 0) -> tuple[int, int]:
+        """Return where a group starts and ends, or -1 twice if it took no part."""
+
+    def group(self, number: int) -> bytes | None:
+        """Return what a group matched."""
+
 
 class Regex(Protocol):
     """The part of a compiled pattern that we use. It matches UTF-8 bytes."""
+
+    groups: int
+    groupindex: dict[bytes, int]
 
     def search(self, text: bytes, pos: int = 0) -> Match | None:
         """Return the first match at or after `pos`."""
@@ -25,11 +34,14 @@ class Regex(Protocol):
         """Yield every match."""
 
 
-def compile_regex(pattern: str, *, within_lines: bool = False) -> Regex:
-    """Compile a pattern. With `within_lines`, no match can cross a line end."""
+def compile_regex(pattern: str, *, within_lines: bool = False, groups: bool = False) -> Regex:
+    """Compile a pattern. With `within_lines`, no match can cross a line end.
+
+    Groups are slower, so they capture only if `groups` is set.
+    """
     options = re2.Options()
     options.log_errors = False
-    options.never_capture = True
+    options.never_capture = not groups
     options.never_nl = within_lines
     options.max_mem = 32 << 20
     try:

@@ -15,20 +15,25 @@ from handrail_core.sandbox.folder import HERE, Folder
 _OPEN_FILES = "/proc/self/fd"
 
 
-def temporary_name() -> str:
-    """Return a random name for a temporary file. It is short, however long the real name is."""
-    return f".handrail-{uuid.uuid4().hex[:16]}.tmp"
+def temporary_name(hex_digits: str) -> str:
+    """Return a name for a temporary file. It is short, however long the real name is."""
+    return f".handrail-{hex_digits[:16]}.tmp"
 
 
 @contextmanager
 def replacing(
-    folder: Folder, name: str, mode: int = 0o666, last_look: Callable[[], None] | None = None
+    folder: Folder,
+    name: str,
+    mode: int = 0o666,
+    last_look: Callable[[], None] | None = None,
+    temporary: str = "",
 ) -> Iterator[BinaryIO]:
     """Yield a new file to write, which replaces `name` when the block ends.
 
     `last_look` is called just before the replacement. If it or the block raises, nothing changes.
+    `temporary` is the new file's name until then. By default it is a random one.
     """
-    temporary = temporary_name()
+    temporary = temporary or temporary_name(uuid.uuid4().hex)
     unnamed = _open_unnamed(folder, mode)
     try:
         create = os.O_RDWR | os.O_CREAT | os.O_EXCL

@@ -147,6 +147,16 @@ class Folder(AbstractContextManager["Folder"]):
         """Create a symbolic link."""
         os.symlink(target, self._name_for_system(name), dir_fd=self.fd)
 
+    def link(self, name: str, to: "Folder", new_name: str) -> None:
+        """Give a file a second name, in the folder `to`."""
+        os.link(
+            self._name_for_system(name),
+            Folder._name_for_system(to, new_name),
+            src_dir_fd=self.fd,
+            dst_dir_fd=to.fd,
+            follow_symlinks=os.link not in os.supports_follow_symlinks,
+        )
+
     def make_folder(self, name: str, mode: int = 0o777) -> None:
         """Create a subfolder."""
         os.mkdir(self._name_for_system(name), mode, dir_fd=self.fd)

@@ -11,7 +11,6 @@ Windows alike, in any project and in any user's home. A folder is protected with
 import os
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import platformdirs
 
@@ -115,9 +114,11 @@ def paths_below(folder: str) -> list[str]:
     found = []
     for place in (*_AUTORUN_PLACES, *_listed(_RUN_BY_GIT)):
         parts = place.split("/")
-        for length in range(1, len(parts)):
-            if folded(folder).endswith("/" + "/".join(parts[:length])):
-                found.append(os.path.join(folder, *parts[length:]))
+        found += [
+            os.path.join(folder, *parts[length:])
+            for length in range(1, len(parts))
+            if folded(folder).endswith("/" + "/".join(parts[:length]))
+        ]
     return found
 
 
@@ -132,8 +133,8 @@ def own_state_rules(more: Iterable[str] = ()) -> dict[str, Rule]:
         platformdirs.user_cache_dir("handrail", appauthor=False),
     ]
     # Another server may have been started without the variables that move those folders.
-    for usual in ("~/.local/state", "~/.local/share", "~/.cache"):
-        folders.append(str(Path(os.path.expanduser(usual), "handrail")))
+    usual = (".local/state", ".local/share", ".cache")
+    folders += [os.path.expanduser(f"~/{folder}/handrail") for folder in usual]
     return {
         folded(os.path.realpath(path)): keep_out(path, "is the server's own")
         for path in (*folders, *more)

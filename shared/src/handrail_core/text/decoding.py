@@ -12,7 +12,8 @@ SAMPLE_BYTES = 64 << 10
 # Ordinary ASCII can be valid in these by chance.
 _NEVER_DETECTED = ("utf-7", "hz")
 _CERTAIN = 0.95  # the detector's confidence in a BOM or a declaration
-_DECLARATION_BYTES = 4096
+_MAX_ASCII_START_BYTES = 4096
+_DECLARATION_BYTES = 100
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _NUL = 0
 _ESCAPE = 0x1B
@@ -122,7 +123,7 @@ def _by_bom(data: bytes) -> Encoding | None:
 def _without_ascii_middle(data: bytes) -> bytes:
     """Return a file's start and what follows its first accent. The detector reads only a start."""
     first = _NOT_ASCII.search(data)
-    if not first or first.start() <= _DECLARATION_BYTES:
+    if not first or first.start() <= _MAX_ASCII_START_BYTES:
         return data
     return data[:_DECLARATION_BYTES] + data[first.start() : first.start() + SAMPLE_BYTES]
 

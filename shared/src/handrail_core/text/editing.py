@@ -56,6 +56,12 @@ class Edited:
     gaps: list[Gap]
     data: bytes
     encoding: Encoding
+    replacements: int
+
+    @property
+    def inserted(self) -> str:
+        """All the text that is new, joined."""
+        return "".join(self.new[gap.new_start : gap.new_end] for gap in self.gaps)
 
 
 class Editor:
@@ -68,6 +74,7 @@ class Editor:
         self._ending = line_end(raw)
         self._old = _to_lf(raw, self._ending)
         self.text = self._old
+        self._replacements = 0
         # For each run of replacements: how many calls of `replace` it covers, and what they kept.
         self._runs: list[tuple[int, list[_Kept]]] = []
 
@@ -87,6 +94,7 @@ class Editor:
         found = [_without_context(self.text, replacement) for replacement in replacements]
         calls, kept = 1, list(_kept_between(found, len(self.text)))
         self.text = _apply(self.text, found)
+        self._replacements += len(found)
         # Runs of equal length are joined, as in a merge sort. Joining each new one to all before
         # it would take quadratic time.
         while self._runs and self._runs[-1][0] == calls:
@@ -104,7 +112,7 @@ class Editor:
         # In an encoding that shifts between alphabets, new bytes can change what later ones mean.
         if self._encoding.codec.startswith("iso2022"):
             data = encode(self.text.replace("\n", self._ending), self._encoding)
-        return Edited(self._old, self.text, gaps, data, self._encoding)
+        return Edited(self._old, self.text, gaps, data, self._encoding, self._replacements)
 
 
 def apply_edits(data: bytes, encoding: Encoding, edits: Sequence[Edit]) -> Edited:

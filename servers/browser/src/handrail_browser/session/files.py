@@ -26,6 +26,7 @@ from handrail_core import (
     TooLargeError,
 )
 from handrail_core.sandbox.protected import default_rules
+from handrail_core.sandbox.rules import Rule
 
 MAX_UPLOAD_BYTES = 50_000_000
 MAX_DOWNLOAD_BYTES = 1_000_000_000
@@ -83,7 +84,7 @@ class Files:
         try:
             return await run_sync(_read_files, self._open_jail(), paths)
         except DeniedError as error:
-            if any(error.hint == rule.hint for rule in _RULES):  # No other folder would help.
+            if any(error.hint == rule.hint for rule in _rules()):  # No other folder would help.
                 raise
             hint = f"{error.hint}\nThe server adds folders with --upload-dir."
             raise DeniedError(error.problem, hint.strip()) from error
@@ -112,8 +113,7 @@ class Files:
                 for folder in self._settings.upload_dir
                 if folder != output
             ]
-            rules = [replace(rule, hint=_PROTECTED_HINT) for rule in default_rules()]
-            self._jail = Jail([Root(str(output)), *upload_roots], rules)
+            self._jail = Jail([Root(str(output)), *upload_roots], _rules())
         return self._jail
 
     def _make_output_folder(self) -> Path:
@@ -125,6 +125,11 @@ class Files:
             folder /= hashlib.sha256(self._caller.encode()).hexdigest()[:_CALLER_FOLDER_CHARS]
         folder.mkdir(parents=True, exist_ok=True)
         return folder
+
+
+def _rules() -> list[Rule]:
+    """Return the core's rules for protected files, with this server's hint."""
+    return [replace(rule, hint=_PROTECTED_HINT) for rule in default_rules()]
 
 
 def _write_new_file(jail: Jail, name: str, content: BinaryIO) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from handrail_core import HandrailError, Jail, inert
+from handrail_core import HandrailError, inert
 from handrail_core.output import NOTE_ROOM, byte_size
-from handrail_filesystem.read.pages import Page, open_text, read_page
+from handrail_filesystem.read.pages import Page, Reader, read_page
 from handrail_filesystem.sizes import Size
 
 _MIN_SHARE = Size(bytes=1_000, lines=20)
@@ -22,7 +22,7 @@ class Section(NamedTuple):
 
 
 def read_multiple(
-    jail: Jail, paths: Sequence[str], room: Size, measure: Callable[[Section], Size]
+    reader: Reader, paths: Sequence[str], room: Size, measure: Callable[[Section], Size]
 ) -> list[Section]:
     """Return a section for each path, until `room` is full. Raise only if every path fails.
 
@@ -36,7 +36,7 @@ def read_multiple(
     )
     sections: list[Section] = []
     for path in paths:
-        section = _read_section(jail, path, share)
+        section = _read_section(reader, path, share)
         size = measure(section)
         if sections and not size.fits_in(left):
             break
@@ -51,19 +51,21 @@ def read_multiple(
     for index, section in enumerate(sections):
         if isinstance(section.content, Page) and section.content.is_cut and left.bytes > 0:
             available = left.plus(measure(section))
-            sections[index] = _read_section(jail, section.path, available)
+            sections[index] = _read_section(reader, section.path, available)
             left = available.minus(measure(sections[index]))
+    for section in sections:
+        if isinstance(section.content, Page):
+            reader.record(section.content)
     return sections
 
 
-def _read_section(jail: Jail, path: str, room: Size) -> Section:
+def _read_section(reader: Reader, path: str, room: Size) -> Section:
     """Read as much of a file as fits in `room` together with its heading."""
     page_room = Size(
         max(room.bytes - byte_size(inert(path)) - _HEADING_BYTES, _MIN_PAGE_BYTES),
         max(room.lines - _HEADING_AND_NOTE_LINES, 1),
     )
     try:
-        with open_text(jail, path) as text:
-            return Section(path, read_page(text, page_room))
+        return Section(path, reader.read(path, page_room, read_page))
     except HandrailError as error:
         return Section(path, error)

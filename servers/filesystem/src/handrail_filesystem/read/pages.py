@@ -1,20 +1,24 @@
 """Reads a range of lines from a file, in the same memory whatever the file's size."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import BinaryIO, Protocol
 
 from handrail_core import InvalidInputError, Jail
 from handrail_core.calls import stop_if_cancelled
 from handrail_core.output import NOTE_ROOM, byte_size, count, fit
+from handrail_core.sandbox.jail import Location
+from handrail_core.text.decoding import Encoding
 from handrail_filesystem.read.documents import open_document
+from handrail_filesystem.read.seen import END, Position, SeenFiles, version_of
 from handrail_filesystem.read.textfile import TextFile
 from handrail_filesystem.sizes import Size
 
 _MAX_COUNTED_BYTES = 16 << 20
 """The remaining lines of a larger file are not counted, because that would be slow."""
+_GUESS_NOTE = Size(bytes=100, lines=1)
 _TYPICAL_LINE_BYTES = 64
 _MAX_FIRST_WINDOW_BYTES = 16 << 20
 
@@ -44,20 +48,67 @@ class Page:
     lines_left: int | None = None
     """How many lines were cut off, if they were counted."""
     file_size: int = 0
+    start: Position | None = None
+    """Where in the file it starts, if that is known."""
+    end: Position = END
+    guess: Encoding | None = None
+    """The encoding in which it was read, if that is only a guess."""
+    file: tuple[str, Hashable] = ("", None)
+    """The file's real path, and its version."""
 
 
 @contextmanager
 def open_text(jail: Jail, path: str) -> Iterator[Text]:
     """Open a text file or a document inside the jail. Refuse any other kind of file."""
     with jail.locate(path) as location, location.open() as file:
-        text: Text | None = open_document(location.name, file)
-        if text is None:
-            text_file = TextFile(file)
-            if not text_file.encoding:
-                problem = f"{location.path!r} is not text."
-                raise InvalidInputError(problem, "read_media_file gives its bytes.")
-            text = text_file
-        yield text
+        yield _as_text(location, file)
+
+
+def _as_text(location: Location, file: BinaryIO, encoding: str | None = None) -> Text:
+    """Return an open file as a document or a text file, or raise if it is neither."""
+    if document := open_document(location.name, file):
+        return document
+    text = TextFile(file, encoding)
+    if not text.encoding:
+        raise InvalidInputError(
+            f"{location.path!r} is not text.",
+            "read_media_file shows an image or a sound. If it is text after all, set encoding.",
+        )
+    return text
+
+
+@dataclass
+class Reader:
+    """Reads pages of the files in one jail, and remembers what the caller has then seen."""
+
+    jail: Jail
+    seen: SeenFiles = field(default_factory=SeenFiles)
+
+    def read(
+        self,
+        path: str,
+        room: Size,
+        choose: Callable[[Text, Size], Page],
+        encoding: str | None = None,
+    ) -> Page:
+        """Return the page of a file that `choose` reads. Call `record` once it is to be shown."""
+        with self.jail.locate(path) as location, location.open() as file:
+            version = version_of(file)  # taken first, so that a change in mid-read is not missed
+            text = _as_text(location, file, encoding)
+            page = choose(text, room.minus(_GUESS_NOTE) if _guess_of(text) else room)
+        page.guess = _guess_of(text)
+        page.file = location.path, version
+        return page
+
+    def record(self, page: Page) -> None:
+        """Remember that the caller has seen a page."""
+        self.seen.record_read(*page.file, page.start, page.end)
+
+
+def _guess_of(text: Text) -> Encoding | None:
+    """Return a text's encoding if it is a guess."""
+    encoding = text.encoding if isinstance(text, TextFile) else None
+    return encoding if encoding and encoding.is_guess else None
 
 
 def read_page(text: Text, room: Size, offset: int = 1, limit: int = 0, column: int = 0) -> Page:
@@ -74,19 +125,23 @@ def read_page(text: Text, room: Size, offset: int = 1, limit: int = 0, column: i
     data = _read_enough(blocks, room.bytes, limit)
     wanted = _first_lines(data, limit) if limit else data
     whole = wanted.decode(errors="replace")
+    # A negative offset may reach before the first line, so count from the start if that is known.
+    first_line = offset if start_byte else lines_to_skip + 1
+    start = None if start_byte else (first_line, column)
     if Size(byte_size(whole), _count_lines(wanted)).fits_in(room):
-        return Page(whole, _count_lines(wanted))
+        is_last = len(wanted) == len(data) and not any(blocks)
+        end = END if is_last else (first_line + limit, 0)
+        return Page(whole, _count_lines(wanted), start=start, end=end)
 
     # With `surrogateescape`, invalid bytes survive the cut, so the next column is exact.
     fitted = fit(wanted[: room.bytes].decode(errors="surrogateescape"), room.bytes - NOTE_ROOM)
     shown = _first_lines(fitted.encode(errors="surrogateescape"), room.lines)
     lines = shown.count(b"\n")
     page = Page(shown.decode(errors="replace"), lines, is_cut=True, file_size=text.size)
-    # A negative offset may reach before the first line, so count from the start if that is known.
-    first_line = offset if start_byte else lines_to_skip + 1
     page.next_line = first_line + lines
     if not lines:
         page.next_column = column + len(shown)
+    page.start, page.end = start, (page.next_line, page.next_column)
     if 0 < text.size <= _MAX_COUNTED_BYTES:
         page.lines_left = _count_lines(b"".join([data, *blocks])) - lines
     return page
@@ -107,7 +162,9 @@ def read_tail(text: Text, room: Size, lines: int) -> Page:
     wanted = _last_lines(bytes(kept), lines)
     whole = wanted.decode(errors="replace")
     if Size(byte_size(whole), _count_lines(wanted)).fits_in(room):
-        return Page(whole, _count_lines(wanted))
+        is_placed = text.size and not start_byte
+        start = (lines_to_skip + 1, 0) if is_placed or not kept else None
+        return Page(whole, _count_lines(wanted), start=start)
 
     # Keep the bytes that fit beside a note, without the first line, which may be incomplete.
     _, _, shown = whole.encode()[NOTE_ROOM - room.bytes :].partition(b"\n")

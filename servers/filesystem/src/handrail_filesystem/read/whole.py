@@ -6,36 +6,53 @@ from pathlib import PurePath
 
 from handrail_core import Jail, TooLargeError
 from handrail_filesystem.read.documents import open_document
+from handrail_filesystem.read.images import Fitted, fit_image
 from handrail_filesystem.read.textfile import TextFile
 
 MAX_WHOLE_BYTES = 10 << 20
+_MAX_IMAGE_BYTES = 100 << 20
 _SIGNATURE_BYTES = 512
 
 
 @dataclass
 class Media:
-    """A file's bytes, with its URI and its media type."""
+    """A file with its media type. Only an image, a sound or a PDF has its `data`."""
 
     uri: str
     mime_type: str
-    data: bytes
+    size: int
+    data: bytes | None = None
+    fitted: Fitted | None = None
+    """The copy to send, of an image that is too large or in a rare format."""
 
 
 def read_media(jail: Jail, path: str) -> Media:
-    """Return a file's bytes, and work out their media type."""
+    """Work out a file's media type, and read the file if a model can take it."""
+    with jail.locate(path) as location, location.open() as file:
+        mime_type = _media_type(location.name, file.read(_SIGNATURE_BYTES))
+        media = Media(PurePath(location.path).as_uri(), mime_type, location.existing().st_size)
+        is_image = mime_type.startswith("image/") and mime_type != "image/svg+xml"
+        if not (is_image or mime_type.startswith(("audio/", "application/pdf"))):
+            return media
+        max_bytes = _MAX_IMAGE_BYTES if is_image else MAX_WHOLE_BYTES
+        if media.size > max_bytes:
+            raise _too_large(location.path, max_bytes)
+        file.seek(0)
+        media.data = file.read(max_bytes)
+    if is_image:
+        media.fitted = fit_image(location.path, media.data)
+    return media
+
+
+def _media_type(name: str, signature: bytes) -> str:
+    """Return a file's media type. A model's API refuses a mislabelled image, so content wins."""
     import chardet  # noqa: PLC0415  (a quicker start)
 
-    with jail.locate(path) as location, location.open() as file:
-        data = file.read(MAX_WHOLE_BYTES + 1)
-    if len(data) > MAX_WHOLE_BYTES:
-        raise _too_large(location.path)
-    # A model's API refuses a JPEG that is labelled as a PNG, so trust the content over the name.
-    signature = data[:_SIGNATURE_BYTES]
     detected = chardet.detect(signature, include_encodings=["utf-8"], no_match_encoding="utf-8")
     mime_type = detected["mime_type"] or ""
-    if not mime_type.startswith(("image/", "audio/")):
-        mime_type = media_type_by_name(location.name)
-    return Media(PurePath(location.path).as_uri(), mime_type, data)
+    if mime_type.startswith(("image/", "audio/", "application/pdf")):
+        return mime_type
+    return media_type_by_name(name)
 
 
 def media_type_by_name(name: str) -> str:
@@ -48,7 +65,7 @@ def read_whole(jail: Jail, path: str) -> str | bytes:
     """Return the text of a text file, or the bytes of any other file."""
     with jail.locate(path) as location, location.open() as file:
         if location.existing().st_size > MAX_WHOLE_BYTES:
-            raise _too_large(location.path)
+            raise _too_large(location.path, MAX_WHOLE_BYTES)
         text = TextFile(file)
         if not text.encoding or open_document(location.name, file):
             file.seek(0)
@@ -56,9 +73,9 @@ def read_whole(jail: Jail, path: str) -> str | bytes:
         return b"".join(text.blocks()).decode(errors="replace")
 
 
-def _too_large(path: str) -> TooLargeError:
+def _too_large(path: str, max_bytes: int) -> TooLargeError:
     """Return the error for a file that is too large to send whole."""
     return TooLargeError(
-        f"{path!r} is over the {MAX_WHOLE_BYTES >> 20} MB that can be sent whole.",
-        "If it is text, read_text_file gives it by pages.",
+        f"{path!r} is over the {max_bytes >> 20} MB that can be sent whole.",
+        "If it is text or a PDF, read_text_file gives it by pages.",
     )

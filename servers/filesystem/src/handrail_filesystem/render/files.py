@@ -9,6 +9,7 @@ from handrail_core.output import continuation, count, note
 from handrail_filesystem.read.details import Details
 from handrail_filesystem.read.multiple import Section
 from handrail_filesystem.read.pages import Page
+from handrail_filesystem.read.whole import Media
 from handrail_filesystem.sizes import Size, size_of
 
 LINE_END_NAMES = {"\n": "LF", "\r\n": "CRLF", "\r": "CR"}
@@ -47,6 +48,31 @@ def page_text(page: Page, limit: int = 0, tool: str = "") -> str:
     else:
         left = "More follows"
     return page.text + continuation(left, tool, **arguments)
+
+
+def with_guess_note(page: Page, text: str) -> list[str]:
+    """Return the blocks of a reply that names a guessed encoding.
+
+    The note is a block of its own, so that a script gets the file's text unmixed. A reply that was
+    cut must end in its continuation, so there the note comes first.
+    """
+    if not page.guess:
+        return [text]
+    guess = note(f"Read as {page.guess}, a guess. If it looks wrong, set encoding.")
+    return [guess, text] if page.is_cut else [text, guess]
+
+
+def media_note(media: Media) -> str:
+    """Describe a file that is not sent, or say how an image was scaled. Otherwise return ''."""
+    if media.data is None:
+        return note(
+            f"{media.mime_type}, {count(media.size, 'byte')}: no image, sound or PDF, so not sent.",
+            "If it is text or a document, read_text_file reads it.",
+        )
+    if media.fitted and sorted(media.fitted.size) != sorted(media.fitted.old_size):
+        old, new = ("{}x{}".format(*size) for size in (media.fitted.old_size, media.fitted.size))
+        return note(f"Scaled from {old} to {new} pixels.")
+    return ""
 
 
 def tail_text(page: Page) -> str:
@@ -89,7 +115,8 @@ def _section_text(section: Section) -> str:
     if isinstance(content, HandrailError):
         return note(f"{name}: {content.kind}: {content.problem}", content.hint)
     lines = content.lines + 1 if content.next_column else content.lines
-    heading = note(f"{name}: {count(lines, 'line')}")
+    guess = f", read as {content.guess}, a guess" if content.guess else ""
+    heading = note(f"{name}: {count(lines, 'line')}{guess}")
     if not content.text:
         return heading
     return heading + "\n" + page_text(content, tool="read_text_file").removesuffix("\n")
@@ -102,20 +129,22 @@ def details_text(details: Details) -> str:
     if details.link_target is not None:
         lines.append(f"link to: {inert(details.link_target)}")
     lines.append(f"size: {status.st_size}")
-    created = getattr(status, "st_birthtime", None)  # Linux does not report it
-    if created is not None:
-        lines.append(f"created: {_time_text(created)}")
-    lines.append(f"modified: {_time_text(status.st_mtime)}")
-    lines.append(f"accessed: {_time_text(status.st_atime)}")
+    if details.created is not None:
+        lines.append(f"created: {time_text(details.created)}")
+    lines.append(f"modified: {time_text(status.st_mtime)}")
+    lines.append(f"accessed: {time_text(status.st_atime)}")
     lines.append(f"permissions: {stat.S_IMODE(status.st_mode):03o}")
-    if details.text and details.text.encoding:
-        lines.append(f"content: {details.text.encoding}, {LINE_END_NAMES[details.text.line_end]}")
+    if details.text:
+        lines.append(f"sha256: {details.sha256 or 'not computed, as the file is too large'}")
+    if details.text and (encoding := details.text.encoding):
+        guess = " (a guess)" if encoding.is_guess else ""
+        lines.append(f"content: {encoding}{guess}, {LINE_END_NAMES[details.text.line_end]}")
     elif details.text:
         lines.append("content: binary")
     return "\n".join(lines)
 
 
-def _time_text(seconds: float) -> str:
+def time_text(seconds: float) -> str:
     """Write a timestamp in local time, or as a number if it is outside the calendar's range."""
     try:
         return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")

@@ -7,10 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from handrail_core import InvalidInputError, ReplyBuilder, Root, inert
 from handrail_core.files.walk import Listing, Tally
 from handrail_core.output import NOTE_ROOM, count, fit, note
+from handrail_filesystem.render.files import time_text
+from handrail_filesystem.search.facts import Found
 from handrail_filesystem.search.names import Directory, FoundNames, Omissions
 from handrail_filesystem.sizes import walk_room
 
 _MAX_EXAMPLES_BYTES = 150
+_NO_MATCHES = note("No matches. A glob matches whole names, and case matters: try *[Pp]art*.")
 
 
 def directory_text(directory: Directory, offset: int) -> str:
@@ -43,10 +46,38 @@ def directory_with_sizes_text(directory: Directory, offset: int, *, by_size: boo
 
 def found_names_text(found: FoundNames, offset: int, omissions: Omissions) -> str:
     """Return one page of the paths that a name search found."""
-    page = _page(map(path_text, found.paths), offset, found.total)
-    if not page:
-        page = [note("No matches. A glob matches whole names, and case matters: try *[Pp]art*.")]
+    page = _page(map(path_text, found.paths), offset, found.total) or [_NO_MATCHES]
     return "\n".join([*page, *omission_notes(omissions)])
+
+
+def found_facts_text(
+    first: Sequence[Found], total: int, offset: int, omissions: Omissions, *, details: bool
+) -> str:
+    """Return one page of a sorted search. `first` holds the results from the very first on."""
+    rows = (_facts_row(found) if details else path_text(found.path) for found in first[offset:])
+    return "\n".join([*(_page(rows, offset, total) or [_NO_MATCHES]), *omission_notes(omissions)])
+
+
+def duplicates_text(
+    groups: Sequence[Sequence[Found]], offset: int, omissions: Omissions, *, details: bool
+) -> str:
+    """Return one page of the groups of identical files, each under a heading."""
+    rows = []
+    for group in groups:
+        heading = note(
+            f"{len(group):,} identical files of {count(group[0].status.st_size, 'byte')}"
+        )
+        names = [_facts_row(found) if details else path_text(found.path) for found in group]
+        rows += [f"{heading}\n{names[0]}", *names[1:]]
+    page = _page(rows[offset:], offset, len(rows))
+    nothing = note("No duplicates. Empty files and hard links do not count.")
+    return "\n".join([*(page or [nothing]), *omission_notes(omissions)])
+
+
+def _facts_row(found: Found) -> str:
+    """Return a path after its size in bytes and the local time of its last change."""
+    modified = time_text(found.status.st_mtime)[: len("2027-01-04T10:15")]
+    return f"{'-' if found.size is None else found.size} {modified} {path_text(found.path)}"
 
 
 def roots_text(roots: Sequence[Root], *, read_only: bool) -> str:

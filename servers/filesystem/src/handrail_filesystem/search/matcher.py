@@ -8,6 +8,9 @@ from handrail_core import InvalidInputError
 from handrail_core.files.regex import Regex, compile_regex, escape
 
 MAX_PATTERN_CHARS = 20_000
+# RE2 has no lookaround, so a word's edge matches the character beside it. These groups hold that.
+BEFORE = b"before_the_word"
+AFTER = b"after_the_word"
 
 _SPECIAL_CHARACTER = re.compile(r"[\\.+*?()|\[\]{}^$]")
 # A quoted span `\Q...\E`, an escape such as `\w`, or a character class such as `[a-z]`.
@@ -33,8 +36,11 @@ _GNU_GREP_OPERATOR = re.compile(r"\\[|<>]")
 class Matcher:
     """A compiled pattern. A match never spans lines."""
 
-    def __init__(self, pattern: str, *, literal: bool, ignore_case: bool) -> None:
+    def __init__(
+        self, pattern: str, *, literal: bool, ignore_case: bool, whole_word: bool = False
+    ) -> None:
         self._pattern = _prepare(pattern, literal=literal)
+        self._whole_word = whole_word
         self._flags = "(?im)" if ignore_case else "(?m)"
         try:
             self._regex = self._compile(self._pattern)
@@ -47,26 +53,39 @@ class Matcher:
 
     def regex_for(self, text: bytes) -> Regex:
         """Return the quickest regex that gives the right matches in this text."""
-        if self._uses_word_classes and not text.isascii():
+        if self._whole_word or (self._uses_word_classes and not text.isascii()):
             return self._unicode_regex
         return self._regex
 
     @functools.cached_property
     def _unicode_regex(self) -> Regex:
         r"""A slower regex whose `\w` and `\b` know every alphabet. RE2's own know only ASCII."""
-        # RE2 has no lookaround, so `\b` can be replaced only at the pattern's start and end.
-        pattern = _STARTS_A_WORD.sub(r"(?:^|\\W)", self._pattern)
-        pattern = _ENDS_A_WORD.sub(r"\1(?:\\W|$)", pattern)
-        pattern = _ESCAPE_OR_CLASS.sub(_widen_word_class, pattern)
-        try:
-            return self._compile(pattern)
-        except InvalidInputError:  # the wider pattern is too large for RE2
-            return self._regex
+        return self._compile_for_any_alphabet(r"(?:^|\W)", r"(?:\W|$)")
 
-    def _compile(self, pattern: str) -> Regex:
+    def regex_with_groups(self) -> Regex:
+        """Return a regex for any text whose groups capture. It may have `BEFORE` and `AFTER`."""
+        start = rf"(?:^|(?P<{BEFORE.decode()}>\W))"
+        end = rf"(?:(?P<{AFTER.decode()}>\W)|$)"
+        return self._compile_for_any_alphabet(start, end, groups=True)
+
+    def _compile_for_any_alphabet(self, start: str, end: str, *, groups: bool = False) -> Regex:
+        """Compile the pattern with wide word classes. `start` and `end` match a word's edges."""
+        if self._whole_word:
+            inner = _STARTS_A_WORD.sub("", _ENDS_A_WORD.sub(r"\1", self._pattern))
+            narrow = pattern = f"{start}(?:{inner}){end}"
+        else:  # `\b` can be replaced only at the pattern's start and end
+            narrow = self._pattern
+            pattern = _ENDS_A_WORD.sub(lambda found: found[1] + end, narrow)
+            pattern = _STARTS_A_WORD.sub(lambda _: start, pattern)
+        try:
+            return self._compile(_ESCAPE_OR_CLASS.sub(_widen_word_class, pattern), groups=groups)
+        except InvalidInputError:  # the wider pattern is too large for RE2
+            return self._compile(narrow, groups=groups)
+
+    def _compile(self, pattern: str, *, groups: bool = False) -> Regex:
         """Compile a pattern so that accented letters match in both of their Unicode forms."""
         pattern = _BEYOND_ASCII.sub(_either_unicode_form, pattern)
-        return compile_regex(self._flags + pattern, within_lines=True)
+        return compile_regex(self._flags + pattern, within_lines=True, groups=groups)
 
 
 def _prepare(pattern: str, *, literal: bool) -> str:

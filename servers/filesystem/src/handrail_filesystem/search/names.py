@@ -59,7 +59,7 @@ def read_directory(workspace: Workspace, path: str, *, with_sizes: bool = False)
 
 def find_names(walker: Walker, globs: Globs, offset: int, max_bytes: int) -> FoundNames:
     """Return enough matching paths after the first `offset` to fill `max_bytes`, and count all."""
-    matches = _matching_paths(walker, globs)
+    matches = (listing.prefix + name for listing, name in matching_entries(walker, globs))
     skipped = sum(1 for _ in itertools.islice(matches, offset))
     prefix = path_prefix(walker)
     paths = []
@@ -73,16 +73,16 @@ def find_names(walker: Walker, globs: Globs, offset: int, max_bytes: int) -> Fou
     return FoundNames(paths, skipped + len(paths) + remaining)
 
 
-def _matching_paths(walker: Walker, globs: Globs) -> Iterator[str]:
-    """Yield the paths that match, relative to the top of the walk. A folder's ends in a slash."""
+def matching_entries(walker: Walker, globs: Globs) -> Iterator[tuple[Listing, str]]:
+    """Yield each name that matches, with its folder's listing. A folder's ends in a slash."""
     for listing in walker:
         prefix = listing.prefix
         for name in sorted(globs.select(prefix, listing.folders, folders=True)):
-            yield f"{prefix}{name}/"
+            yield listing, f"{name}/"
         for names in filter(None, (listing.files, listing.links, listing.special)):
             for start in range(0, len(names), BATCH_SIZE):
                 for name in sorted(globs.select(prefix, names[start : start + BATCH_SIZE])):
-                    yield prefix + name
+                    yield listing, name
 
 
 def complete_path(workspace: Workspace, typed: str) -> list[str]:

@@ -2,16 +2,15 @@
 
 from typing import Literal
 
-from anyio.to_thread import run_sync
-
 from handrail_core import READS_LOCAL, Server
 from handrail_core.files.workspace import Workspace
 from handrail_filesystem.render import listings
 from handrail_filesystem.search.names import read_directory
 from handrail_filesystem.tools.parameters import Count
+from handrail_filesystem.turns import Turns
 
 
-def register(server: Server, workspace: Workspace) -> None:
+def register(server: Server, workspace: Workspace, turns: Turns) -> None:
     """Add the tools that list directories to the server."""
 
     @server.tool(annotations=READS_LOCAL)
@@ -26,7 +25,7 @@ def register(server: Server, workspace: Workspace) -> None:
         def work() -> str:
             return listings.directory_text(read_directory(workspace, path), offset)
 
-        return await run_sync(work)
+        return await turns.run("read", [path], work)
 
     @server.tool(annotations=READS_LOCAL)
     async def list_directory_with_sizes(
@@ -38,4 +37,4 @@ def register(server: Server, workspace: Workspace) -> None:
             directory = read_directory(workspace, path, with_sizes=True)
             return listings.directory_with_sizes_text(directory, offset, by_size=sortBy == "size")
 
-        return await run_sync(work)
+        return await turns.run("read", [path], work)

@@ -11,3 +11,6 @@ GlobList = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
 """A list of globs. A single string is accepted as a list of one."""
+
+EncodingName = Annotated[str, Field(max_length=100)] | None
+"""The name of an encoding, if the caller gives one."""

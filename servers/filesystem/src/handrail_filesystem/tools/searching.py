@@ -2,27 +2,23 @@
 
 from typing import Annotated
 
-import anyio
-from anyio.to_thread import run_sync
 from pydantic import Field
 
 from handrail_core import READS_LOCAL, InvalidInputError, Server
 from handrail_core.files.workspace import Workspace, globs_below
 from handrail_filesystem.render import listings, matches, trees
+from handrail_filesystem.search.facts import SortBy, find_duplicates, find_sorted
 from handrail_filesystem.search.grep import Output, Query, grep_file, grep_folder
 from handrail_filesystem.search.matcher import Matcher
 from handrail_filesystem.search.names import find_names, omissions_of
 from handrail_filesystem.search.tree import build_tree
 from handrail_filesystem.sizes import walk_room
 from handrail_filesystem.tools.parameters import Count, GlobList
+from handrail_filesystem.turns import Turns
 
-MAX_WALKS = 16
 
-
-def register(server: Server, workspace: Workspace) -> None:
+def register(server: Server, workspace: Workspace, turns: Turns) -> None:  # noqa: C901  (a list of tools)
     """Add the tools that walk folders to the server."""
-    # Walks have threads of their own, so that many slow walks cannot hold up a read or a write.
-    walks = anyio.CapacityLimiter(MAX_WALKS)
 
     @server.tool(annotations=READS_LOCAL)
     async def directory_tree(
@@ -43,7 +39,7 @@ def register(server: Server, workspace: Workspace) -> None:
                 tree = build_tree(walker, depth, walk_room(), measure)
             return trees.tree_blocks(tree, format, omissions_of(walker))
 
-        return await run_sync(work, limiter=walks)
+        return await turns.run("walk", [path], work)
 
     @server.tool(annotations=READS_LOCAL)
     async def search_files(
@@ -51,11 +47,14 @@ def register(server: Server, workspace: Workspace) -> None:
         pattern: str,
         excludePatterns: GlobList = (),
         includeIgnored: bool = False,
+        details: bool = False,
+        sortBy: SortBy | None = None,
+        duplicates: bool = False,
         offset: Count = 0,
     ) -> str:
         """Find names by glob: *.py at any depth, src/**/*.{ts,tsx} from path.
 
-        Skips what git ignores.
+        Skips what git ignores. details adds bytes and modified time. duplicates groups equal files.
         """
 
         def work() -> str:
@@ -63,10 +62,21 @@ def register(server: Server, workspace: Workspace) -> None:
                 globs = globs_below(walker.path, [pattern])
                 if not globs:
                     raise InvalidInputError("pattern is empty.", "Use * for every name.")
+                if duplicates:
+                    groups = find_duplicates(walker, globs)
+                    omissions = omissions_of(walker)
+                    return listings.duplicates_text(groups, offset, omissions, details=details)
+                if details or sortBy:
+                    reachable = offset + walk_room().bytes // 2  # a row takes at least two bytes
+                    first, total = find_sorted(walker, globs, sortBy or "name", reachable)
+                    omissions = omissions_of(walker)
+                    return listings.found_facts_text(
+                        first, total, offset, omissions, details=details
+                    )
                 found = find_names(walker, globs, offset, walk_room().bytes)
-            return listings.found_names_text(found, offset, omissions_of(walker))
+                return listings.found_names_text(found, offset, omissions_of(walker))
 
-        return await run_sync(work, limiter=walks)
+        return await turns.run("walk", [path], work)
 
     @server.tool(annotations=READS_LOCAL)
     async def grep(
@@ -95,4 +105,4 @@ def register(server: Server, workspace: Workspace) -> None:
             with workspace.walk(path, excludePatterns, skip_ignored=not includeIgnored) as walker:
                 return matches.results_text(grep_folder(walker, glob, query), query)
 
-        return await run_sync(work, limiter=walks)
+        return await turns.run("walk", [path], work)

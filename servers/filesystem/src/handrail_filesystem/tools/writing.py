@@ -1,108 +1,109 @@
-"""The tools that change files, and the one that undoes a change."""
+"""The tools that change the content of files, and the one that takes changes back."""
 
 from functools import partial
 from typing import Annotated
 
-import anyio
-from anyio.to_thread import run_sync
 from pydantic import Field
 
-from handrail_core import ADDS_LOCAL, CHANGES_LOCAL, Server
-from handrail_core.files.workspace import Workspace
-from handrail_core.text.editing import Edit
-from handrail_filesystem.render import changes
-from handrail_filesystem.write.journal import Journal
+from handrail_core import CHANGES_LOCAL, Server
+from handrail_core.last_seen import refuse_cut_content
+from handrail_core.text.editing import Edit, apply_edits
+from handrail_filesystem.render import changes as render
+from handrail_filesystem.search.replacing import Replacer, files_with_matches
+from handrail_filesystem.tools.changing import Changes, Reply, ToolContext
+from handrail_filesystem.tools.parameters import EncodingName, GlobList
+from handrail_filesystem.write import undo as undoing
+from handrail_filesystem.write.batches import edit_files
 from handrail_filesystem.write.operations import Writer
-from handrail_filesystem.write.undo import list_changes, undo_change
-
-MAX_COPIES = 4
 
 
-def register(server: Server, workspace: Workspace, journal: Journal) -> None:  # noqa: C901  (a list of tools)
-    """Add the tools that change files to the server.
-
-    Each call makes its own `Writer`, because the jail is replaced when a client's roots change.
-    """
-    # Changes run one at a time, in the order they came. A copy may be slow, so it runs beside them.
-    in_order = anyio.CapacityLimiter(1)
-    copies = anyio.CapacityLimiter(MAX_COPIES)
+def register(server: Server, changes: Changes) -> None:  # noqa: C901  (a list of tools)
+    """Add the tools that change content to the server."""
 
     @server.tool(annotations=CHANGES_LOCAL)
-    async def write_file(path: str, content: str, append: bool = False) -> str:
+    async def write_file(
+        context: ToolContext,
+        path: str,
+        content: str,
+        append: bool = False,
+        encoding: EncodingName = None,
+    ) -> Reply:
         """Create a file and its parents, or overwrite or append. Keeps encoding and line ends."""
-        writer = Writer(workspace.jail, journal)
-        write = partial(writer.write, path, content, append=append)
-        return changes.written_text(writer.jail, await run_sync(write, limiter=in_order))
+
+        def work(writer: Writer) -> str:
+            written = writer.write(path, content, append=append, encoding=encoding)
+            return render.written_text(writer.jail, written)
+
+        return await changes.make(context, [path], work)
 
     @server.tool(annotations=CHANGES_LOCAL)
     async def edit_file(
+        context: ToolContext,
         path: str,
         edits: Annotated[list[Edit], Field(min_length=1)],
         dryRun: bool = False,
         replaceAll: bool = False,
-    ) -> str:
+        encoding: EncodingName = None,
+    ) -> Reply:
         """Replace text and get a diff.
 
         Each oldText must match exactly once, unless replaceAll. Edits apply in order, all or none.
         """
-        writer = Writer(workspace.jail, journal)
         if replaceAll:
             edits = [edit.model_copy(update={"replace_all": True}) for edit in edits]
 
-        def work() -> str:
-            edited_path, edited = writer.edit(path, edits, dry_run=dryRun)
-            return changes.diff_text(writer.jail, edited_path, edited, dry_run=dryRun)
+        def work(writer: Writer) -> str:
+            for each in edits:
+                refuse_cut_content(each.new_text)
+            edit = writer.preview_edit if dryRun else writer.edit
+            edited_path, edited = edit(path, partial(apply_edits, edits=edits), encoding)
+            return render.diff_text(writer.jail, edited_path, edited, dry_run=dryRun)
 
-        return await run_sync(work, limiter=in_order)
-
-    @server.tool(annotations=ADDS_LOCAL)
-    async def create_directory(path: str) -> str:
-        """Create a directory and its parents, unless it exists."""
-        writer = Writer(workspace.jail, journal)
-        folder_path, is_new = await run_sync(writer.make_folder, path, limiter=in_order)
-        name = changes.display_name(writer.jail, folder_path)
-        return f"Created {name}." if is_new else f"{name} already exists."
+        return await changes.make(context, [path], work, dry_run=dryRun)
 
     @server.tool(annotations=CHANGES_LOCAL)
-    async def move_file(source: str, destination: str) -> str:
-        """Move or rename a file or directory. The destination must not exist."""
-        writer = Writer(workspace.jail, journal)
-        old_path, new_path = await run_sync(writer.move, source, destination, limiter=in_order)
-        old_name = changes.display_name(writer.jail, old_path)
-        return f"Moved {old_name} to {changes.display_name(writer.jail, new_path)}."
+    async def replace_in_files(
+        context: ToolContext,
+        path: str,
+        pattern: str,
+        replacement: str,
+        glob: GlobList = (),
+        literal: bool = False,
+        wholeWord: bool = False,
+        includeIgnored: bool = False,
+        dryRun: bool = False,
+    ) -> Reply:
+        """Replace an RE2 regex in each file that grep would search, all or none. $1 is a group."""
 
-    @server.tool(annotations=ADDS_LOCAL)
-    async def copy_file(source: str, destination: str) -> str:
-        """Copy a file or directory. The destination must not exist."""
-        writer = Writer(workspace.jail, journal)
-        async with in_order:
-            pass  # only wait for the changes that were sent before this copy
-        new_path, totals = await run_sync(writer.copy, source, destination, limiter=copies)
-        return changes.totals_text("Copied to", writer.jail, new_path, totals)
+        def work(writer: Writer) -> str:
+            replacer = Replacer(pattern, replacement, literal=literal, whole_word=wholeWord)
+            found = files_with_matches(
+                changes.workspace, path, replacer.matcher, glob, skip_ignored=not includeIgnored
+            )
+            edited = edit_files(writer, found.paths, replacer.edit, dry_run=dryRun)
+            return render.replaced_text(writer.jail, edited, found, dry_run=dryRun)
 
-    @server.tool(annotations=CHANGES_LOCAL)
-    async def delete_file(path: str, recursive: bool = False) -> str:
-        """Delete a file, a link or a directory. A directory that is not empty needs recursive."""
-        writer = Writer(workspace.jail, journal)
-        delete = partial(writer.delete, path, recursive=recursive)
-        deleted_path, totals = await run_sync(delete, limiter=in_order)
-        return changes.totals_text("Deleted", writer.jail, deleted_path, totals)
+        return await changes.make(context, [path], work, dry_run=dryRun)
 
     @server.tool(annotations=CHANGES_LOCAL)
     async def undo(
+        context: ToolContext,
         path: str | None = None,
         id: int | None = None,  # noqa: A002  (the word that a model expects)
         history: bool = False,
-    ) -> str:
-        """Undo the latest change (of path, or by id), unless the file has changed since.
+        redo: bool = False,
+        force: bool = False,
+    ) -> Reply:
+        """Undo your latest change; repeat to go further back. Older ones go by path or id.
 
-        Repeat to go further back. history only lists the changes.
+        history only lists them. redo takes back an undo. force replaces a file changed since.
         """
-        writer = Writer(workspace.jail, journal)
 
-        def work() -> str:
+        def work(writer: Writer) -> str:
             if history:
-                return changes.history_text(writer.jail, list(list_changes(writer, path)))
-            return f"Undid: {changes.change_text(writer.jail, undo_change(writer, path, id))}"
+                jobs = undoing.list_jobs(writer, path)
+                return render.history_text(writer.jail, jobs, writer.journal.session)
+            undone = undoing.undo(writer, path, id, redo=redo, force=force)
+            return render.undone_text(writer.jail, undone)
 
-        return await run_sync(work, limiter=in_order)
+        return await changes.make(context, None, work, dry_run=history)

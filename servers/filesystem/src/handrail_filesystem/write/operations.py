@@ -1,29 +1,34 @@
-"""Makes changes to the disk. Each is checked, locked and recorded before it is made."""
+"""Makes single changes to the disk. Each is checked, locked and recorded before it is made."""
 
-import os
+import errno
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import BinaryIO, NamedTuple
 
-from handrail_core import ConflictError, DeniedError, InvalidInputError, Jail
+from handrail_core import Jail
 from handrail_core.errors import from_os_error
-from handrail_core.sandbox.folder import HERE
+from handrail_core.last_seen import refuse_cut_content
+from handrail_core.sandbox.folder import os_error
 from handrail_core.sandbox.jail import Location
-from handrail_core.sandbox.names import plain_path
-from handrail_core.sandbox.rules import Access, folded, lies_in
-from handrail_core.text.decoding import SAMPLE_BYTES, UTF8, Encoding, detect, line_end
-from handrail_core.text.editing import Edit, Edited, apply_edits, encode
-from handrail_filesystem.write import rewriting, subtrees
-from handrail_filesystem.write.journal import Change, Journal
-from handrail_filesystem.write.subtrees import Entry, Totals
+from handrail_core.sandbox.rules import Access, folded
+from handrail_core.text.decoding import SAMPLE_BYTES, UTF8, Encoding, named
+from handrail_core.text.editing import Edited, encode
+from handrail_filesystem.read.seen import SeenFiles
+from handrail_filesystem.write import encodings, rewriting, subtrees, transfers
+from handrail_filesystem.write.journal import Journal
+from handrail_filesystem.write.records import Change, Job, Step
+from handrail_filesystem.write.subtrees import Totals, entry_of
 
 READ_AND_WRITE = Access.READ | Access.WRITE
-"""What it takes to replace or remove a file: one that may not be read may not be changed."""
+"""What it takes to change a file's content: one that may not be read may not be changed."""
 MAX_HASHED_FOR_MOVE = 32 << 20
 """Undoing a move destroys nothing, so only this many bytes are read to detect a later change."""
-_DISK_BYTES_PER_ENTRY = 4096
+
+Editing = Callable[[bytes, Encoding], Edited]
+"""Works out a file's new content from its bytes and their encoding."""
 
 
 class Claim(NamedTuple):
@@ -43,17 +48,21 @@ class Written:
     size: int
     encoding: Encoding = UTF8
     line_end: str = "\n"
+    old_size: int | None = None
+    """The size of the content that was replaced, if any was."""
 
 
 @dataclass
 class Writer:
-    """Changes files inside one jail, and records each change in a journal."""
+    """Changes files inside one jail, and records each change as a step of one job."""
 
     jail: Jail
     journal: Journal
+    seen: SeenFiles = field(default_factory=SeenFiles)
+    job: Job = field(default_factory=Job)
 
     @contextmanager
-    def claim(self, *claims: Claim) -> Iterator[list[Location]]:
+    def claim(self, *claims: Claim, wait: bool = True) -> Iterator[list[Location]]:
         """Lock some paths, and yield their locations.
 
         The paths are located twice: first to learn what to lock, and again with the locks held,
@@ -67,8 +76,8 @@ class Writer:
             ]
 
         with ExitStack() as stack:
-            keys = [_lock_key(location) for location in locate_all(stack)]
-        with self.journal.locked(*keys), ExitStack() as stack:
+            keys = [key for location in locate_all(stack) for key in identities(location)]
+        with self.journal.locked(*keys, wait=wait), ExitStack() as stack:
             locations = locate_all(stack)
             try:
                 yield locations
@@ -76,50 +85,55 @@ class Writer:
                 paths = " -> ".join(location.path for location in locations)
                 raise from_os_error(error, paths) from error
 
-    def write(self, path: str, content: str, *, append: bool = False) -> Written:
+    # What a caller asks for
+
+    def write(
+        self, path: str, content: str, *, append: bool = False, encoding: str | None = None
+    ) -> Written:
         """Create a file, or overwrite or append to one in its own encoding and line ends."""
+        refuse_cut_content(content)
+        encodings.refuse_guess_note(content)
         with self.claim(Claim(path, Access.WRITE)) as [location]:
             if not location.status:
-                _check_names_a_file(path)
-                return self._create(location, content)
-            self._check_access(path, READ_AND_WRITE)
+                transfers.check_names_a_file(path)
+                chosen = named(encoding) if encoding else UTF8
+                data = chosen.bom + encode(content, chosen)
+                self.create(location, data)
+                self.seen.record_written(location)
+                return Written(location.path, "Created", len(data), chosen)
+            for spelling in (location.path, *location.links):
+                self.jail.check(spelling, READ_AND_WRITE)
             with rewriting.open_to_change(location) as file:
                 if append:
                     old = _sample_both_ends(file, location.status.st_size)
                 else:
+                    self.seen.check_may_replace(location.path, file)
                     old = rewriting.read_to_change(file)
-            data, encoding, ending = _encode_like(location, old, content)
+            data, chosen, ending = encodings.encode_like(location.path, old, content, encoding)
             if append:
-                rewriting.append(self.journal, location, data)
-                return Written(location.path, "Appended to", len(data), encoding, ending)
-            data = encoding.bom + data
-            rewriting.rewrite(self.journal, location, "write", old, data)
-            return Written(location.path, "Overwrote", len(data), encoding, ending)
+                with self.seen.following_change(location):
+                    rewriting.append(self.journal, self.job, location, data)
+                return Written(location.path, "Appended to", len(data), chosen, ending)
+            data = chosen.bom + data
+            rewriting.rewrite(self.journal, self.job, location, "write", old, data)
+            self.seen.record_written(location)
+            return Written(location.path, "Overwrote", len(data), chosen, ending, len(old))
 
-    def _check_access(self, path: str, access: Access) -> None:
-        """Raise if the jail's rules forbid this access to a path, or to a link on the way."""
-        with self.jail.locate(path, access):
-            pass
-
-    def _create(self, location: Location, content: str) -> Written:
-        """Write a new file in UTF-8, and create its missing parents."""
-        data = encode(content, UTF8)
-        fingerprint = subtrees.fingerprint_of(data)
-        change = Change("create", location.path, fingerprint, parents=len(location.missing))
-        with self.journal.recording(change), with_parents(location):
-            rewriting.replace(location, data)
-        return Written(location.path, "Created", len(data))
-
-    def edit(
-        self, path: str, edits: Sequence[Edit], *, dry_run: bool = False
+    def preview_edit(
+        self, path: str, editing: Editing, encoding: str | None = None
     ) -> tuple[str, Edited]:
-        """Apply all the edits to a text file, or none. Return its real path and the result."""
+        """Return what `edit` would, but change nothing and hold no lock."""
+        with self.jail.locate(path, READ_AND_WRITE) as location:
+            _, edited = _work_out_edit(location, editing, encoding)
+            return location.path, edited
+
+    def edit(self, path: str, editing: Editing, encoding: str | None = None) -> tuple[str, Edited]:
+        """Change the text of a file. Return its real path and the result."""
         with self.claim(Claim(path, READ_AND_WRITE)) as [location]:
-            with rewriting.open_to_change(location) as file:
-                old = rewriting.read_to_change(file)
-            edited = apply_edits(old, _encoding_of(location, old), edits)
-            if edited.data != old and not dry_run:
-                rewriting.rewrite(self.journal, location, "edit", old, edited.data)
+            old, edited = _work_out_edit(location, editing, encoding)
+            if edited.data != old:
+                with self.seen.following_change(location):
+                    rewriting.rewrite(self.journal, self.job, location, "edit", old, edited.data)
             return location.path, edited
 
     def make_folder(self, path: str) -> tuple[str, bool]:
@@ -127,103 +141,98 @@ class Writer:
         with self.claim(Claim(path, Access.WRITE)) as [location]:
             if location.is_folder:
                 return location.path, False
-            _check_vacant(location)
+            transfers.check_vacant(location)
             fingerprint = subtrees.fingerprint_of(None)
             change = Change("mkdir", location.path, fingerprint, parents=len(location.missing))
-            with self.journal.recording(change), with_parents(location):
+            with self.journal.recording(self.job, change), with_parents(location):
                 location.folder.make_folder(location.name)
             return location.path, True
 
     def move(self, source: str, destination: str) -> tuple[str, str]:
         """Move a file, a link or a folder. Return its old and its new real path."""
         with self.claim(
-            Claim(source, READ_AND_WRITE, follow=False),
+            Claim(source, Access.WRITE, follow=False),
             Claim(destination, Access.WRITE, follow=False),
         ) as [old, new]:
-            self.check_move(old, new, destination, READ_AND_WRITE)
-            fingerprint = subtrees.fingerprint(entry_of(old), MAX_HASHED_FOR_MOVE)
-            change = Change("move", new.path, fingerprint, old.path, parents=len(new.missing))
-            with self.journal.recording(change), with_parents(new):
-                subtrees.move(entry_of(old), entry_of(new))
+            check_move(old, new, destination)
+            transfers.check_vacant(new)
+            self.relocate(old, new)
             return old.path, new.path
 
     def copy(self, source: str, destination: str) -> tuple[str, Totals]:
         """Copy a file or a folder. Return the copy's real path, and how much it holds."""
         with self.claim(
-            Claim(source, Access.READ), Claim(destination, Access.WRITE, follow=False)
+            Claim(source, Access.SEE), Claim(destination, Access.WRITE, follow=False)
         ) as [old, new]:
-            totals = self._check_transfer(old, new, destination, Access.READ)
-            parents = len(new.missing)
-            with with_parents(new), subtrees.staged_copy(entry_of(old), new.folder) as staged:
-                change = Change("copy", new.path, subtrees.fingerprint(staged), parents=parents)
-                with self.journal.recording(change):
-                    _check_vacant(new)
-                    staged.folder.rename(staged.name, new.folder, new.name)
+            if stat.S_ISREG(old.existing().st_mode):
+                transfers.check_names_a_file(destination)
+            if old.links and not old.is_folder:  # a link's name may be what makes it a secret
+                self.jail.open(source).close()
+            totals = transfers.check_transfer(old, new, is_move=False)
+            transfers.check_vacant(new)
+            change = Change("copy", new.path, parents=len(new.missing))
+            with (
+                self.journal.recording(self.job, change) as step,
+                with_parents(new),
+                subtrees.staged_copy(entry_of(old), new.folder, step.temporary) as staged,
+            ):
+                self.journal.amend(step, replace(change, fingerprint=subtrees.fingerprint(staged)))
+                if new.folder.status(new.name):
+                    raise os_error(errno.EEXIST, new.name)
+                staged.folder.rename(staged.name, new.folder, new.name)
             return new.path, totals
 
-    def delete(self, path: str, *, recursive: bool = False) -> tuple[str, Totals]:
-        """Move a file, a link or a folder into the vault. Return its real path and its size."""
-        with self.claim(Claim(path, READ_AND_WRITE, follow=False)) as [location]:
-            self.check_not_a_root(location)
+    # The changes themselves, to locations that are claimed and checked. An undo uses them too.
 
-            def check_entry(subpath: str) -> None:
-                if subpath and not recursive:
-                    raise ConflictError(f"{location.path!r} is not empty.", "Set recursive=true.")
-                self.jail.check(location.path + subpath, READ_AND_WRITE)
+    def create(self, location: Location, data: bytes) -> None:
+        """Write a new file, and create its missing parents."""
+        fingerprint = subtrees.fingerprint_of(data)
+        change = Change("create", location.path, fingerprint, parents=len(location.missing))
+        with self.journal.recording(self.job, change) as step, with_parents(location):
+            rewriting.replace(location, data, step.temporary)
 
-            totals = subtrees.survey(entry_of(location), check_entry)
-            size = totals.size + totals.entries * _DISK_BYTES_PER_ENTRY
-            with self.journal.recording(Change("delete", location.path), size=size) as number:
-                subtrees.move(entry_of(location), self.journal.vault(number))
-            return location.path, totals
+    def relocate(self, old: Location, new: Location) -> None:
+        """Move an entry to a vacant place."""
+        fingerprint = subtrees.fingerprint(entry_of(old), MAX_HASHED_FOR_MOVE)
+        change = Change("move", new.path, fingerprint, old.path, parents=len(new.missing))
+        with self.journal.recording(self.job, change) as step, with_parents(new):
+            subtrees.move(entry_of(old), entry_of(new), step.temporary)
+        self.seen.record_moved(old.path, new.path)
 
-    def check_move(self, old: Location, new: Location, destination: str, access: Access) -> None:
-        """Raise unless `old` may be moved to `new`. `destination` is `new` as it was typed."""
-        self.check_not_a_root(old)
-        _allow_respelling(old, new, destination)
-        self._check_transfer(old, new, destination, access)
+    def remove(self, location: Location, totals: Totals) -> None:
+        """Move an entry into the vault."""
+        change = Change("delete", location.path)
+        with self.journal.recording(self.job, change, totals.disk_size) as step:
+            subtrees.move(entry_of(location), self.journal.vault(step), step.temporary)
+        location.status = None
 
-    def check_not_a_root(self, location: Location) -> None:
-        """Raise if a path does not exist, or if removing it would remove an allowed directory."""
-        location.existing()
-        path = folded(location.path)
-        if any(lies_in(folded(root.path), path, "/") for root in self.jail.roots):
-            raise DeniedError(f"{location.path!r} is, or holds, one of the allowed directories.")
-
-    def _check_transfer(
-        self, old: Location, new: Location, destination: str, access: Access
-    ) -> Totals:
-        """Raise unless all of `old` may be moved or copied to `new`. Return how much it holds.
-
-        A protected file may go along with its folder if the same rule protects it afterwards.
-        A hidden file may not go anywhere, and no file may arrive at a write-protected path.
-        """
-        if stat.S_ISREG(old.existing().st_mode):
-            _check_names_a_file(destination)
-        if lies_in(new.path, old.path):
-            raise InvalidInputError("the destination is the source, or inside the source.")
-        if new.status:
-            _check_vacant(new)
-
-        def check_entry(subpath: str) -> None:
-            """Refuse the whole transfer if a rule forbids it for one entry."""
-            before = old.path + subpath
-            after = new.path + subpath
-            for rule in self.jail.rules:
-                applies_before = rule.matches(folded(before))
-                applies_after = rule.matches(folded(after))
-                is_protected = applies_before and rule.forbids & access
-                if is_protected and (not applies_after or Access.SEE in rule.forbids):
-                    raise rule.refusal(self.jail.display(before))
-                if applies_after and not applies_before and Access.WRITE in rule.forbids:
-                    raise rule.refusal(self.jail.display(after))
-
-        return subtrees.survey(entry_of(old), check_entry)
+    def restore(self, location: Location, deletion: Step) -> None:
+        """Move what a step deleted back from the vault, to a vacant place."""
+        kept = self.journal.vault(deletion)
+        fingerprint = subtrees.fingerprint(kept, MAX_HASHED_FOR_MOVE)
+        change = Change("restore", location.path, fingerprint, parents=len(location.missing))
+        with self.journal.recording(self.job, change) as step, with_parents(location):
+            subtrees.move(kept, entry_of(location), step.temporary)
 
 
-def entry_of(location: Location) -> Entry:
-    """Return the open folder and the name that a location stands for."""
-    return Entry(location.folder, location.name)
+def check_move(old: Location, new: Location, destination: str) -> None:
+    """Raise unless `old` may be moved to `new`, once that is vacant. `destination` is as typed."""
+    if stat.S_ISREG(old.existing().st_mode):
+        transfers.check_names_a_file(destination)
+    transfers.allow_respelling(old, new, destination)
+    transfers.check_transfer(old, new, is_move=True)
+
+
+def _work_out_edit(
+    location: Location, editing: Editing, encoding_name: str | None
+) -> tuple[bytes, Edited]:
+    """Return a file's bytes, and what an edit makes of them."""
+    with rewriting.open_to_change(location) as file:
+        old = rewriting.read_to_change(file)
+    encoding = encodings.encoding_of(location.path, old, encoding_name)
+    edited = editing(old, encoding)
+    encodings.check_guess(location.path, encoding, edited.old, edited.inserted)
+    return old, edited
 
 
 @contextmanager
@@ -241,76 +250,29 @@ def with_parents(location: Location) -> Iterator[None]:
 def remove_empty_parents(location: Location, max_levels: int) -> None:
     """Remove up to `max_levels` parent folders, and stop at the first that is not empty."""
     with suppress(OSError):
-        for _ in range(max_levels):
-            name = os.path.basename(location.folder.path)
+        for _ in range(max_levels - len(location.missing)):
+            name = PurePath(location.folder.path).name
+            location.missing.clear()
             if location.step_back():
                 location.folder.remove_folder(name)
 
 
-def _allow_respelling(old: Location, new: Location, destination: str) -> None:
-    """Make `new` a free name if the move only changes the name's case or Unicode form.
-
-    Looking up such a destination finds the source itself, so it would seem to be taken.
-    """
-    name = os.path.basename(plain_path(destination).rstrip("/"))
-    if not new.status or new.folder.path != old.folder.path or name in ("", ".", ".."):
-        return
-    with old.folder.enter(HERE, listing=True) as folder, folder.scan() as entries:
-        is_free = all(entry.name != name for entry in entries)
-    if is_free and os.path.samestat(old.existing(), new.status):
-        new.name = name
-        new.path = new.folder.path_of(name)
-        new.status = None
-
-
-def _check_vacant(location: Location) -> None:
-    """Raise if something exists at a location right now."""
-    if not location.missing and location.folder.status(location.name):
-        hint = "Move it away first."
-        if location.is_folder:
-            hint = "Give the whole new path, with its name."
-        raise ConflictError(f"{location.path!r} already exists.", hint)
-
-
-def _check_names_a_file(path: str) -> None:
-    """Raise if a path, as it was typed, ends in a slash."""
-    if path.endswith(("/", os.sep)):
-        raise InvalidInputError(f"{path!r} names a directory.", "Add the file's name.")
-
-
-def _lock_key(location: Location) -> str:
-    """Return the key that locks a file. All the hard links to one file share a key."""
+def identities(location: Location) -> list[str]:
+    """Return the keys that stand for what is at a location. A file's hard links share one."""
+    keys = [folded(location.path)]
     status = location.status
     if status and status.st_nlink > 1 and not location.is_folder:
-        return f"{status.st_dev}:{status.st_ino}"
-    return folded(location.path)
+        keys.append(f"{status.st_dev}:{status.st_ino}")
+    return keys
 
 
 def _sample_both_ends(file: BinaryIO, size: int) -> bytes:
     """Return enough of a file's start and end to detect its encoding and line ends."""
-    head = file.read(SAMPLE_BYTES) if size > rewriting.APPEND_WINDOW_BYTES else b""
-    return head + rewriting.read_window(file, size)
-
-
-def _encoding_of(location: Location, data: bytes) -> Encoding:
-    """Return the encoding of a file's content, or raise if it is not text."""
-    encoding = None if data.startswith(b"%PDF-") else detect(data)  # a PDF can look like text
-    if not encoding:
-        raise InvalidInputError(
-            f"{location.path!r} is not a text file, and writing text would ruin it.",
-            "To replace it anyway, delete it first.",
-        )
-    return encoding
-
-
-def _encode_like(location: Location, old: bytes, content: str) -> tuple[bytes, Encoding, str]:
-    """Encode `content` like the file's `old` bytes. Return it with the encoding and line end.
-
-    Content that has CRs of its own keeps its line ends.
-    """
-    encoding = _encoding_of(location, old)
-    ending = "\n"
-    if "\r" not in content:
-        ending = line_end(old[:SAMPLE_BYTES].decode(encoding.codec, "replace"))
-    text = content.removeprefix("\ufeff") if encoding.bom else content
-    return encode(text.replace("\n", ending), encoding), encoding, ending
+    if size <= rewriting.APPEND_WINDOW_BYTES:
+        return file.read(size)
+    head = file.read(SAMPLE_BYTES)
+    if b"\0" in head:  # UTF-16 or UTF-32, which the start shows
+        return head
+    # Whole lines are joined, so that no character is cut in two.
+    _, _, tail = rewriting.read_window(file, size).partition(b"\n")
+    return head[: head.rfind(b"\n") + 1] + tail or head

@@ -1,5 +1,6 @@
 """Writes new content to a file while keeping its owner, mode, attributes and hard links."""
 
+import dataclasses
 import errno
 import hashlib
 import os
@@ -12,7 +13,8 @@ from handrail_core import ConflictError, DeniedError, TooLargeError
 from handrail_core.sandbox.atomic import copy_metadata, replacing
 from handrail_core.sandbox.jail import Location
 from handrail_core.text.editing import MAX_FILE_BYTES, common_ends
-from handrail_filesystem.write.journal import Action, Change, HalfWrittenError, Journal
+from handrail_filesystem.write.journal import HalfWrittenError, Journal
+from handrail_filesystem.write.records import Action, Change, Job, Step
 from handrail_filesystem.write.subtrees import fingerprint_of
 
 APPEND_WINDOW_BYTES = 8 << 20
@@ -45,55 +47,61 @@ def read_to_change(file: BinaryIO) -> bytes:
 
 
 def rewrite(
-    journal: Journal,
-    location: Location,
-    action: Action,
-    old: bytes,
-    new: bytes,
-    *,
-    undoing: bool = False,
+    journal: Journal, job: Job, location: Location, action: Action, old: bytes, new: bytes
 ) -> None:
-    """Change a file's content from `old` to `new`, and record it unless this is `undoing`.
+    """Change a file's content from `old` to `new`, and keep all of `old` in the vault.
 
     The file is replaced by a rename if possible. It is written in place if it has other hard
     links, or if a new file could not take its place.
     """
-    head, tail = common_ends(old, new)
+    change = Change(action, location.path, fingerprint_of(new))
     if location.existing().st_nlink == 1:
         try:
-            if undoing:
-                replace(location, new)
-            else:
-                change = Change(action, location.path, fingerprint_of(new), head=head, tail=tail)
-                with journal.recording(change, old[head : len(old) - tail]):
-                    replace(location, new)
+            with journal.recording(job, change, len(old)) as step:
+                kept = journal.vault(step)
+                try:  # the old file itself can be kept, which costs no copy
+                    location.folder.link(location.name, kept.folder, kept.name)
+                except OSError:
+                    _keep(journal, step, old)
+                replace(location, new, step.temporary)
         except OSError as error:
             if error.errno not in _CANNOT_REPLACE:
                 raise
         else:
             return
+    _rewrite_in_place(journal, job, location, change, old, new)
 
-    # A kill could leave any mixture of old and new, so all the old bytes are kept, even in an undo.
-    change = Change(action, location.path, fingerprint_of(new), in_place=True)
+
+def _rewrite_in_place(
+    journal: Journal, job: Job, location: Location, change: Change, old: bytes, new: bytes
+) -> None:
+    """Overwrite a file where it is. A kill can leave a mixture, from which `undo` recovers."""
     with (
-        journal.recording(change, old) as number,
+        journal.recording(job, dataclasses.replace(change, in_place=True), len(old)) as step,
         location.folder.open_file(location.name, os.O_RDWR) as file,
     ):
+        _keep(journal, step, old)
         _check_unchanged(location)
+        head, _ = common_ends(old, new)
         with _rolling_back_on_failure(file, roll_back=lambda: _overwrite(file, head, old)):
             _overwrite(file, head, new)
-    if undoing:
-        journal.forget(number)
 
 
-def replace(location: Location, data: bytes) -> None:
+def _keep(journal: Journal, step: Step, data: bytes) -> None:
+    """Save bytes in a step's place in the vault, whole or not at all."""
+    kept = journal.vault(step)
+    with replacing(kept.folder, kept.name, 0o600, temporary=step.temporary) as file:
+        file.write(data)
+
+
+def replace(location: Location, data: bytes, temporary: str) -> None:
     """Write a temporary file and rename it into place, with the old file's metadata.
 
     If there is no old file, the new one gets the mode that the user's umask gives.
     """
     mode = 0o600 if location.status else 0o666
     with replacing(
-        location.folder, location.name, mode, last_look=lambda: _check_unchanged(location)
+        location.folder, location.name, mode, lambda: _check_unchanged(location), temporary
     ) as file:
         file.write(data)
         file.flush()
@@ -103,17 +111,48 @@ def replace(location: Location, data: bytes) -> None:
                     raise PermissionError(errno.EPERM, "Its owner or attributes would be lost")
 
 
-def append(journal: Journal, location: Location, data: bytes) -> None:
+def append(journal: Journal, job: Job, location: Location, data: bytes) -> None:
     """Add bytes to a file in place, since it may be a log that another program has open."""
     with location.folder.open_file(location.name, os.O_RDWR | os.O_APPEND) as file:
         size = file.seek(0, os.SEEK_END)
         descriptor = file.fileno()
-        fingerprint = hashlib.sha256(read_window(file, size) + data).hexdigest()
-        change = Change("append", location.path, fingerprint, head=size, tail=len(data))
-        with journal.recording(change):
+        change = _change_of_ending("append", location, size, read_window(file, size), data)
+        # After a kill, the data tells a part of this append from what someone else has added.
+        with journal.recording(job, change, pending=data):
             end = os.fstat(descriptor).st_size
             with _rolling_back_on_failure(file, roll_back=lambda: os.ftruncate(descriptor, end)):
                 _write_all(descriptor, data)
+
+
+def cut(journal: Journal, job: Job, location: Location, size: int) -> None:
+    """Cut a file to `size` bytes in place.
+
+    All of a small file is kept in the vault. Of a large one, only the part that is cut off is.
+    """
+    if location.existing().st_size - size > MAX_FILE_BYTES:
+        raise TooLargeError(f"more than {MAX_FILE_BYTES >> 20} MB would be cut from the file.")
+    with location.folder.open_file(location.name, os.O_RDWR) as file:
+        window = read_window(file, size)
+        ending = file.read()
+        if len(window) == size:
+            whole = Change("write", location.path, fingerprint_of(window))
+            _rewrite_in_place(journal, job, location, whole, window + ending, window)
+            return
+        change = _change_of_ending("cut", location, size, window, ending)
+        with journal.recording(job, change, len(ending)) as step:
+            _keep(journal, step, ending)
+            _check_unchanged(location)
+            file.truncate(size)
+
+
+def _change_of_ending(
+    action: Action, location: Location, size: int, window: bytes, ending: bytes
+) -> Change:
+    """Describe an append or a cut. `window` ends at the offset `size`, and `ending` follows it."""
+    digest = hashlib.sha256(window)
+    base = digest.hexdigest()
+    digest.update(ending)
+    return Change(action, location.path, digest.hexdigest(), head=size, tail=len(ending), base=base)
 
 
 def read_window(file: BinaryIO, size: int) -> bytes:

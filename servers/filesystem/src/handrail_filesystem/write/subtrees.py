@@ -17,9 +17,11 @@ from handrail_core import ConflictError, InvalidInputError, TooLargeError
 from handrail_core.calls import stop_if_cancelled
 from handrail_core.errors import from_os_error
 from handrail_core.files.walk import MAX_DEPTH
-from handrail_core.sandbox.atomic import copy_metadata, temporary_name
+from handrail_core.sandbox.atomic import copy_metadata
 from handrail_core.sandbox.folder import Folder, is_folder, is_link, os_error
+from handrail_core.sandbox.jail import Location
 
+_DISK_BYTES_PER_ENTRY = 4096
 _CHUNK_BYTES = 1 << 20
 _MIN_BYTES_PER_FILE = 16 << 10
 """Opening a file takes about as long as reading this many bytes."""
@@ -40,6 +42,15 @@ class Entry(NamedTuple):
             raise os_error(errno.ENOENT, self.name)
         return status
 
+    def exists(self) -> bool:
+        """Return whether the folder has this name."""
+        return self.folder.status(self.name) is not None
+
+
+def entry_of(location: Location) -> Entry:
+    """Return the open folder and the name that a location stands for."""
+    return Entry(location.folder, location.name)
+
 
 class Totals(NamedTuple):
     """How many entries and bytes a subtree holds, and when any of it last changed."""
@@ -47,6 +58,11 @@ class Totals(NamedTuple):
     entries: int
     size: int
     last_change: int
+
+    @property
+    def disk_size(self) -> int:
+        """About how much of a disk it takes."""
+        return self.size + self.entries * _DISK_BYTES_PER_ENTRY
 
 
 @contextmanager
@@ -85,12 +101,12 @@ def _walk(entry: Entry, subpath: str = "") -> Iterator[tuple[Entry, str, os.stat
                 yield from _walk(child, subpath + os.sep + child.name)
 
 
-def survey(top: Entry, check: Callable[[str], None] | None = None) -> Totals:
-    """Add up a subtree. `check` is called with each entry's subpath, and may raise to refuse it."""
+def survey(top: Entry, check: Callable[[Entry, str, os.stat_result], None] | None = None) -> Totals:
+    """Add up a subtree. `check` is called with what `_walk` yields, and may raise."""
     entries = size = last_change = 0
-    for _, subpath, status in _walk(top):
+    for entry, subpath, status in _walk(top):
         if check:
-            check(subpath)
+            check(entry, subpath, status)
         entries += 1
         last_change = max(last_change, status.st_ctime_ns)
         if stat.S_ISREG(status.st_mode):
@@ -141,12 +157,14 @@ def _chunks(file: BinaryIO) -> Iterator[bytes]:
 
 
 @contextmanager
-def staged_copy(source: Entry, folder: Folder, *, durable: bool = False) -> Iterator[Entry]:
-    """Yield a complete copy under a temporary name, and remove it unless the block renames it.
+def staged_copy(
+    source: Entry, folder: Folder, temporary: str, *, durable: bool = False
+) -> Iterator[Entry]:
+    """Yield a complete copy under the name `temporary`, and remove it unless the block renames it.
 
     With `durable`, the copy is synced to the disk first.
     """
-    staged = Entry(folder, temporary_name())
+    staged = Entry(folder, temporary)
     try:
         _copy(source, staged, durable=durable)
         yield staged
@@ -190,7 +208,7 @@ def _copy_times_and_metadata(
         os.fsync(target)
 
 
-def move(source: Entry, target: Entry) -> None:
+def move(source: Entry, target: Entry, temporary: str) -> None:
     """Rename an entry, or copy and then remove it between disks. A failure keeps the source."""
     try:
         source.folder.rename(source.name, target.folder, target.name)
@@ -198,30 +216,31 @@ def move(source: Entry, target: Entry) -> None:
         if error.errno != errno.EXDEV:
             raise
         before = survey(source)
-        with staged_copy(source, target.folder, durable=True) as staged:
+        with staged_copy(source, target.folder, temporary, durable=True) as staged:
             if survey(source) != before:
                 raise ConflictError("it changed while it was being copied.", "Try again.") from None
             staged.folder.rename(staged.name, target.folder, target.name)
         try:
-            remove(source)
+            remove(source, temporary)
         except OSError:
             discard(target)
             raise
 
 
-def remove(entry: Entry) -> None:
+def remove(entry: Entry, temporary: str) -> None:
     """Remove an entry. It is renamed first, so that a failure never leaves half of it in place."""
-    renamed = Entry(entry.folder, temporary_name())
+    renamed = Entry(entry.folder, temporary)
     entry.folder.rename(entry.name, renamed.folder, renamed.name)
     discard(renamed)
 
 
-def discard(entry: Entry) -> None:
-    """Remove a temporary or vault entry, if it exists. A failure is only logged."""
-    try:
-        _remove_recursively(entry)
-    except OSError as error:
-        logger.warning("Could not remove %s: %s", entry.folder.path_of(entry.name), error)
+def discard(*entries: Entry) -> None:
+    """Remove temporary or vault entries, if they exist. A failure is only logged."""
+    for entry in entries:
+        try:
+            _remove_recursively(entry)
+        except OSError as error:
+            logger.warning("Could not remove %s: %s", entry.folder.path_of(entry.name), error)
 
 
 def _remove_recursively(entry: Entry) -> None:

@@ -1,170 +1,224 @@
-"""Undoes a recorded change, unless that would lose what has happened to the file since."""
+"""Takes back recorded jobs. An undo is a job too, so nothing that it replaces is lost."""
 
-import os
-import stat
-from collections.abc import Iterator
-from contextlib import suppress
+import contextvars
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import NamedTuple
 
-from handrail_core import ConflictError, DeniedError, NotFoundError
-from handrail_core.sandbox.jail import Location
+from handrail_core import ConflictError, DeniedError, HandrailError, Jail, NotFoundError
+from handrail_core.calls import stop_if_cancelled
 from handrail_core.sandbox.rules import Access, lies_in
-from handrail_filesystem.write import rewriting, subtrees
-from handrail_filesystem.write.journal import Change, Journal, Recorded
-from handrail_filesystem.write.operations import (
-    MAX_HASHED_FOR_MOVE,
-    Claim,
-    Writer,
-    entry_of,
-    remove_empty_parents,
-    with_parents,
-)
+from handrail_filesystem.write import reversing, subtrees
+from handrail_filesystem.write.operations import Claim, Writer
+from handrail_filesystem.write.records import Job, Step, Summary
+from handrail_filesystem.write.reversing import State
+from handrail_filesystem.write.subtrees import Entry
 
 
-class _ChangedSinceError(Exception):
-    """What is on the disk now is not what the change left there."""
+class Undone(NamedTuple):
+    """What an undo or a redo took back."""
+
+    summary: Summary
+    was_redo: bool
+    changed_anything: bool
 
 
-def list_changes(writer: Writer, path: str | None = None) -> Iterator[Recorded]:
-    """Yield the caller's changes in this jail, or only those at or under `path`, latest first."""
-    jail = writer.jail
-    places = [root.path for root in jail.roots]
-    if path:  # if it is a link, take both the link and its target
-        with jail.locate(path, Access.SEE, follow=False) as itself:
-            places = [itself.path]
-        with suppress(DeniedError), jail.locate(path, Access.SEE) as target:
-            places.append(target.path)
-
-    def is_wanted(changed: str) -> bool:
-        return any(lies_in(changed, place) for place in places)
-
-    def is_visible(changed: str) -> bool:
-        return bool(jail.root_of(changed)) and not jail.rule_against(changed, Access.SEE)
-
-    for recorded in writer.journal.history():
-        paths = recorded.change.paths
-        if any(map(is_wanted, paths)) and all(map(is_visible, paths)):
-            yield recorded
+def list_jobs(writer: Writer, path: str | None = None) -> list[Job]:
+    """Return the caller's jobs in this jail, or only those that affect `path`, latest first."""
+    jobs = [job for job in writer.journal.history() if is_visible(writer.jail, job)]
+    if not path:
+        return jobs
+    places = _places(writer.jail, path)
+    return [job for job in jobs if _steps_inside(job, places) or _changes_folder_of(job, places)]
 
 
-def undo_change(writer: Writer, path: str | None = None, number: int | None = None) -> Change:
-    """Undo the latest change, the latest at `path`, or the one with this `number`. Return it."""
+def is_visible(jail: Jail, job: Job) -> bool:
+    """Return whether a jail may see all the paths of a job."""
+    return all(jail.root_of(path) and not jail.rule_against(path, Access.SEE) for path in job.paths)
+
+
+def _places(jail: Jail, path: str) -> list[str]:
+    """Return where a path leads. For a link, that is both the link and its target."""
+    with jail.locate(path, Access.SEE, follow=False) as itself:
+        places = [itself.path]
+    with suppress(DeniedError), jail.locate(path, Access.SEE) as target:
+        places.append(target.path)
+    return places
+
+
+def _steps_inside(job: Job, places: Sequence[str]) -> list[Step]:
+    """Return the steps of a job that changed one of these places, or something inside one."""
+    return [
+        step
+        for step in job.steps
+        if any(lies_in(path, place) for path in step.change.paths for place in places)
+    ]
+
+
+def _changes_folder_of(job: Job, places: Sequence[str]) -> bool:
+    """Return whether a job deleted, moved or copied a folder that holds one of these places."""
+    folders = [path for s in job.steps if s.change.action != "mkdir" for path in s.change.paths]
+    return any(lies_in(place, folder) for folder in folders for place in places)
+
+
+def undo(
+    writer: Writer,
+    path: str | None = None,
+    job_id: int | None = None,
+    *,
+    redo: bool = False,
+    force: bool = False,
+) -> Undone:
+    """Take back this process's latest job, the latest at `path`, or the one with this id.
+
+    With `redo`, the job is an undo. With `force`, a file that has changed since is replaced.
+    """
+    places = _places(writer.jail, path) if path else []
     while True:
-        recorded = _choose(writer, path, number)
-        claims = [Claim(changed, Access.WRITE, follow=False) for changed in recorded.change.paths]
-        with writer.claim(*claims) as locations:
-            if recorded not in writer.journal.history():
-                continue  # another server finished or undid it while we waited for the lock
-            try:
-                _reverse(writer, recorded, *locations)
-            except _ChangedSinceError:
-                raise _refusal(writer.journal, recorded) from None
-            writer.journal.forget(recorded.number)
-            return recorded.change
+        chosen = _choose(writer, path, job_id, redo=redo)
+        with writer.journal.locked(str(chosen.id), kind="job"):
+            if writer.journal.job(chosen.id) != chosen:
+                continue  # another server went on with it, or undid it, while we waited
+            steps = _steps_inside(chosen, places) if path else chosen.steps
+            if not steps and job_id is None:
+                raise _folder_was_changed(writer.jail, chosen, places[0])
+            steps = steps or chosen.steps
+            summary = (chosen if steps == chosen.steps else Job(steps=steps)).summary
+            writer.job.is_undo = not chosen.is_undo
+            writer.job.reverses = summary
+            if len(steps) > 1 and not force:
+                _check_none_has_changed(writer, chosen, steps)
+            with all_or_none(writer, instead_of=chosen):
+                _reverse_steps(writer, chosen, steps, force=force)
+            return Undone(summary, chosen.is_undo, changed_anything=bool(writer.job.steps))
 
 
-def _choose(writer: Writer, path: str | None, number: int | None) -> Recorded:
-    """Return the change to undo, or raise if there is none."""
-    for recorded in list_changes(writer, path):
-        if number is None or recorded.number == number:
-            return recorded
-    if not path and number is None:
-        raise NotFoundError("there is nothing to undo.")
-    raise NotFoundError("there is no such change to undo.", "history=true lists the changes.")
-
-
-def _refusal(journal: Journal, recorded: Recorded) -> ConflictError:
-    """Return why a change cannot be undone. Drop its record if the change was never made."""
-    change = recorded.change
-    kept = journal.vault(recorded.number)
-    may_have_happened = recorded.finished or change.in_place or kept.folder.status(kept.name)
-    if not may_have_happened:
-        journal.forget(recorded.number)
-        return ConflictError(
-            f"a {change.action} of {change.path!r} was interrupted, and left nothing to undo.",
-            "Its record is dropped. Call undo again for the change before it.",
-        )
-    return ConflictError(
-        f"{change.path!r} has changed since that {change.action}, so it was left alone.",
-        "history=true lists the changes; give an id or a path to undo another.",
+def _choose(writer: Writer, path: str | None, job_id: int | None, *, redo: bool) -> Job:
+    """Return the job to take back, or raise if there is none."""
+    jobs = list_jobs(writer, path)
+    if job_id is None:
+        jobs = [job for job in jobs if job.is_undo == redo]
+    else:
+        jobs = [job for job in jobs if job.id == job_id]
+    verb = "redo" if redo else "undo"
+    if path or job_id is not None:
+        if jobs:
+            return jobs[0]
+        raise NotFoundError(f"there is no such change to {verb}.", "history=true lists them.")
+    if own := [job for job in jobs if job.session == writer.journal.session]:
+        # Calls on different paths run side by side, so the time of arrival says which is latest.
+        return max(own, key=lambda job: (job.time, job.id))
+    if not jobs:
+        raise NotFoundError(f"there is nothing to {verb}.")
+    raise NotFoundError(
+        f"there is nothing to {verb} from this session.",
+        "history=true lists the changes of other sessions. Give an id or a path for one of those.",
     )
 
 
-def _reverse(
-    writer: Writer, recorded: Recorded, location: Location, origin: Location | None = None
-) -> None:
-    """Put back what was there before a change. `origin` is given only for a move."""
-    change = recorded.change
-    exists = location.status is not None
-    should_exist = change.action != "delete"
-    if location.path != change.path or exists != should_exist:
-        raise _ChangedSinceError
-    if origin:
-        _undo_move(writer, change, location, origin)
-    elif change.action == "delete":
-        _undo_delete(writer, recorded, location)
-    elif change.action in ("create", "mkdir", "copy"):
-        _undo_creation(writer, change, location)
-    elif not stat.S_ISREG(location.existing().st_mode):
-        raise _ChangedSinceError
-    elif change.action == "append":
-        _undo_append(recorded, location)
+def _folder_was_changed(jail: Jail, job: Job, path: str) -> ConflictError:
+    """Build the error for a path whose latest change was made to a whole folder around it."""
+    change = next(s.change for s in job.steps if any(lies_in(path, p) for p in s.change.paths))
+    folder = jail.display(change.origin or change.path)
+    return ConflictError(
+        f"the latest change of {jail.display(path)!r} is the {change.action} of the whole"
+        f" directory {folder!r}.",
+        f"undo with id={job.id} takes that back.",
+    )
+
+
+def _claims(step: Step) -> list[Claim]:
+    """Return the claims on the paths of a step."""
+    return [Claim(path, Access.WRITE, follow=False) for path in step.change.paths]
+
+
+def _check_none_has_changed(writer: Writer, job: Job, steps: Sequence[Step]) -> None:
+    """Raise before anything is touched, if a step of a large job plainly cannot be taken back."""
+    for step in steps:
+        if step.change.action in ("edit", "write"):  # a move may depend on the moves after it
+            with writer.claim(*_claims(step)) as locations:
+                if reversing.state_of(writer.journal, step, *locations) is State.CHANGED:
+                    raise _changed_since(job, step)
+
+
+def _reverse_steps(writer: Writer, job: Job, steps: Sequence[Step], *, force: bool) -> None:
+    """Take back some steps of a job, the last first, and forget each when that is done."""
+    for step in reversed(steps):
+        stop_if_cancelled()
+        with writer.claim(*_claims(step)) as locations:
+            state = reversing.state_of(writer.journal, step, *locations)
+            if state is State.CHANGED and not force:
+                raise _changed_since(job, step)
+            if state is not State.BEFORE:
+                reversing.reverse(writer, step, state, *locations)
+            writer.journal.forget(step)
+
+
+def _changed_since(job: Job, step: Step) -> ConflictError:
+    """Build the error for a step whose file is no longer as the step left it."""
+    change = step.change
+    return ConflictError(
+        f"{change.path!r} has changed since that {change.action}, so it was left alone.",
+        f"To go back anyway, set id={job.id} and force=true; a redo then brings back what is there"
+        " now. history=true lists the other changes.",
+    )
+
+
+@contextmanager
+def all_or_none(writer: Writer, instead_of: Job | None = None) -> Iterator[None]:
+    """Take back the steps of the writer's job if the block fails or is cancelled.
+
+    If the block was reversing the job `instead_of`, that job gets its steps back.
+    """
+    try:
+        yield
+    except BaseException as error:
+        if writer.job.steps:
+            # A thread that the event loop did not start is not cancelled along with the call.
+            with ThreadPoolExecutor(1, "roll-back") as pool:
+                rolling_back = pool.submit(
+                    contextvars.copy_context().run, _roll_back, writer, instead_of
+                )
+            if isinstance(failure := rolling_back.exception(), HandrailError):
+                raise ConflictError(
+                    f"the job stopped part-way ({error}), and could not be taken back: "
+                    + failure.problem,
+                    f"undo with id={writer.job.id} takes back what is left of it.",
+                ) from error
+            rolling_back.result()
+        raise
+
+
+def _roll_back(writer: Writer, instead_of: Job | None) -> None:
+    """Take back all the steps of the writer's job."""
+    failed = writer.job
+    if instead_of:
+        back = replace(instead_of, steps=[], reverses=instead_of.summary)
     else:
-        _undo_write(writer, recorded, location)
-    remove_empty_parents(location, change.parents)
+        back = Job(is_undo=True, reverses=failed.summary)
+    _reverse_steps(replace(writer, job=back), failed, failed.steps, force=False)
+    failed.steps = []
+    if not instead_of:
+        writer.journal.forget_job(back)
 
 
-def _undo_move(writer: Writer, change: Change, location: Location, origin: Location) -> None:
-    """Move an entry back to where it came from."""
-    # No read access is needed: if the entry is unchanged, it was readable before the move.
-    writer.check_move(location, origin, change.origin, Access.WRITE)
-    fingerprint = subtrees.fingerprint(entry_of(location), MAX_HASHED_FOR_MOVE)
-    if origin.path != change.origin or fingerprint != change.fingerprint:
-        raise _ChangedSinceError
-    with with_parents(origin):
-        subtrees.move(entry_of(location), entry_of(origin))
+def sweep(writer: Writer) -> None:
+    """Clean up after servers that died in mid-change.
 
-
-def _undo_delete(writer: Writer, recorded: Recorded, location: Location) -> None:
-    """Move a deleted entry back from the vault, if the rules allow writing all of it."""
-    kept = writer.journal.vault(recorded.number)
-    subtrees.survey(kept, lambda subpath: writer.jail.check(location.path + subpath, Access.WRITE))
-    with with_parents(location):
-        subtrees.move(kept, entry_of(location))
-
-
-def _undo_creation(writer: Writer, change: Change, location: Location) -> None:
-    """Remove a file or folder that a change created."""
-    writer.check_not_a_root(location)
-    if subtrees.fingerprint(entry_of(location)) != change.fingerprint:
-        raise _ChangedSinceError
-    subtrees.remove(entry_of(location))
-
-
-def _undo_append(recorded: Recorded, location: Location) -> None:
-    """Cut a file back to its size before an append, even one that a kill interrupted."""
-    change = recorded.change
-    old_size = change.head
-    new_size = change.head + change.tail
-    with location.folder.open_file(location.name, os.O_RDWR) as file:
-        size = file.seek(0, os.SEEK_END)
-        file.seek(max(0, old_size - rewriting.APPEND_WINDOW_BYTES))
-        is_intact = size == new_size and subtrees.digest(file) == change.fingerprint
-        is_partial = not recorded.finished and old_size <= size < new_size
-        if not is_intact and not is_partial:
-            raise _ChangedSinceError
-        file.truncate(old_size)
-
-
-def _undo_write(writer: Writer, recorded: Recorded, location: Location) -> None:
-    """Restore the content that a write or an edit replaced."""
-    change = recorded.change
-    with location.folder.open_file(location.name, os.O_RDWR) as file:
-        current = rewriting.read_to_change(file)
-    is_intact = subtrees.fingerprint_of(current) == change.fingerprint
-    was_killed_in_place = change.in_place and not recorded.finished
-    if not is_intact and not was_killed_in_place:
-        raise _ChangedSinceError
-    middle = writer.journal.replaced(recorded.number)
-    old = current[: change.head] + middle + current[len(current) - change.tail :]
-    # Someone may have repaired a half-written file by hand, so replacing that is recorded too.
-    rewriting.rewrite(writer.journal, location, "write", current, old, undoing=is_intact)
+    Their temporary files are removed, and a step that never took effect is forgotten. A step that
+    is still running holds its locks, and so is passed over.
+    """
+    journal = writer.journal
+    for step in journal.running_steps():
+        claims = [claim._replace(access=Access.SEE) for claim in _claims(step)]
+        with suppress(HandrailError), writer.claim(*claims, wait=False) as locations:
+            if step not in journal.running_steps():
+                continue
+            for folder in (journal.vault(step).folder, *(each.folder for each in locations)):
+                subtrees.discard(Entry(folder, step.temporary))
+            if reversing.state_of(journal, step, *locations) is State.BEFORE:
+                journal.forget(step)
+            else:
+                journal.mark_interrupted(step)

@@ -10,13 +10,12 @@ from typing import Annotated, Any
 
 from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
 from mcp.server.mcpserver import Context, Elicit, Resolve
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import BaseModel, Field
 
 from handrail_core import DeniedError, current_call, inert
+from handrail_core.questions import SECONDS_TO_ANSWER, host_can_ask
 from handrail_github.access import GitHub, Repo
 
-_SECONDS_TO_ANSWER = 600
 _MAX_SHOWN_CHARS = 4_000
 
 
@@ -67,7 +66,7 @@ def writable_repo(
 def _ask_user(context: Context[GitHub, Any], target: str, risk: str) -> Elicit[Answer]:
     """Return a question that shows the write. Raise DeniedError if the host cannot ask it."""
     concern = f"{target} is public, and {risk}"
-    if not _host_can_ask(context):
+    if not host_can_ask(context):
         raise DeniedError(
             f"{concern}. This write needs the user's consent, which this host cannot ask for.",
             "Nothing was sent. The user can make the change, or start the server with"
@@ -78,18 +77,5 @@ def _ask_user(context: Context[GitHub, Any], target: str, risk: str) -> Elicit[A
     if len(arguments) > _MAX_SHOWN_CHARS:
         hidden_chars = len(arguments) - _MAX_SHOWN_CHARS
         arguments = f"{arguments[:_MAX_SHOWN_CHARS]}… and {hidden_chars:,} more characters"
-    current_call().extend(_SECONDS_TO_ANSWER)
+    current_call().extend(SECONDS_TO_ANSWER)
     return Elicit(f"{concern}. Let {call.get('name')} write this?\n\n{arguments}", Answer)
-
-
-def _host_can_ask(context: Context[GitHub, Any]) -> bool:
-    """Return whether the host can show a form to the user, and whether we can send it one."""
-    capabilities = context.client_capabilities
-    if capabilities is None or capabilities.elicitation is None:
-        return False
-    # A host that declares neither mode supports forms. One that declares only URLs does not.
-    if capabilities.elicitation.form is None and capabilities.elicitation.url is not None:
-        return False
-    # Since 2026 a question is part of the result. Before, it was a request to the host, which
-    # stateless HTTP cannot carry.
-    return context.protocol_version in MODERN_PROTOCOL_VERSIONS or context.session.can_send_request

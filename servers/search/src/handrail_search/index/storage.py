@@ -3,21 +3,23 @@
 import functools
 import itertools
 import os
+import re
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from handrail_search.text.passages import Passage
 from handrail_search.text.words import hidden_words
 
-FORMAT = 2
+FORMAT = 3
 """Part of the file's name. Raise it when the schema, or the cutting of passages, changes."""
 FILE_BITS = 24
 """A passage's rowid is its file's id shifted by this, plus its place in the file."""
 
+_FILE_NAME = re.compile(r"[0-9a-f-]{16,}\.v(?P<format>\d+)\.sqlite(-wal|-shm)?")
 _ROWS_PER_STATEMENT = 1_000
 _SCHEMA = """
 CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, signature TEXT);
@@ -75,12 +77,29 @@ def _with_hidden_words(text: str) -> str:
 
 
 class Index:
-    """A cache that any number of processes can read, and one at a time can write."""
+    """A cache that any number of processes can read, and one at a time can write.
+
+    Its `name` stands for the folders, then has a dash, then stands for the rules.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._path = folder / f"{name}.v{FORMAT}.sqlite"
         self.lock_path = str(folder / f"{name}.lock")
+
+    def remove_other_versions(self) -> None:
+        """Delete the indexes of the same folders under other rules, and those in older formats.
+
+        They may hold text that is now denied. A server that still uses one builds it again.
+        """
+        same_folders = self._path.name.partition("-")[0] + "-"
+        for path in self._path.parent.glob("*.v[0-9]*.sqlite*"):
+            name = _FILE_NAME.fullmatch(path.name)
+            if not name or path.name.startswith(self._path.name):
+                continue
+            if int(name["format"]) < FORMAT or path.name.startswith(same_folders):
+                with suppress(OSError):  # Windows keeps a file that another server has open
+                    path.unlink()
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:

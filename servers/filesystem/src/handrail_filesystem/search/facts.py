@@ -1,0 +1,101 @@
+"""Searches by name that also look at the files: their sizes and dates, and which are duplicates."""
+
+import hashlib
+import heapq
+import itertools
+import os
+import stat
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from handrail_core import HandrailError
+from handrail_core.files.globs import Globs
+from handrail_core.files.walk import Walker
+from handrail_filesystem.read.details import sha256_of
+from handrail_filesystem.search.names import matching_entries, path_prefix
+
+SortBy = Literal["name", "size", "modified"]
+
+_FIRST_LOOK_BYTES = 4096
+
+
+class Found(NamedTuple):
+    """A path that matches, with its own status. A folder's path ends in a slash."""
+
+    path: str
+    status: os.stat_result
+
+    @property
+    def size(self) -> int | None:
+        """The size in bytes, if it is a regular file."""
+        return self.status.st_size if stat.S_ISREG(self.status.st_mode) else None
+
+
+def _with_status(walker: Walker, globs: Globs) -> Iterator[Found]:
+    """Yield each path that matches, in the order of the walk."""
+    prefix = path_prefix(walker)
+    for listing, name in matching_entries(walker, globs):
+        if not walker.budget.keep_going():
+            return
+        try:
+            if status := listing.folder.status(name.removesuffix("/")):
+                yield Found(prefix + listing.prefix + name, status)
+        except OSError as error:
+            walker.unreadable.add(f"{listing.prefix}{name} ({error.strerror})")
+
+
+def find_sorted(
+    walker: Walker, globs: Globs, sort_by: SortBy, keep: int
+) -> tuple[list[Found], int]:
+    """Return the first `keep` matches, the largest or newest first, and how many there are."""
+    counter = itertools.count()
+    matches = (found for found, _ in zip(_with_status(walker, globs), counter, strict=False))
+    if sort_by == "size":
+        first = heapq.nlargest(keep, matches, key=lambda found: found.size or 0)
+    elif sort_by == "modified":
+        first = heapq.nlargest(keep, matches, key=lambda found: found.status.st_mtime_ns)
+    else:
+        first = heapq.nsmallest(keep, matches, key=lambda found: found.path)
+    return first, next(counter)
+
+
+def find_duplicates(walker: Walker, globs: Globs) -> list[list[Found]]:
+    """Return the groups of files with the same bytes, those that waste the most room first.
+
+    Empty files are left out, and a file with several hard links counts once. Only files of equal
+    size are read, and only those that start alike are read to the end.
+    """
+    files: dict[Hashable, Found] = {}
+    for found in _with_status(walker, globs):
+        if found.size:
+            files.setdefault((found.status.st_dev, found.status.st_ino or found.path), found)
+
+    def digest(found: Found, *, whole: bool) -> Hashable:
+        if not walker.budget.keep_going():
+            return None
+        try:
+            with walker.jail.open(os.path.join(walker.jail.roots[0].path, found.path)) as file:
+                if whole:
+                    return sha256_of(file, walker.budget)
+                return hashlib.sha256(file.read(_FIRST_LOOK_BYTES)).digest()
+        except HandrailError as error:  # a secret is not compared, since that would test a guess
+            walker.unreadable.add(f"{found.path} ({error.kind.lower()})")
+            return None
+
+    groups = _split([list(files.values())], lambda found: found.size)
+    groups = _split(groups, lambda found: digest(found, whole=False))
+    groups = _split(groups, lambda found: digest(found, whole=True))
+    return sorted(groups, key=lambda group: -group[0].status.st_size * (len(group) - 1))
+
+
+def _split(
+    groups: Iterable[list[Found]], key: Callable[[Found], Hashable]
+) -> Iterator[list[Found]]:
+    """Split each group by a key, and yield the parts with several files. None matches nothing."""
+    for group in groups:
+        parts: dict[Hashable, list[Found]] = defaultdict(list)
+        for found in group:
+            parts[key(found)].append(found)
+        parts.pop(None, None)
+        yield from (part for part in parts.values() if len(part) > 1)

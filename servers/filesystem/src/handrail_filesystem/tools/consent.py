@@ -1,0 +1,64 @@
+"""Asks the user to allow one write to a protected file, where the host can ask."""
+
+import hashlib
+import json
+from typing import Any
+
+from mcp.server.mcpserver import Context
+from mcp.types import ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+
+from handrail_core import DeniedError, current_call, inert
+from handrail_core.questions import SECONDS_TO_ANSWER
+from handrail_core.sandbox.rules import RuleError
+
+_MAX_SHOWN_CHARS = 8_000
+_FORM = {
+    "type": "object",
+    "properties": {"allow": {"type": "boolean", "title": "Allow this change", "default": False}},
+    "required": ["allow"],
+}
+
+
+async def ask_to_waive(
+    context: Context[Any, Any], refusal: RuleError
+) -> InputRequiredResult | None:
+    """Return None if the user allows the refused write, and raise if not.
+
+    Since 2026 a question is a call's result, and the host sends the call again with the answer.
+    Until the answer is there, this returns that result.
+    """
+    question = _question(context, refusal)
+    if context.protocol_version in MODERN_PROTOCOL_VERSIONS:
+        key = hashlib.sha256(question.encode()).hexdigest()  # an answer fits only its own question
+        answer = (context.input_responses or {}).get(key)
+        if answer is None:
+            form = ElicitRequestFormParams(message=question, requested_schema=_FORM)
+            return InputRequiredResult(input_requests={key: ElicitRequest(params=form)})
+    else:
+        current_call().extend(SECONDS_TO_ANSWER)
+        answer = await context.session.elicit_form(question, _FORM, context.request_id)
+    is_accepted = isinstance(answer, ElicitResult) and answer.action == "accept"
+    if (
+        is_accepted
+        and isinstance(answer, ElicitResult)
+        and (answer.content or {}).get("allow") is True
+    ):
+        return None
+    raise DeniedError(
+        f"{refusal.problem} The host did not allow it; it may have answered without asking anyone.",
+        f"Do not retry. {refusal.hint}",
+    )
+
+
+def _question(context: Context[Any, Any], refusal: RuleError) -> str:
+    """Write the question. It shows the whole call, so one that is too long to show is refused."""
+    call = context.request_context.params or {}
+    arguments = inert(json.dumps(call.get("arguments"), ensure_ascii=False, sort_keys=True))
+    if len(arguments) > _MAX_SHOWN_CHARS:
+        hint = f"The user can be asked about a smaller change. {refusal.hint}"
+        raise DeniedError(refusal.problem, hint)
+    return (
+        f"{refusal.waivable_path!r} is protected, because other programs rely on it or run what it"
+        f" names. Let {call.get('name')} change it this once?\n\n{arguments}"
+    )
