@@ -4,7 +4,7 @@ import os
 import random
 import sys
 import warnings
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -50,9 +50,12 @@ def random_call(chance, text, job_ids):
 
 
 def run(call, jail, journal):
-    with suppress(HandrailError):
+    try:
         sweep(Writer(jail, journal))
         call(Writer(jail, journal))
+    except HandrailError as error:
+        return str(error)
+    return ""
 
 
 def run_and_die(call, jail, journal, changes_to_live):
@@ -104,7 +107,11 @@ def test_every_version_stays_reachable(root, tmp_path, other_disk, seed):
 
         reached = versions(root)
         for job in list_jobs(Writer(jail, first)):
-            run(partial(undo, job_id=job.id, force=True), jail, first)
+            go_back = partial(undo, job_id=job.id, force=True)
+            if "Not a directory" in run(go_back, jail, first):  # a file has taken a folder's name
+                in_the_way = [name for name in ("d", "e", "e/f") if (root / name).is_file()]
+                run(partial(delete_files, paths=in_the_way), jail, first)
+                run(go_back, jail, first)
             reached |= versions(root)
     # An append keeps the version before it as the start of the file.
     assert {old for old in wanted if not any(new.startswith(old) for new in reached)} == set()

@@ -171,3 +171,12 @@ async def test_deleting_a_folder_and_a_file_in_it(client, root):
     fill(root, {"d/f": "12", "g": "3"})
     answer = await call(client, "delete_file", paths=["d/f", "d", "g"], recursive=True)
     assert (answer, snapshot(root)) == ("Deleted 2 paths (3 entries, 3 bytes).", {})
+
+
+async def test_a_swap_is_undone_whole(client, root):
+    fill(root, {"a": "1", "b": "2"})
+    before = snapshot(root)
+    await call(client, "move_files", moves=moves(("a", "t"), ("b", "a"), ("t", "b")))
+    assert (root / "a").read_text() == "2"
+    await call(client, "undo", path="b")
+    assert snapshot(root) == before

@@ -57,6 +57,13 @@ def _steps_inside(job: Job, places: Sequence[str]) -> list[Step]:
     ]
 
 
+def _can_go_alone(job: Job, steps: Sequence[Step]) -> bool:
+    """Return False if some steps share a path with the rest of their job, as in a swap of names."""
+    own_paths = set(Job(steps=list(steps)).paths)
+    others = set(job.steps).difference(steps)
+    return all(own_paths.isdisjoint(step.change.paths) for step in others)
+
+
 def _changes_folder_of(job: Job, places: Sequence[str]) -> bool:
     """Return whether a job deleted, moved or copied a folder that holds one of these places."""
     folders = [path for s in job.steps if s.change.action != "mkdir" for path in s.change.paths]
@@ -84,7 +91,8 @@ def undo(
             steps = _steps_inside(chosen, places) if path else chosen.steps
             if not steps and job_id is None:
                 raise _folder_was_changed(writer.jail, chosen, places[0])
-            steps = steps or chosen.steps
+            if not steps or not _can_go_alone(chosen, steps):
+                steps = chosen.steps
             summary = (chosen if steps == chosen.steps else Job(steps=steps)).summary
             writer.job.is_undo = not chosen.is_undo
             writer.job.reverses = summary
