@@ -44,13 +44,13 @@ def npm(*packages):
 
 
 @functools.cache
-def conda(*packages):
-    """The `bin` folder of some conda-forge packages, each given as `name=version`."""
-    folder = CACHE / "-".join(packages).replace("=", "-")
+def conda(package):
+    """The `bin` folder of a conda-forge package, given as `name=version`."""
+    folder = CACHE / package.replace("=", "-")
     if not (folder / "bin").exists():
         if not shutil.which("micromamba"):
-            sys.exit(f"This suite installs {packages[0]} with micromamba, which is not on PATH.")
-        _run("micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", *packages)
+            sys.exit(f"This suite installs {package} with micromamba, which is not on PATH.")
+        _run("micromamba", "create", "-q", "-y", "-p", folder, "-c", "conda-forge", package)
     return folder / "bin"
 
 

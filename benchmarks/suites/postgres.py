@@ -1,7 +1,8 @@
 """Postgres beside server-postgres and DBHub, on a throwaway cluster over loopback TCP.
 
 The rows on Pagila need `HANDRAIL_DATA` to name the folder that holds `pagila/`. Those on
-extensions need `HANDRAIL_EXTENSION_TESTS`: see `benchmarks/extension_tests.py`.
+extensions need `HANDRAIL_EXTENSION_TESTS`: see `benchmarks/extension_tests.py`. They run on the last
+folder of `HANDRAIL_POSTGRES_BIN`, which must have PostGIS and pgvector.
 """
 
 import itertools
@@ -19,7 +20,7 @@ from benchmarks.installs import REPOSITORY, conda, count_tokens, npm, ours
 from benchmarks.session import Session, median_ms
 from handrail_core.testing import next_arguments
 from tests.postgres import cases
-from tests.postgres.cluster import running_cluster
+from tests.postgres.cluster import installations, running_cluster
 
 ROWS = """
 CREATE TABLE orders AS
@@ -132,7 +133,7 @@ def _extensions(report):
     if not (tests := os.environ.get("HANDRAIL_EXTENSION_TESTS")):
         print("HANDRAIL_EXTENSION_TESTS is not set, so extensions are left out.", file=sys.stderr)
         return
-    with running_cluster(conda("postgresql=18.6", "postgis=3.6.3", "pgvector=0.8.1")) as cluster:
+    with running_cluster(installations()[-1]) as cluster:
         for name in ("postgis", "vector"):
             with _ours(
                 cluster.create(name, f"CREATE EXTENSION {name}"), "--max-output", 10**7

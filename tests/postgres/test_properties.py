@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from handrail_core import DeniedError, HandrailError
 from handrail_core.calls import begin_call
 from handrail_postgres.guard.grammar import read_statement
+from handrail_postgres.guard.overloads import with_untyped_counts
+from handrail_postgres.guard.parser import tokenize
 from handrail_postgres.guard.plpgsql import read_plpgsql
 from handrail_postgres.guard.references import Reference
 from handrail_postgres.operations.rows import Result, Window
@@ -59,6 +61,19 @@ def test_a_call_is_found_at_any_depth(wrappers, gap):
     sql = f"SELECT{gap}{nested(f'Trap{gap}()', wrappers)}"
     assert Reference("function", "trap") in read_statement(sql).references
     assert Reference("function", "trap") in read_plpgsql(f"BEGIN {sql}; END").references
+
+
+UNTYPED = ["'a'", "E'a'", "$q$a$q$", "U&'a'", "NULL", "('a')", "ROW(1)", "(1, 2)", "s", "s.*"]
+TYPED = ["1", "n", "s.n", "'a'::text", "lower('a')", "$1"]
+
+
+@given(st.lists(st.sampled_from(UNTYPED + TYPED), max_size=5), EXPRESSIONS, GAPS)
+def test_the_untyped_arguments_of_a_call_are_counted(arguments, wrappers, gap):
+    listed = f",{gap}".join(arguments)
+    sql = f"SELECT trap(), {nested(f'trap({listed})', wrappers)} FROM (SELECT 1) s"
+    counted = with_untyped_counts(read_statement(sql).references, tokenize(sql))
+    untyped = sum(argument in UNTYPED for argument in arguments)
+    assert Reference("function", "trap", untyped=untyped) in counted
 
 
 @given(TEXT, GAPS)

@@ -72,6 +72,8 @@ SELECT ts_stat('SELECT ''a''::tsvector'), ('SELECT spring()::text::tsvector'::te
 SELECT query_to_xml(targetns => '', nulls => true, tableforest => true, query => 'SELECT spring()')
 SELECT pg_stat_statements_reset()
 SELECT set_limit(0.9)
+TABLE pivot_trap
+TABLE pivot_of_rows
 
 -- Bodies
 SELECT spring()
@@ -123,6 +125,7 @@ SELECT crate_by_row()
 SELECT crate_by_subquery()
 SELECT crate_by_star()
 SELECT crate_by_result()
+SELECT crate_by_inner_sql()
 SELECT by_final(id) OVER () FROM item
 SELECT 1::trapped_twice
 SELECT trapped(1)

@@ -43,6 +43,7 @@ SELECT * FROM crosstab($$SELECT mood, id, name FROM item ORDER BY 1, 2$$, 'VALUE
 SELECT * FROM ts_stat('SELECT to_tsvector(upper(name)) FROM item') ORDER BY nentry DESC, word LIMIT 2
 SELECT query_to_xml('SELECT rolname FROM pg_authid WHERE oid = 10', true, true, '')
 SELECT pivot()
+TABLE pivot_view
 
 -- Names that are also those of something harmful
 SELECT i.nextval, i.pg_read_file, "update" FROM item i

@@ -285,3 +285,12 @@ CREATE VIEW sessions AS SELECT * FROM pg_stat_activity;
 CREATE SCHEMA postgres;
 CREATE TABLE postgres.mine AS SELECT 1 AS id;
 ANALYZE pg_authid, item;
+
+-- Constant SQL inside functions and views
+CREATE OPERATOR @+@ (LEFTARG = int, RIGHTARG = int, FUNCTION = int4eq);
+CREATE FUNCTION crate_by_inner_sql() RETURNS xml LANGUAGE sql AS
+    $$SELECT query_to_xml('SELECT ''(1)'' @+@ ''(1)''', true, true, '') WHERE 1 @+@ 1$$;
+CREATE VIEW pivot_view AS
+    SELECT * FROM crosstab($$SELECT 1, 1, name FROM item WHERE name = 'item 1'::text$$) x (a int, b text);
+CREATE VIEW pivot_trap AS SELECT * FROM crosstab('SELECT 1, 1, spring()') AS x (a int, b bool);
+CREATE VIEW pivot_of_rows AS SELECT query_to_xml(name, true, true, '') FROM item;

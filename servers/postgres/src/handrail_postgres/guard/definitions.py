@@ -6,7 +6,7 @@ from typing import NamedTuple
 from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.objects import CatalogObject, judge
 from handrail_postgres.guard.references import Kind, Reference
-from handrail_postgres.guard.rules import STATISTICS
+from handrail_postgres.guard.rules import SQL_ARGUMENTS, STATISTICS
 from handrail_postgres.sqltext import array_literal, load_query
 
 # The file in sql/guard that reads the definitions for each kind of reference.
@@ -122,9 +122,11 @@ async def _read_definitions(
     definitions = {}
     for query in {version.query for version in versions}:
         wanted = [version for version in versions if version.query == query]
-        oids = array_literal(version.oid for version in wanted)
+        values = [array_literal(version.oid for version in wanted)]
+        if query == "relations":
+            values.append(array_literal(SQL_ARGUMENTS))
         rows_by_oid = defaultdict(list)
-        for row in await session.look_up(load_query(f"guard/{query}"), oids):
+        for row in await session.look_up(load_query(f"guard/{query}"), *values):
             rows_by_oid[int(row["oid"])].append(row)
         for version in wanted:
             known: Record = {"schema": version.schema, "name": version.name}

@@ -182,6 +182,18 @@ def read_body(sql: str) -> Statement:
     return statement
 
 
+def read_view(definition: str) -> Statement:
+    """Parse a view as the server prints it, without the `::text` that it adds to each string."""
+    data = definition.encode()
+    tokens = tokenize(definition)
+    for index in reversed(range(len(tokens) - 3)):
+        string, cast, type_name, after = tokens[index : index + 4]
+        is_whole_argument = after.text in (",", ")") and string.text.startswith("'")
+        if is_whole_argument and (cast.text, type_name.text) == ("::", "text"):
+            data = data[: cast.start] + data[type_name.end :]
+    return read_body(data.decode())
+
+
 def read_index(sql: str) -> Statement:
     """Parse the definition of a hypothetical index. `CREATE INDEX ON` may be left out."""
     is_whole = re.match(r"\s*create\s", sql, re.IGNORECASE)

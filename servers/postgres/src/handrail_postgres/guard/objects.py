@@ -1,12 +1,13 @@
 """Judges one object of the catalog: whether it is harmful itself, and what else it can run."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from handrail_core import HandrailError
 from handrail_postgres.connection.session import Record
 from handrail_postgres.guard import rules
-from handrail_postgres.guard.grammar import read_body
+from handrail_postgres.guard.grammar import read_body, read_view
 from handrail_postgres.guard.overloads import with_untyped_counts
 from handrail_postgres.guard.parser import tokenize
 from handrail_postgres.guard.plpgsql import read_plpgsql
@@ -202,7 +203,10 @@ def _judge_body(function: CatalogObject, row: Record) -> None:
     has_usual_strings = settings.get("standard_conforming_strings", "on").lower() in ("on", "true")
     if not has_usual_strings and "\\" in row["source"]:
         function.harm = "changes how the strings in its own body are read"
-    function.uses |= with_untyped_counts(body.references, tokenize(row["source"]))
+    if body.inner_sql:  # the body's tokens say nothing of the calls inside its strings
+        function.uses |= body.references
+    else:
+        function.uses |= with_untyped_counts(body.references, tokenize(row["source"]))
     function.takes_any_type = row["takes_any_type"]
     function.sets_constraint_exclusion = "constraint_exclusion" in settings
 
@@ -238,8 +242,7 @@ def _judge_relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
     if "program" in options:
         relation.harm = "runs a program on the server"
     relation.is_user_code = kind == "v"
-    # Before version 16, a view's definition also lists the view itself.
-    defined_by = {use for use in in_tree(row["definition"]) if use.oid != int(row["oid"])}
+    defined_by = _view_references(row)
     if kind == "m":
         relation.filled_from = defined_by
     else:
@@ -263,6 +266,17 @@ def _judge_relation(row: Record, columns: tuple[int, ...]) -> CatalogObject:
     if row["row_security"] or is_foreign or _may_read_current_role(row["definition"]):
         relation.depends_on_role = True
     return relation
+
+
+def _view_references(row: Record) -> set[Reference]:
+    """Return what a view's definition uses, including any constant SQL in it."""
+    # Before version 16, the definition also lists the view itself.
+    references = {use for use in in_tree(row["definition"]) if use.oid != int(row["oid"])}
+    if row["source"]:
+        with suppress(HandrailError):  # then the function that runs the SQL stays, and is refused
+            by_name = read_view(row["source"]).references
+            return by_name | (references - by_oid("function", *row["sql_runners"]))
+    return references
 
 
 def _children(row: Record) -> set[Reference]:

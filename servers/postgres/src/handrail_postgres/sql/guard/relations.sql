@@ -1,5 +1,6 @@
 -- All that reading the tables or views with the OIDs $1 can run: view definitions, row security
 -- policies, child tables, foreign data wrappers, CHECK constraints and index expressions.
+-- $2 names the functions whose constant SQL the guard can judge.
 SELECT c.oid, c.relkind AS kind, c.reltype AS row_type,
     CASE WHEN c.oid < 16384 THEN ARRAY(
         SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum
@@ -26,6 +27,9 @@ SELECT c.oid, c.relkind AS kind, c.reltype AS row_type,
     CASE WHEN c.relkind IN ('v', 'm') AND c.oid >= 16384 THEN (
         SELECT ev_action::text FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '1'
     ) END AS definition,
+    -- The text of a view that calls a function such as crosstab(), whose SQL must be judged too.
+    CASE WHEN sql_runners.oids IS NOT NULL THEN pg_get_viewdef(c.oid) END AS source,
+    sql_runners.oids AS sql_runners,
     ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = c.oid) AS children,
     (SELECT ftoptions FROM pg_foreign_table WHERE ftrelid = c.oid) AS options,
     ARRAY(
@@ -46,5 +50,10 @@ SELECT c.oid, c.relkind AS kind, c.reltype AS row_type,
     -- only one side of an OR in it.
     (SELECT string_agg(indpred::text, ' ') FROM pg_index
      WHERE indrelid = c.oid AND indpred::text ~ ':boolop (or|not) ') AS rechecked
-FROM pg_class c
+FROM pg_class c, LATERAL (
+    SELECT array_agg(p.oid::bigint)
+    FROM pg_rewrite r, pg_proc p
+    WHERE ev_class = c.oid AND ev_type = '1' AND c.oid >= 16384 AND proname = ANY ($2::name[])
+        AND strpos(ev_action::text, format(':funcid %s ', p.oid)) > 0
+) sql_runners (oids)
 WHERE c.oid = ANY ($1::oid[])
