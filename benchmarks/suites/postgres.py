@@ -1,8 +1,8 @@
 """Postgres beside server-postgres and DBHub, on a throwaway cluster over loopback TCP.
 
 The rows on Pagila need `HANDRAIL_DATA` to name the folder that holds `pagila/`. Those on
-extensions need `HANDRAIL_EXTENSION_TESTS`: see `benchmarks/extension_tests.py`. They run on the last
-folder of `HANDRAIL_POSTGRES_BIN`, which must have PostGIS and pgvector.
+extensions need `HANDRAIL_EXTENSION_TESTS`: see `benchmarks/extension_tests.py`. They run on the
+last folder of `HANDRAIL_POSTGRES_BIN`, which must have PostGIS and pgvector.
 """
 
 import itertools

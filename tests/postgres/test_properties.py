@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from handrail_core import DeniedError, HandrailError
 from handrail_core.calls import begin_call
 from handrail_postgres.guard.grammar import read_statement
-from handrail_postgres.guard.overloads import with_untyped_counts
-from handrail_postgres.guard.parser import tokenize
+from handrail_postgres.guard.overloads import counted_references
 from handrail_postgres.guard.plpgsql import read_plpgsql
 from handrail_postgres.guard.references import Reference
 from handrail_postgres.operations.rows import Result, Window
@@ -71,7 +70,7 @@ TYPED = ["1", "n", "s.n", "'a'::text", "lower('a')", "$1"]
 def test_the_untyped_arguments_of_a_call_are_counted(arguments, wrappers, gap):
     listed = f",{gap}".join(arguments)
     sql = f"SELECT trap(), {nested(f'trap({listed})', wrappers)} FROM (SELECT 1) s"
-    counted = with_untyped_counts(read_statement(sql).references, tokenize(sql))
+    counted = counted_references(read_statement(sql))
     untyped = sum(argument in UNTYPED for argument in arguments)
     assert Reference("function", "trap", untyped=untyped) in counted
 

@@ -8,8 +8,7 @@ from handrail_core import HandrailError
 from handrail_postgres.connection.session import Record
 from handrail_postgres.guard import rules
 from handrail_postgres.guard.grammar import read_body, read_view
-from handrail_postgres.guard.overloads import with_untyped_counts
-from handrail_postgres.guard.parser import tokenize
+from handrail_postgres.guard.overloads import counted_references
 from handrail_postgres.guard.plpgsql import read_plpgsql
 from handrail_postgres.guard.references import (
     FIRST_USER_OID,
@@ -203,10 +202,7 @@ def _judge_body(function: CatalogObject, row: Record) -> None:
     has_usual_strings = settings.get("standard_conforming_strings", "on").lower() in ("on", "true")
     if not has_usual_strings and "\\" in row["source"]:
         function.harm = "changes how the strings in its own body are read"
-    if body.inner_sql:  # the body's tokens say nothing of the calls inside its strings
-        function.uses |= body.references
-    else:
-        function.uses |= with_untyped_counts(body.references, tokenize(row["source"]))
+    function.uses |= counted_references(body)
     function.takes_any_type = row["takes_any_type"]
     function.sets_constraint_exclusion = "constraint_exclusion" in settings
 
@@ -274,7 +270,7 @@ def _view_references(row: Record) -> set[Reference]:
     references = {use for use in in_tree(row["definition"]) if use.oid != int(row["oid"])}
     if row["source"]:
         with suppress(HandrailError):  # then the function that runs the SQL stays, and is refused
-            by_name = read_view(row["source"]).references
+            by_name = counted_references(read_view(row["source"]))
             return by_name | (references - by_oid("function", *row["sql_runners"]))
     return references
 

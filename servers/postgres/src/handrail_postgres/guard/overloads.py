@@ -9,7 +9,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from handrail_postgres.guard.parser import Token
+from handrail_postgres.guard.grammar import Statement
+from handrail_postgres.guard.parser import Token, tokenize
 from handrail_postgres.guard.references import ANY_NUMBER, IMPLICIT_REFERENCES, Reference
 
 _LITERAL = re.compile(r"null|(e|n|u&)?'.*|\$\D.*", re.DOTALL)
@@ -19,11 +20,15 @@ _BEFORE_A_WITH_QUERY = ("with", "recursive", ",")
 _LONGEST_OPERAND = 3  # `name . *`
 
 
-def with_untyped_counts(references: set[Reference], tokens: list[Token]) -> set[Reference]:
-    """Return the references, each call and operator with its number of untyped arguments."""
+def counted_references(code: Statement) -> set[Reference]:
+    """Return the code's references, each call and operator with its untyped arguments counted."""
+    references = code.references
     # Padding lets each token look at its neighbours.
     padding = [Token(";", 0, 0)] * _LONGEST_OPERAND
-    body = _Body([*padding, *tokens, *padding])
+    tokens = list(padding)
+    for sql in (code.sql, *code.inner_sql):
+        tokens += tokenize(sql) + padding
+    body = _Body(tokens)
     counts: dict[tuple[str, str], int] = {}
     for kind, name, count in body.uses({one.name for one in references if one.kind == "operator"}):
         counts[kind, name] = max(count, counts.get((kind, name), 0))
