@@ -21,8 +21,6 @@ from tests.support.processes import on_pipes
 from tests.support.servers import SERVERS, command_of, launched
 
 SCHEMA = "https://static.modelcontextprotocol.io/schemas/2025-12-11/server.schema.json"
-# These are no options, since a command line is public, and so click does not know of them.
-SECRET_VARIABLES = {"github": ["GITHUB_PERSONAL_ACCESS_TOKEN"], "postgres": ["DATABASE_URL"]}
 SHARED = server_command("handrail-core", writes=True)(lambda _: None).params
 
 
@@ -67,7 +65,9 @@ def fill(text, name, content):
     return re.sub(pattern, lambda found: found[1] + content + found[2], text, flags=re.DOTALL)
 
 
-def registry_entry(name, project, parameters):
+def registry_entry(name, pyproject, parameters):
+    project = pyproject["project"]
+    secret_variables = pyproject["tool"].get("handrail", {}).get("secret-variables", ())
     arguments = [
         {
             "type": "positional",
@@ -84,7 +84,7 @@ def registry_entry(name, project, parameters):
         if isinstance(p, click.Option) and not p.hidden and not isinstance(p.envvar, str | None)
         for variable in p.envvar[1:2]
     ]
-    secrets = [{"name": secret, "isSecret": True} for secret in SECRET_VARIABLES.get(name, ())]
+    secrets = [{"name": secret, "isSecret": True} for secret in secret_variables]
     package = {
         "registryType": "pypi",
         "identifier": project["name"],
@@ -106,7 +106,7 @@ def registry_entry(name, project, parameters):
 def generated_files(name, tools):
     """What each generated file should hold, given a server's tool list."""
     folder = REPOSITORY / "servers" / name
-    project = tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))["project"]
+    pyproject = tomllib.loads((folder / "pyproject.toml").read_text("utf-8"))
     parameters = importlib.import_module(f"handrail_{name}.cli").main.params
     own = [p for p in parameters if p.name not in {shared.name for shared in SHARED}]
 
@@ -119,7 +119,7 @@ def generated_files(name, tools):
         REPOSITORY / "tests/contract/snapshots" / f"{name}.json": as_json(tools),
     }
     if name != "template":  # it is for copying, not for publishing
-        files[folder / "server.json"] = as_json(registry_entry(name, project, own))
+        files[folder / "server.json"] = as_json(registry_entry(name, pyproject, own))
     return files
 
 

@@ -1,10 +1,8 @@
 import json
-import os
-import subprocess
 
 import pytest
 
-from tests.support.clients import executable
+from tests.support.installs import handrail_in
 
 
 @pytest.fixture
@@ -13,28 +11,16 @@ def home(tmp_path):
     return tmp_path / "home"
 
 
+@pytest.fixture(scope="session")
+def data_home(tmp_path_factory):
+    """Where servers are installed. The tests share it, so that each is installed only once."""
+    return tmp_path_factory.mktemp("data")
+
+
 @pytest.fixture
-def handrail(tmp_path, home):
+def handrail(tmp_path, home, data_home):
     """Runs the installed command in an empty folder and home, and checks its exit code."""
-    private = {"HOME": str(home), "USERPROFILE": str(home), "APPDATA": str(home / ".config")}
-    hosts_own = "XDG_", "CLAUDE_", "CLINE_", "CODEX_", "GEMINI_", "OPENAI_"
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(hosts_own)}
-
-    def run(*args, code=0, env=None, typed=""):
-        finished = subprocess.run(
-            [executable("handrail"), *map(str, args)],
-            input=typed,
-            capture_output=True,
-            encoding="utf-8",
-            cwd=tmp_path,
-            env=kept | private | {"PYTHONUTF8": "1"} | (env or {}),
-            check=False,
-        )
-        assert "Traceback" not in finished.stderr, finished.stderr
-        assert finished.returncode == code, finished.stdout + finished.stderr
-        return finished.stdout if code == 0 else finished.stdout + finished.stderr
-
-    return run
+    return handrail_in(home, {"XDG_DATA_HOME": str(data_home)}, cwd=tmp_path)
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ import pytest
 from mcp.types import Tool
 
 from handrail_cli.client import diagnosis
-from handrail_cli.host_config.entries import open_host_file, servers_in
+from handrail_cli.host_config.catalog import HOSTS
+from handrail_cli.host_config.entries import Entry, open_host_file, servers_in
 from tests.cli.test_calling import ODD
 from tests.support.clients import executable
 from tests.support.processes import SAMPLE
@@ -77,7 +78,22 @@ def test_what_hosts_reject(name, schema, fault):
 
 
 def test_a_slow_start():
-    assert [diagnosis._check_start(s).level for s in (1, 6, 11)] == ["ok", "warning", "problem"]
+    def levels(host, *times, **fields):
+        limit = diagnosis._start_limit(Entry(**fields), HOSTS[host])
+        return [diagnosis._check_start(seconds, limit).level for seconds in times]
+
+    assert levels("cline", 1, 6, 11) == ["ok", "warning", "problem"]
+    assert levels("codex", 0.1, 0.7, 1.2) == ["ok", "warning", "problem"]
+    assert levels("codex", 1.2, 11, required=True) == ["ok", "problem"]
+    assert levels("cursor", 1.2, 11) == ["ok", "warning"]
+
+
+@pytest.mark.parametrize(("path", "code"), [(r"C:\temp\notes", 1), (r"C:\Users\me", 4)])
+def test_single_backslashes_are_named(handrail, tmp_path, path, code):
+    (tmp_path / "a.json").write_text(
+        f'{{"mcpServers": {{"a": {{"command": "x", "args": ["{path}"]}}}}}}'
+    )
+    assert "A single backslash starts an escape" in handrail("doctor", "a.json", code=code)
 
 
 def test_a_projects_server_starts_as_its_editor_would_start_it(handrail, tmp_path):

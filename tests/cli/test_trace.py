@@ -107,7 +107,7 @@ def test_it_does_not_import_the_sdk(trace):
     imports = subprocess.run(
         [*trace, sys.executable, "-V"], input=b"", capture_output=True, env=env, check=True
     ).stderr
-    assert b"handrail_cli.tracing.relay" in imports
+    assert b"handrail_cli.relay" in imports
     assert b"mcp" not in imports
     assert b"pydantic" not in imports
 

@@ -14,7 +14,8 @@ def source(tmp_path_factory):
         shutil.copytree(
             REPOSITORY / name, copy / name, ignore=shutil.ignore_patterns("__pycache__", ".*")
         )
-    shutil.copy(REPOSITORY / "pyproject.toml", copy)
+    for name in ("pyproject.toml", "constraints.txt"):
+        shutil.copy(REPOSITORY / name, copy)
     git = [
         "git",
         "-c",

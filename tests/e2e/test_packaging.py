@@ -1,5 +1,7 @@
 """Each server runs outside the checkout, in both of the ways that the README gives."""
 
+import json
+import re
 import subprocess
 
 import pytest
@@ -10,6 +12,9 @@ from tests.support.servers import assert_answers
 
 pytestmark = pytest.mark.timeout(600)
 PINNED = ["--constraints", str(REPOSITORY / "constraints.txt")]
+README_ENTRY = re.search(
+    r"```json\n(.*?)```", (REPOSITORY / "README.md").read_text("utf-8"), re.DOTALL
+)[1]
 DRIVERS = {"browser": "playwright", "postgres": "asyncpg", "github": "pygithub"}
 
 
@@ -28,10 +33,15 @@ def assert_serves(uvx, server):
         assert_answers(wire, server.launch)
 
 
-def test_uvx_from_git(each_server, source, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    origin = f"git+{source.as_uri()}#subdirectory=servers/{each_server.name}"
-    assert_serves(["uvx", *PINNED, "--from", origin], each_server)
+def test_the_readmes_uvx_line_at_the_newest_versions(each_server, source, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # away from the workspace's settings
+    entry = README_ENTRY.replace("file:///path/to/handrail", source.as_uri())
+    entry = json.loads(entry.replace("filesystem", each_server.name))["mcpServers"][
+        each_server.name
+    ]
+    *uvx, program, _folder = entry["command"], *entry["args"]
+    assert program == f"mcp-server-{each_server.name}"
+    assert_serves(uvx, each_server)
 
 
 def test_uvx_from_wheels_installs_only_its_own_driver(each_server, wheels, tmp_path, monkeypatch):
@@ -44,7 +54,9 @@ def test_uvx_from_wheels_installs_only_its_own_driver(each_server, wheels, tmp_p
 
 
 @pytest.mark.parametrize("origin", ["git", "wheels"])
-def test_the_command_finds_its_siblings_where_it_came_from(origin, source, wheels, tmp_path):
+def test_the_command_finds_its_siblings_where_it_came_from(
+    origin, source, wheels, tmp_path, monkeypatch
+):
     given = {
         "git": [f"git+{source.as_uri()}#subdirectory=cli"],
         "wheels": [wheels["cli"], "--with", wheels["core"]],
@@ -56,6 +68,8 @@ def test_the_command_finds_its_siblings_where_it_came_from(origin, source, wheel
     handrail = ["uvx", *PINNED, "--from", *given[origin], "handrail"]
     run(*handrail, "new", "tides")
     assert "6 passed" in run("uv", "run", "-q", "pytest", cwd=tmp_path / "tides")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     run(*handrail, "install", "cursor", "weather", "--file", "hosts.json")
     assert "Clare, MI" in run(
         *handrail, "call", "find_place", "place=48617", "--config", "hosts.json"

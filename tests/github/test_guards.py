@@ -164,6 +164,8 @@ async def test_every_write_to_a_repository_asks(connect, hub):
             if not tool.annotations.read_only_hint and "notification" not in tool.name:
                 problem = await refused(client, tool.name, **least(tool.input_schema) | HERE)
                 assert "did not allow" in problem, tool.name
+                assert "without asking anyone" in problem
+                assert "--allow-public-writes" in problem
         assert "did not allow" in await refused(
             client, "create_repository", name="n", private=False
         )

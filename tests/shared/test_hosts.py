@@ -69,8 +69,12 @@ async def test_a_page_has_few_enough_lines_unless_the_size_was_raised():
 
 
 async def assert_pages_fit_cline(client):
-    pages = await read_pages(client, "echo", text="x" * 99 + "\n", times=200)
-    assert [len(page.splitlines()) for page in pages] == [68, 68, 64]
+    text = '"' * 99 + "\n"
+    assert (
+        len((await client.call_tool("echo", {"text": text, "times": 99})).model_dump_json()) < 8_000
+    )
+    pages = await read_pages(client, "echo", text=text, times=99)
+    assert [len(page.splitlines()) for page in pages] == [37, 37, 25]
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

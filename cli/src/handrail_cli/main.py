@@ -8,11 +8,12 @@ from typing import Any
 
 import click
 
+from handrail_cli.launcher.keychain import KeychainError
 from handrail_cli.terminal import Exit, Failure
 from handrail_core.startup import quick_imports
 
 # The commands of each module, with their summaries. A module is imported only when it is used, so
-# that `--help` and `trace` start without the SDK.
+# that `--help` and `trace` start without the SDK. `run` is only listed: `__main__` starts it.
 _COMMANDS = {
     "browse": {
         "tools": "List a server's tools",
@@ -20,7 +21,12 @@ _COMMANDS = {
         "prompts": "List its prompts",
     },
     "use": {"call": "Call a tool", "read": "Read a resource", "prompt": "Get a prompt"},
-    "install": {"install": "Add a server to a host's file"},
+    "install": {
+        "install": "Install a server, and add it to a host's file",
+        "uninstall": "Take it out again",
+    },
+    "run": {"run": "Start a server only when its host needs it"},
+    "bundle": {"bundle": "Build a one-click extension for Claude Desktop"},
     "doctor": {"doctor": "Find why a server does not work"},
     "trace": {"trace": "Log what passes between a host and a server"},
     "proxy": {"proxy": "Log what passes between a host and a model's API"},
@@ -60,6 +66,8 @@ class _Handrail(click.Group):
             return super().invoke(ctx)
         except (KeyboardInterrupt, click.Abort):
             ctx.exit(Exit.INTERRUPTED)
+        except KeychainError as error:
+            raise Failure(Exit.FAILED, str(error)) from None
         except BrokenPipeError:
             raise  # click exits quietly, which is right after `| head`
         except OSError as error:

@@ -5,6 +5,12 @@ Their names alone are never enough: on a public index they are not ours.
 
 import importlib.metadata
 import json
+import shutil
+import subprocess
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -13,6 +19,7 @@ from urllib.request import url2pathname
 import click
 
 from handrail_cli.terminal import Exit, Failure
+from handrail_core.redaction import Secrets
 
 SERVERS = ("filesystem", "postgres", "browser", "github", "weather", "search")
 
@@ -24,6 +31,32 @@ source_option = click.option(
 
 
 @dataclass(frozen=True)
+class Packages:
+    """Handrail's packages on this disk: in a checkout, or in a folder of wheels."""
+
+    folder: Path
+
+    @property
+    def is_checkout(self) -> bool:
+        """Whether these are sources."""
+        return (self.folder / "shared").is_dir()
+
+    def path_of(self, package: str) -> Path:
+        """Return the folder or the newest wheel of `core`, `cli` or a server."""
+        if self.is_checkout:
+            return self.folder / {"core": "shared", "cli": "cli"}.get(package, f"servers/{package}")
+        if not (wheels := sorted(self.folder.glob(f"handrail_{package}-*.whl"))):
+            raise Failure(Exit.USAGE, f"{self.folder} has no handrail-{package}. Pass --source.")
+        return wheels[-1]
+
+    def pins(self) -> str:
+        """Return the versions of all other packages that these were tested with."""
+        if self.is_checkout:
+            return (self.folder / "constraints.txt").read_text("utf-8")
+        return zipfile.Path(self.path_of("cli"), "handrail_cli/constraints.txt").read_text("utf-8")
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where Handrail's packages are: at a git URL, or in a checkout or a folder of wheels."""
 
@@ -31,31 +64,35 @@ class Origin:
     revision: str | None = None
     folder: Path = Path()
 
-    def uvx_arguments(self, server: str) -> list[str]:
-        """Return the arguments that tell uvx where to get a server."""
-        if self.git or (self.folder / ".git").exists():
-            url = self.git or self.folder.as_uri()
-            if self.revision:
-                url += f"@{self.revision}"
-            return ["--from", f"git+{url}#subdirectory=servers/{server}"]
-        if (package := self.folder / "servers" / server).is_dir():
-            return ["--from", str(package)]
-        return ["--from", self._wheel(server), "--with", self._wheel("core")]
+    @contextmanager
+    def packages(self) -> Iterator[Packages]:
+        """Yield the packages. From a git URL, its newest commit is fetched for the while."""
+        if not self.git:
+            yield Packages(self.folder)
+            return
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            _run_git(folder, "init")
+            _run_git(folder, "fetch", "--depth=1", "--", self.git, self.revision or "HEAD")
+            _run_git(folder, "checkout", "FETCH_HEAD")
+            yield Packages(Path(folder))
 
     def core_source(self) -> dict[str, str | bool]:
         """Return the core's entry for a project's `[tool.uv.sources]`."""
         if self.git:
             pinned = {"rev": self.revision} if self.revision else {}
             return {"git": self.git, "subdirectory": "shared", **pinned}
-        if (core := self.folder / "shared").is_dir():
-            return {"path": str(core), "editable": True}
-        return {"path": self._wheel("core")}
+        packages = Packages(self.folder)
+        editable = {"editable": True} if packages.is_checkout else {}
+        return {"path": str(packages.path_of("core")), **editable}
 
-    def _wheel(self, package: str) -> str:
-        """Return the newest wheel of a package in the folder."""
-        if not (wheels := sorted(self.folder.glob(f"handrail_{package}-*.whl"))):
-            raise Failure(Exit.USAGE, f"{self.folder} has no handrail-{package}. Pass --source.")
-        return str(wheels[-1])
+
+def _run_git(folder: str, *arguments: str) -> None:
+    if not (git := shutil.which("git")):
+        raise Failure(Exit.USAGE, "Handrail came from git, which is not on PATH. Pass --source.")
+    finished = subprocess.run([git, *arguments], cwd=folder, capture_output=True, check=False)  # noqa: S603
+    if finished.returncode:
+        problem = Secrets().mask(finished.stderr.decode(errors="replace").strip())
+        raise Failure(Exit.FAILED, f"Handrail could not be fetched.\n{problem}")
 
 
 def find_origin(given: str | None) -> Origin:
@@ -63,7 +100,7 @@ def find_origin(given: str | None) -> Origin:
     if given and "://" in given:
         return Origin(git=given.removeprefix("git+"))
     if given:
-        return Origin(folder=Path(given).resolve())
+        return Origin(folder=Path(given).expanduser().resolve())
     # Installers record this for whatever did not come from an index (PEP 610).
     recorded = importlib.metadata.distribution("handrail-cli").read_text("direct_url.json")
     if not recorded:

@@ -66,7 +66,7 @@ def project_files(original: str, names: Names, origin: Origin) -> dict[str, byte
     `original` is the server to copy, and `origin` is where the project will get the core.
     """
     files = {".gitignore": _GITIGNORE.encode()}
-    folder = _server_folder(original)
+    folder = server_folder(original)
     for path in _copied_files(folder):
         relative = path.relative_to(folder).as_posix()
         if path.suffix not in _RENAMED_SUFFIXES:
@@ -87,7 +87,7 @@ def project_files(original: str, names: Names, origin: Origin) -> dict[str, byte
     return files
 
 
-def _server_folder(server: str) -> Path:
+def server_folder(server: str) -> Path:
     """Return a server's folder: packed in this package's wheel, or else in the checkout."""
     package = Path(__file__).parent
     packed = package / "servers" / server

@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import quote
 
@@ -77,6 +77,12 @@ class Secrets:
         """Add each value that follows a flag such as `--token` in a command line."""
         for flag, value in itertools.pairwise(words):
             if flag.startswith("-") and names_a_secret(flag) and not value.startswith("-"):
+                self.add(value)
+
+    def add_from_variables(self, variables: Mapping[str, str]) -> None:
+        """Add the value of each variable with a secret's name, but not that of `NO_TOKEN=true`."""
+        for name, value in variables.items():
+            if names_a_secret(name) and len(value) > len("false"):
                 self.add(value)
 
     def mask_data(self, text: str) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from mcp.client.session import MessageHandlerFnT
 from mcp.types import Tool
 from pydantic import ValidationError
 
@@ -17,13 +18,12 @@ from handrail_cli.client.connection import connect, list_all
 from handrail_cli.host_config import jsonc
 from handrail_cli.host_config.catalog import DESKTOP_PATH, Host
 from handrail_cli.host_config.entries import KEYS, Entry
-from handrail_cli.host_config.files import HostFile
+from handrail_cli.host_config.files import BACKSLASH_HINT, HostFile
+from handrail_cli.launcher.command import launcher_in
 from handrail_cli.terminal import Failure, preview
 from handrail_core.output import count
 
 SLOW_START = 5
-FAILED_START = 10
-"""Seconds after which Codex gives up on a server."""
 MAX_NAME_CHARS = 60
 LARGE_TOOL_LIST = 10_000
 _BYTES_PER_TOKEN = 4.3
@@ -56,7 +56,7 @@ async def diagnose(name: str, entry: Entry, timeout: float, host: Host | None) -
     """Check an entry, start its server as the host would, and return all that was found."""
     if host and host.desktop and sys.platform != "win32":
         entry = entry.model_copy(update={"env": {"PATH": DESKTOP_PATH} | entry.env})
-    findings = list(_check_command(entry)) if entry.command else []
+    findings = [*_check_escapes(entry), *_check_command(entry)] if entry.command else []
     if host and not host.expands and (found := re.search(r"\$\{.*?\}", entry.model_dump_json())):
         findings.append(Finding("warning", f"This host does not fill in {found[0]}. Write it out."))
     if any(finding.level == "problem" for finding in findings):
@@ -69,13 +69,16 @@ async def diagnose(name: str, entry: Entry, timeout: float, host: Host | None) -
         if isinstance(message, ValidationError):
             noise.append(str(message.errors()[0]["input"]))
 
-    started = time.monotonic()
     try:
-        async with connect(entry, timeout, message_handler=listen) as client:
-            has_tools = client.server_capabilities.tools
-            tools = await list_all(client.list_tools, "tools") if has_tools else []
-            findings.append(_check_start(time.monotonic() - started))
-            findings += _check_tools(name, tools)
+        if launcher_in([entry.command, *entry.args]):
+            # The server itself is examined, but the host waits only for the launcher's answers.
+            refreshing = entry.model_copy(update={"args": ["run", "--refresh", *entry.args[1:]]})
+            tools, _ = await _list_tools(refreshing, timeout, listen)
+            _, seconds = await _list_tools(entry, timeout, listen)
+        else:
+            tools, seconds = await _list_tools(entry, timeout, listen)
+        findings.append(_check_start(seconds, _start_limit(entry, host)))
+        findings += _check_tools(name, tools)
     except Failure as failure:
         fix = (
             "Fix that. A host may pass on neither the shell's variables nor its folder:"
@@ -88,6 +91,24 @@ async def diagnose(name: str, entry: Entry, timeout: float, host: Host | None) -
         text = f"It writes to stdout, which is for the protocol alone: {preview(noise[0], 80)!r}."
         findings.append(Finding("problem", f"{text} Print to stderr instead."))
     return findings
+
+
+async def _list_tools(
+    entry: Entry, timeout: float, listen: MessageHandlerFnT
+) -> tuple[list[Tool], float]:
+    """Return a server's tools, and how many seconds after its start they came."""
+    started = time.monotonic()
+    async with connect(entry, timeout, message_handler=listen) as client:
+        has_tools = client.server_capabilities.tools
+        tools = await list_all(client.list_tools, "tools") if has_tools else []
+        return tools, time.monotonic() - started
+
+
+def _check_escapes(entry: Entry) -> Iterator[Finding]:
+    r"""Yield each Windows path whose single backslashes were read as escapes, as in `C:\temp`."""
+    for text in (entry.command, *entry.args, *entry.env.values()):
+        if re.search(r"(?<!\w)[A-Za-z]:[\b\f\n\r\t\\]", text) and not text.isprintable():
+            yield Finding("problem", f"{text!r} holds a control character. {BACKSLASH_HINT}")
 
 
 def _check_command(entry: Entry) -> Iterator[Finding]:
@@ -109,16 +130,28 @@ def _check_command(entry: Entry) -> Iterator[Finding]:
             yield Finding("warning", f"{variable} is empty or a placeholder. Give it its value.")
 
 
-def _check_start(seconds: float) -> Finding:
-    """Judge how long the server took to list its tools."""
+def _start_limit(entry: Entry, host: Host | None) -> float | None:
+    """Return how many seconds the host waits for this entry's tools, if that is known and short."""
+    if entry.required:
+        return entry.startup_timeout_sec
+    return host.start_seconds if host else None
+
+
+def _check_start(seconds: float, limit: float | None) -> Finding:
+    """Judge how long the server took to list its tools. `limit` is how long its host waits."""
     text = f"It listed its tools {seconds:.1f} s after the start."
-    if seconds < SLOW_START:
-        return Finding("ok", text)
-    fix = (
-        "Install it ahead (uv tool install, npm install -g), and connect to backends at first use."
-    )
-    level: Literal["warning", "problem"] = "warning" if seconds < FAILED_START else "problem"
-    return Finding(level, f"{text} Codex gives up at {FAILED_START} s. {fix}")
+    fix = "Add it with `handrail install`, whose launcher answers at once."
+    if limit and seconds >= limit:
+        return Finding(
+            "problem", f"{text} This host waits {limit:g} s, then goes on without. {fix}"
+        )
+    if limit and seconds >= limit / 2:
+        return Finding(
+            "warning", f"{text} This host waits {limit:g} s: too little when busy. {fix}"
+        )
+    if seconds >= SLOW_START:
+        return Finding("warning", f"{text} Codex waits 1 s, and Cline 10. {fix}")
+    return Finding("ok", text)
 
 
 def _check_tools(server: str, tools: list[Tool]) -> Iterator[Finding]:

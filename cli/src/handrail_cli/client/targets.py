@@ -9,6 +9,7 @@ import anyio
 import click
 
 from handrail_cli.client.connection import connect
+from handrail_cli.client.values import split_headers
 from handrail_cli.host_config.entries import Entry, open_host_file, servers_in
 from handrail_cli.terminal import Exit, Failure, WithServerCommand
 from handrail_core.errors import suggest
@@ -78,11 +79,7 @@ def client_command(work: Callable[..., Awaitable[None]]) -> click.Command:
         **own: Any,
     ) -> None:
         entry = _choose(server_command, url or address, config, server)
-        for header in headers:
-            name, colon, value = header.partition(":")
-            if not colon:
-                raise click.BadParameter("write it as 'Name: value'.", param_hint="--header")
-            entry.headers[name.strip()] = value.strip()
+        entry.headers |= split_headers(headers)
 
         async def connected() -> None:
             async with connect(entry, timeout, verbose=verbose) as client:

@@ -26,6 +26,17 @@ _FLAG_WORDS = {
 }
 
 
+def split_headers(lines: Iterable[str]) -> dict[str, str]:
+    """Return the headers that are each written as `Name: value`."""
+    headers = {}
+    for line in lines:
+        name, colon, value = line.partition(":")
+        if not colon:
+            raise Failure(Exit.USAGE, "Write --header as 'Name: value'.")
+        headers[name.strip()] = value.strip()
+    return headers
+
+
 def split_pairs(pairs: Iterable[str]) -> list[tuple[str, str]]:
     """Split each `key=value` word into its key and its value."""
     split = []

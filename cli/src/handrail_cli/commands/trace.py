@@ -1,20 +1,16 @@
 """`trace`: sit between a host and a server. It must start quickly, so it never imports the SDK."""
 
 import os
-import shutil
-import signal
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from handrail_cli import relay
 from handrail_cli.terminal import Exit, Failure, WithServerCommand
 from handrail_cli.tracing.log import TraceLog
-from handrail_cli.tracing.relay import Recorder, Relay
-
-_PASSED_ON = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2")
+from handrail_cli.tracing.recorder import Recorder
 
 
 @click.command(cls=WithServerCommand)
@@ -37,43 +33,35 @@ def trace(path: Path, name: str | None, server_command: list[str]) -> None:
     log.secrets.add_from_command(server_command)
     link = f"{name or Path(server_command[0]).name}:{os.getpid()}"
 
-    # On Windows only `which` finds such commands as npx.cmd.
-    program = shutil.which(server_command[0]) or server_command[0]
-    pipe = subprocess.PIPE
     try:
-        server = subprocess.Popen(  # noqa: S603  (the user's own command)
-            [program, *server_command[1:]], stdin=pipe, stdout=pipe, stderr=pipe
-        )
+        server = relay.ServerProcess(server_command)
     except OSError as error:
-        log.record(link, "trace", f"could not start {program}: {error.strerror}".encode())
-        raise Failure(Exit.UNREACHABLE, f"{program}: {error.strerror}.") from None
-    for signal_name in _PASSED_ON:
-        with suppress(AttributeError):
-            signal.signal(
-                getattr(signal, signal_name), lambda number, _: server.send_signal(number)
-            )
-
-    status = _relay_until_exit(server, Recorder(log, link), server_command)
-    if status < 0:  # it was killed by a signal, so the host should see us die of it too
-        with suppress(OSError):
-            signal.signal(-status, signal.SIG_DFL)
-        os.kill(os.getpid(), -status)
-    os._exit(status)  # a thread may still be reading from the host
+        problem = f"{server_command[0]}: {error.strerror}"
+        log.record(link, "trace", f"could not start {problem}".encode())
+        raise Failure(Exit.UNREACHABLE, f"{problem}.") from None
+    relay.exit_as(_relay_until_exit(server, Recorder(log, link), server_command))
 
 
-def _relay_until_exit(
-    server: subprocess.Popen[bytes], recorder: Recorder, command: list[str]
-) -> int:
-    """Relay and log the server's three streams, and return its exit status."""
-    stdin, stdout, stderr = (
-        pipe.fileno() for pipe in (server.stdin, server.stdout, server.stderr) if pipe
-    )
+def _relay_until_exit(server: relay.ServerProcess, recorder: Recorder, command: list[str]) -> int:
+    """Relay and log the server's three streams, byte for byte, and return its exit status."""
+
+    def copy(source: int, sink: int, sender: str) -> relay.Relay:
+        def deliver(chunk: bytes) -> None:
+            recorder.add(sender, chunk)
+            relay.write_all(sink, chunk)
+
+        return relay.Relay(source, deliver, on_end=lambda: relay.hang_up(sink))
+
+    relay.use_blocking_streams()
     # Or a relay could wait 5 ms for the recorder to let go of the interpreter.
     sys.setswitchinterval(0.0001)
     recorder.add("trace", f"started {subprocess.list2cmdline(command)}\n".encode(errors="replace"))
-    outputs = Relay(stdout, 1, "server", recorder), Relay(stderr, 2, "stderr", recorder)
-    for thread in (recorder, Relay(0, stdin, "host", recorder), *outputs):
-        thread.start()
+    recorder.start()
+    copy(relay.STDIN, server.stdin, "host")
+    outputs = (
+        copy(server.stdout, relay.STDOUT, "server"),
+        copy(server.stderr, relay.STDERR, "stderr"),
+    )
     status = server.wait()
     for output in outputs:
         output.drain()

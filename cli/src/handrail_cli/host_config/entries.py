@@ -10,8 +10,9 @@ from typing import Annotated, Any
 from dotenv import dotenv_values
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
-from handrail_cli.host_config.catalog import Host, host_named, host_of, known_hosts
+from handrail_cli.host_config.catalog import HOSTS, Host, host_named, host_of
 from handrail_cli.host_config.files import HostFile
+from handrail_cli.host_config.shapes import URL_FIELDS, in_usual_form
 from handrail_cli.terminal import Exit, Failure
 from handrail_core.errors import suggest
 from handrail_core.protocol.arguments import from_validation_error
@@ -19,6 +20,7 @@ from handrail_core.redaction import Secrets, names_a_secret
 
 KEYS = ("mcpServers", "servers", "mcp_servers")
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}")
+_OPENCODE_VARIABLE = re.compile(r"\{env:([^}]+)\}")
 _BARE_VARIABLE = re.compile(r"\$(\w+)")
 
 
@@ -31,7 +33,7 @@ class Entry(BaseModel):
     args: list[str] = []
     env: dict[str, str] = {}
     cwd: str | None = None
-    url: Annotated[str, Field(validation_alias=AliasChoices("url", "httpUrl", "serverUrl"))] = ""
+    url: Annotated[str, Field(validation_alias=AliasChoices(*URL_FIELDS))] = ""
     headers: Annotated[
         dict[str, str], Field(validation_alias=AliasChoices("headers", "http_headers"))
     ] = {}
@@ -40,6 +42,9 @@ class Entry(BaseModel):
     env_vars: list[str | dict[str, str]] = []
     env_http_headers: dict[str, str] = {}
     bearer_token_env_var: str = ""
+    # Codex waits for a server only if it is required.
+    required: bool = False
+    startup_timeout_sec: float = 10
 
     def register_secrets(self, secrets: Secrets) -> None:
         """Add the secrets in this entry's arguments, variables and headers to `secrets`."""
@@ -66,23 +71,23 @@ def open_host_file(host_or_path: str) -> HostFile:
         files = [file for scope in ("project", "user") if (file := host.file(scope))]
         path = next((file for file in files if file.exists()), files[-1])
     if not path.exists():
-        hint = f" Nor is it a host. {suggest(host_or_path, known_hosts())}"
+        hint = f" Nor is it a host. {suggest(host_or_path, HOSTS)}"
         raise Failure(Exit.FILE, f"{path} does not exist.{'' if path.suffix else hint}")
     return HostFile.load(path)
 
 
 def servers_in(file: HostFile) -> dict[str, ListedServer]:
     """Return the servers that a file lists, by name."""
+    host = host_of(file.path) or Host()
+    keys = {*KEYS, host.key}
     found: dict[str, Any] = {}
     for section in _sections(file.data):
-        for key in KEYS:
+        for key in sorted(keys):
             if isinstance(section.get(key), dict):
                 found |= section[key]
     if not found:
-        raise Failure(Exit.FILE, f"{file.path} lists no servers under {' or '.join(KEYS)}.")
-    host = host_of(file.path) or Host((file.path,))
-    project = _project_of(file.path, host)
-    return {name: _read_server(name, raw, host, project) for name, raw in found.items()}
+        raise Failure(Exit.FILE, f"{file.path} lists no servers under {' or '.join(sorted(keys))}.")
+    return {name: read_server(name, raw, host, file.path) for name, raw in found.items()}
 
 
 def _sections(data: dict[str, Any]) -> list[dict[str, Any]]:
@@ -103,15 +108,15 @@ def _project_of(path: Path, host: Host) -> Path:
     return path.parent if path.name == ".mcp.json" else Path.cwd()
 
 
-def _read_server(name: str, raw: Any, host: Host, project: Path) -> ListedServer:
-    """Parse one server's entry, and note its problems."""
+def read_server(name: str, raw: Any, host: Host, path: Path) -> ListedServer:
+    """Parse one server's entry in the file at `path`, and note its problems."""
+    project = _project_of(path, host)
     listed = ListedServer(name)
     if not isinstance(raw, dict):
         listed.problems.append("Its entry is not an object. Give it a command and args.")
         return listed
     listed.disabled = raw.get("disabled") is True or raw.get("enabled") is False
-    if isinstance(nested := raw.get("transport"), dict):  # as Cline writes it
-        raw = nested
+    raw = in_usual_form(raw)
     try:
         listed.entry = Entry.model_validate(_expand(raw, host, project, listed.problems))
     except ValidationError as error:
@@ -157,7 +162,8 @@ def _expand(value: Any, host: Host, project: Path, problems: list[str]) -> Any:
 
     def fill(found: re.Match[str]) -> str:
         """Return the value of one `${NAME}` or `${NAME:-default}`."""
-        name, default = found.groups()
+        name = found[1]
+        default = found[2] if found.re is _VARIABLE else None
         known = {
             "workspaceFolder": str(project),
             "workspaceFolderBasename": project.name,
@@ -175,6 +181,8 @@ def _expand(value: Any, host: Host, project: Path, problems: list[str]) -> Any:
     match value:
         case str():
             text = _BARE_VARIABLE.sub(r"${\1}", value) if "$VAR" in host.expands else value
+            if "{env:VAR}" in host.expands:
+                text = _OPENCODE_VARIABLE.sub(fill, text)
             text = _VARIABLE.sub(fill, text) if "${VAR}" in host.expands else text
             return os.path.expanduser(text) if "~" in host.expands else text  # noqa: PTH111
         case list():

@@ -114,3 +114,29 @@ def set_value(text: str, path: Sequence[str], value: Any) -> str:
     comma = "," if members and "," not in _blank_out(_COMMENT, comments) else ""
     member = f"{new_line}{json.dumps(path[depth], ensure_ascii=False)}: {written}"
     return text[:last_end] + comma + comments + member + line_end + indent * depth + text[closing:]
+
+
+def remove_value(text: str, path: Sequence[str]) -> str:
+    """Return a valid document without the member at `path`. Comments outside that member stay."""
+    strict = _as_strict(text)
+    brace, depth = _deepest_object(strict, path)
+    members = _members(strict, brace)
+    member = _member_named(members, path[-1])
+    if member is None or depth < len(path) - 1:
+        return text
+
+    # The member takes its own comma with it. If it has none, it takes the one before it.
+    without_comments = _blank_out(_COMMENT, text)
+    position = members.index(member)
+    has_comma = without_comments[member.end :].lstrip().startswith(",")
+    if has_comma:
+        comma = without_comments.index(",", member.end)
+        text = text[:comma] + text[comma + 1 :]
+    before, after = text[: member.start], text[member.end :]
+    if after.lstrip(" \t").startswith(("\r", "\n")):  # it had its lines to itself
+        before = before.rstrip(" \t").removesuffix("\n").removesuffix("\r")
+    if position and not has_comma:
+        comma = without_comments.index(",", members[position - 1].end)
+        before = before[:comma] + before[comma + 1 :]
+    # A name that is written twice would otherwise come back with its earlier value.
+    return remove_value(before + after, path)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from handrail_core.logs import append_privately
-from handrail_core.redaction import Secrets, names_a_secret
+from handrail_core.redaction import Secrets
 
 
 class TraceLog:
@@ -17,9 +17,7 @@ class TraceLog:
     def __init__(self, path: Path) -> None:
         self._path = path.expanduser().absolute()
         self.secrets = Secrets()
-        for name, value in os.environ.items():
-            if names_a_secret(name) and len(value) > len("false"):  # but not DISABLE_TOKEN=1
-                self.secrets.add(value)
+        self.secrets.add_from_variables(os.environ)
         append_privately(self._path, b"")
         if stat.S_ISREG(self._path.stat().st_mode):
             self._path.chmod(0o600)

@@ -14,8 +14,9 @@ _GEMINI_ARGUMENTS = ("wait_for_previous",)
 _N8N_ARGUMENTS = ("toolCallId", "sessionId", "action", "chatInput", "tool")
 
 _MAX_LINES = 1_900  # opencode keeps 2,000 lines of a reply
-# Cline keeps 8,000 characters of a reply, from its two ends.
-_MAX_BYTES_BY_CLIENT = {"@cline/core": 7_000}
+# Cline writes a reply as JSON, and keeps 8,000 characters from its two ends. In JSON every line
+# end, quote and backslash takes two.
+_MAX_BYTES_BY_CLIENT = {"@cline/core": 3_900}
 
 LABEL_HEADER = "mcp-session-id"
 """Over HTTP, the header in which an older client repeats the label that it was given."""

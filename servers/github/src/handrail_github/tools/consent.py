@@ -50,9 +50,13 @@ ConsentToCreate = Annotated[ElicitationResult[Answer], Resolve(_consent_to_creat
 
 
 def require_consent(consent: ElicitationResult[Answer]) -> None:
-    """Raise DeniedError if the user said no, or dismissed the question."""
+    """Raise DeniedError on a no. A host with no terminal, such as `claude -p`, says that itself."""
     if not (isinstance(consent, AcceptedElicitation) and consent.data.allow):
-        raise DeniedError("the user did not allow this write. Nothing was sent.", "Do not retry.")
+        raise DeniedError(
+            "the host did not allow this write; it may have answered without asking anyone.",
+            "Nothing was sent. Do not retry. The user can make the change, or start the server"
+            " with --allow-public-writes.",
+        )
 
 
 def writable_repo(

@@ -1,0 +1,1 @@
+"""Extensions for Claude Desktop, in the MCP Bundle format (`.mcpb`)."""

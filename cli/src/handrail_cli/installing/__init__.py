@@ -1,0 +1,1 @@
+"""What `install` and `bundle` do before a host ever starts a server."""
