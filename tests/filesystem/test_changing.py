@@ -268,6 +268,14 @@ async def test_the_journal_is_private_and_bounded(serve, root, tmp_path):
         assert not any(path.stat().st_mode & 0o077 for path in (journal, *journal.iterdir()))
 
 
+async def test_past_the_number_of_changes_the_oldest_go(client, monkeypatch):
+    monkeypatch.setattr(journal_module, "MAX_JOBS", 2)
+    monkeypatch.setattr(journal_module, "_EXTRA_JOBS", 1)
+    for name in "abcd":
+        await call(client, "write_file", path=name, content="")
+    assert [row[-1] for row in (await call(client, "undo", history=True)).split("\n")] == ["d", "c"]
+
+
 async def test_old_changes_expire(client, monkeypatch):
     await call(client, "write_file", path="a", content="")
     later = time.time() + journal_module.MAX_AGE_SECONDS + 1
@@ -286,6 +294,7 @@ async def test_callers_and_other_folders_have_their_own_history(root, tmp_path):
         for stranger in ("", "bob"):
             with begin_call(60, stranger), pytest.raises(NotFoundError):
                 undo(Writer(here.jail, journal), job_id=1)
+        journal.session = "another replica"
         with begin_call(60, "ada"):
             assert undo(Writer(here.jail, journal)).summary.action == "create"
 

@@ -132,9 +132,11 @@ def test_a_huge_line_takes_no_more_memory_than_a_small_one(root):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("users", [OLD + "mine", "u" * (len(OLD) + 50)], ids=["added", "rewrote"])
-def test_undo_of_a_killed_append_leaves_the_users_text(root, users):
+@pytest.mark.parametrize("append", [False, True])
+def test_undo_of_a_killed_write_leaves_the_users_text(root, users, append):
     fill(root, {"f": OLD})
-    die_while(DIE_HALF_WAY, root, path="f", content=NEW, append=True)
+    os.link(root / "f", root / "twin")
+    die_while(DIE_HALF_WAY, root, path="f", content=NEW, append=append)
     fill(root, {"f": users})
     with on_pipes(command(root)) as wire:
         assert "has changed since" in reply(wire.call("undo", path="f"))

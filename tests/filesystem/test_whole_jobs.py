@@ -173,6 +173,15 @@ async def test_deleting_a_folder_and_a_file_in_it(client, root):
     assert (answer, snapshot(root)) == ("Deleted 2 paths (3 entries, 3 bytes).", {})
 
 
+async def test_force_passes_over_a_moved_file_that_is_gone(client, root):
+    fill(root, {"a": "1", "b": "2"})
+    await call(client, "move_files", moves=moves(("a", "x"), ("b", "y")))
+    (root / "y").unlink()
+    assert "force=true" in await refused(client, "undo")
+    await call(client, "undo", force=True)
+    assert list(snapshot(root)) == ["a"]
+
+
 async def test_a_swap_is_undone_whole(client, root):
     fill(root, {"a": "1", "b": "2"})
     before = snapshot(root)

@@ -191,3 +191,14 @@ def test_folders_are_watched_behind_landlock_too(tmp_path):
         wire.call("search", query="retries")
         open_files = Path(f"/proc/{wire.process.pid}/fdinfo").iterdir()
         assert any("inotify wd:" in file.read_text() for file in open_files)
+
+
+@pytest.mark.slow
+async def test_a_new_deny_removes_the_index_that_holds_the_denied_text(write, notes, tmp_path):
+    write({"private/pay.md": "zanzibar", "a.md": "common", ".mcp.json": '{"token": "zanzibar"}'})
+    arguments = "search", notes, "--index-dir", tmp_path / "cache"
+    async with installed(*arguments) as client:
+        assert await paths(client, "zanzibar") == ["private/pay.md"]
+    async with installed(*arguments, "--deny", "private") as client:
+        assert await paths(client, "common") == ["a.md"]
+    assert not any(b"zanzibar" in path.read_bytes() for path in (tmp_path / "cache").iterdir())

@@ -6,6 +6,8 @@ A round leaves things as it found them. `scale` is 1 for a usual input, or 10.
 from contextlib import contextmanager
 from datetime import datetime
 
+from PIL import Image
+
 from benchmarks.suites.every_tool.github import github
 from tests.browser.site import Site
 from tests.postgres.cluster import running_cluster
@@ -29,7 +31,7 @@ def filesystem(folder, scale):
     write_project(root := folder / "root", 2_000 * scale)
     text = "".join(f"line {n} of the long file\n" for n in range(2_000 * scale))
     (root / "long.txt").write_text(text)
-    (root / "image.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(100_000 * scale))
+    Image.effect_noise((320, 320 * scale), 64).save(root / "image.png")
     several = [f"part0/module{n * 20}.py" for n in range(2 * scale)]
 
     def calls(round_):
@@ -52,6 +54,16 @@ def filesystem(folder, scale):
             ("undo", {}, "a.txt"),
             ("copy_file", {"source": f"{new}/a.txt", "destination": f"{new}/b.txt"}, "b.txt"),
             ("move_file", {"source": f"{new}/b.txt", "destination": f"{new}/c.txt"}, "c.txt"),
+            (
+                "move_files",
+                {"moves": [{"source": f"{new}/c.txt", "destination": f"{new}/d"}]},
+                "/d",
+            ),
+            (
+                "replace_in_files",
+                {"path": new, "pattern": "line 15 ", "replacement": ""},
+                "2 files",
+            ),
             ("delete_file", {"path": new, "recursive": True}, new),
         ]
 

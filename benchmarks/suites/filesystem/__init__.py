@@ -4,7 +4,7 @@ import functools
 
 from benchmarks.installs import conda, count_tokens, npm, ours
 from benchmarks.session import Session
-from benchmarks.suites.filesystem import memory, races, speed
+from benchmarks.suites.filesystem import jobs, memory, races, speed
 
 PEER = "@modelcontextprotocol/server-filesystem"
 
@@ -25,7 +25,11 @@ def run(report, folder):
             work(report, root, our, peer)
         speed.grep(report, root, our, conda("ripgrep=15") / "rg")
     with start_ours(root) as our, start_peer(root) as peer:
+        jobs.rename(report, root, our, peer)
+        jobs.sort_by_month(report, root, our, peer)
+        jobs.many_edits(report, root, our)
         races.lost_edits(report, root, our, peer)
         races.escapes(report, root, our, peer)
+    memory.missed_edit(report, root, start_ours)
     memory.huge_file(report, root, start_ours)
     memory.many_files(report, root, start_ours)

@@ -3,6 +3,17 @@
 import os
 
 
+def missed_edit(report, root, start):
+    (root / "short.txt").write_text("ab\n" * 10_000_000)
+    with start(root) as our:
+        for old in ("absent", "ab\n  ab\nb"):
+            arguments = {"path": "short.txt", "edits": [{"oldText": old, "newText": ""}]}
+            assert our.request("tools/call", name="edit_file", arguments=arguments)["isError"]
+        work = "Peak memory: a missed edit in 30 MB of short lines"
+        report.measure(work, "MB", our.peak_megabytes(), at_most=250)
+    (root / "short.txt").unlink()
+
+
 def huge_file(report, root, start):
     block = b"2026-01-01T00:00:00Z INFO a request was served in 12 ms, and all is well\n" * 14_000
     with (root / "huge.log").open("wb") as file:

@@ -86,17 +86,19 @@ def autorun_rule(roots: Sequence[str] = ()) -> Rule:
     """Build the rule for what a host, a shell or the desktop runs unasked.
 
     Such a file is often a link into a folder of dotfiles. So the targets of those in the user's
-    home and in the `roots` are protected too.
+    home and in the `roots` are protected too, and so are the targets of git's.
     """
     hosts = host_files().values()
     places = [*_AUTORUN_PLACES, *(name for host in hosts for name in host.project)]
     by_name = _at_or_below(places)
     paths = [str(path) for host in hosts for path in host.user]
     for folder in (os.path.expanduser("~"), *roots):
-        candidates = (os.path.join(folder, place) for place in places)
+        candidates = (os.path.join(folder, place) for place in (*places, *_listed(_RUN_BY_GIT)))
         paths += [path for path in candidates if os.path.exists(path)]
     targets = {folded(os.path.realpath(path)) for path in paths}
-    elsewhere = [target for target in targets if not by_name.search(target)]
+    elsewhere = [
+        target for target in targets if not (by_name.search(target) or _GIT_PLACES.search(target))
+    ]
     return Rule(
         Access.WRITE,
         lambda path: by_name.search(path) or any(lies_in(path, one, "/") for one in elsewhere),

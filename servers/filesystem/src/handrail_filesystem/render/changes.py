@@ -1,7 +1,7 @@
 """Writes the replies of the tools that change files, and the history of changes."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from handrail_core import Jail, ReplyBuilder, inert
 from handrail_core.output import count, note
@@ -143,9 +143,8 @@ def with_dropped_note(jail: Jail, reply: str, dropped: Sequence[Dropped]) -> str
     names = [_summary_text(jail, job.summary) for job in visible[:_MAX_NAMED_JOBS]]
     if others := len(dropped) - len(names):
         names.append(count(others, "other change"))
-    return note(f"The journal is full, so these can no longer be undone: {'; '.join(names)}.") + (
-        "\n" + reply
-    )
+    warning = note(f"The journal is full, so these can no longer be undone: {'; '.join(names)}.")
+    return f"{warning}\n{reply}"
 
 
 def undone_text(jail: Jail, undone: Undone) -> str:
@@ -165,12 +164,14 @@ def _summary_text(jail: Jail, summary: Summary) -> str:
     return f"{summary.action} {text}{more}"
 
 
-def history_text(jail: Jail, jobs: Sequence[Job], session: str) -> str:
+def history_text(jail: Jail, jobs: Sequence[Job], is_own: Callable[[Job], bool]) -> str:
     """Return the latest jobs that can be taken back, one on each line."""
     if not jobs:
         return note("There is nothing to undo.")
     reply = ReplyBuilder()
-    shown = reply.add_rows(_history_row(jail, job, session) for job in jobs[:_MAX_HISTORY_ROWS])
+    shown = reply.add_rows(
+        _history_row(jail, job, is_own=is_own(job)) for job in jobs[:_MAX_HISTORY_ROWS]
+    )
     if earlier := len(jobs) - shown:
         reply.add_note(
             f"{earlier:,} earlier.", "Give a path to see those of one file or directory."
@@ -178,10 +179,10 @@ def history_text(jail: Jail, jobs: Sequence[Job], session: str) -> str:
     return reply.text()
 
 
-def _history_row(jail: Jail, job: Job, session: str) -> str:
+def _history_row(jail: Jail, job: Job, *, is_own: bool) -> str:
     """Return a job with its id and its local time."""
     words = [f"id={job.id}", time.strftime("%Y-%m-%d %H:%M", time.localtime(job.time))]
-    if job.session != session:
+    if not is_own:
         words.append("(other session)")
     if not all(step.finished for step in job.steps):
         words.append("(interrupted)")

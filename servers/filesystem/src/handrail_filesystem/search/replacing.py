@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from handrail_core import InvalidInputError, TimedOutError, TooLargeError
-from handrail_core.calls import TimeBudget
+from handrail_core.calls import stop_if_cancelled
 from handrail_core.files.regex import Match, Regex
 from handrail_core.files.workspace import Workspace, globs_below
 from handrail_core.text.decoding import Encoding
@@ -18,6 +18,7 @@ from handrail_filesystem.search.scan import FolderScan
 
 # `$$` is a dollar sign. `$1`, `\1`, `${1}` and `${name}` are groups.
 _REFERENCE = re.compile(r"(\$\$)|[$\\](\d{1,2})|\$\{(\w+)\}")
+_INSIDE_A_CHARACTER = range(0x80, 0xC0)  # the bytes of UTF-8 that start none
 _KEEP_INVALID = "surrogatepass"
 
 
@@ -74,8 +75,7 @@ class Replacer:
     def edit(self, data: bytes, encoding: Encoding) -> Edited:
         """Return a file's content with every match replaced."""
         editor = Editor(data, encoding)
-        found = self._replacements(editor.text, editor.with_lf(self._replacement))
-        editor.replace(found)
+        editor.replace(self._replacements(editor.text, editor.with_lf(self._replacement)))
         return editor.finish()
 
     def _replacements(self, text: str, template: str) -> Iterator[Replacement]:
@@ -93,7 +93,6 @@ class Replacer:
     def _matches(self, data: bytes) -> Iterator[tuple[Match, int, int]]:
         """Yield each match with its start and end, without the characters at a word's edges."""
         before, after = (self._regex.groupindex.get(name) for name in (BEFORE, AFTER))
-        budget = TimeBudget()
         position = 0
         previous_end = -1
         matches = 0
@@ -108,7 +107,7 @@ class Replacer:
             matches += 1
             if matches > MAX_REPLACEMENTS:
                 raise TooLargeError(f"the pattern matches more than {MAX_REPLACEMENTS:,} times.")
-            budget.keep_going()  # it raises once the call is cancelled
+            stop_if_cancelled()
             if start < end or start > previous_end:  # no empty match right after another
                 yield match, start, end
             previous_end = end
@@ -129,6 +128,6 @@ class Replacer:
 def _next_character(data: bytes, position: int) -> int:
     """Return where the UTF-8 character after the one at `position` starts."""
     position += 1
-    while position < len(data) and data[position] & 0xC0 == 0x80:  # noqa: PLR2004
+    while position < len(data) and data[position] in _INSIDE_A_CHARACTER:
         position += 1
     return position

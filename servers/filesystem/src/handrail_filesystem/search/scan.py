@@ -26,6 +26,8 @@ FILES_AT_ONCE = 32
 MAX_BATCH_FILES = 4_096
 MAX_BATCH_BYTES = 3 << 20
 _QUICK_SEARCH_SECONDS = 0.02
+_IN_NO_TEXT = bytes(6)  # even UTF-32 has at most five NULs in a row
+_BINARY_HEADER_BYTES = 1024
 _NUL = 0
 _CR = ord("\r")
 
@@ -154,7 +156,7 @@ class FolderScan:
 
     def _decode(self, data: bytes) -> bytes:
         """Return a file's text as UTF-8. Count a binary file, and return no text for it."""
-        text = to_utf8(data)
+        text = None if _looks_binary(data) else to_utf8(data)
         if text is None:
             self.binary_files += 1
             return b""
@@ -173,10 +175,11 @@ class FolderScan:
         """Yield a large file while it is open, unless it is a secret or binary."""
         try:
             with self._walker.folder_of(listing).open_file(name) as file:
-                if not self._may_read(listing, name, file.read(CHECKED_BYTES)):
+                head = file.read(CHECKED_BYTES)
+                if not self._may_read(listing, name, head):
                     return
-                text = TextFile(file)
-                if text.encoding:
+                text = None if _looks_binary(head) else TextFile(file)
+                if text and text.encoding:
                     yield SearchableFile(listing.prefix + name, text.blocks, self._walker.budget)
                 else:
                     self.binary_files += 1
@@ -195,3 +198,8 @@ class FolderScan:
     def _note_unreadable(self, listing: Listing, name: str, error: OSError) -> None:
         """Record a file or folder that could not be read, so that the reply mentions it."""
         self._walker.unreadable.add(f"{listing.prefix}{name} ({error.strerror})")
+
+
+def _looks_binary(data: bytes) -> bool:
+    """Return True for most binary files. Asking the detector would double a search's time."""
+    return _IN_NO_TEXT in data[:_BINARY_HEADER_BYTES]

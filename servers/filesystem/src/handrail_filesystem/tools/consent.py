@@ -38,13 +38,9 @@ async def ask_to_waive(
     else:
         current_call().extend(SECONDS_TO_ANSWER)
         answer = await context.session.elicit_form(question, _FORM, context.request_id)
-    is_accepted = isinstance(answer, ElicitResult) and answer.action == "accept"
-    if (
-        is_accepted
-        and isinstance(answer, ElicitResult)
-        and (answer.content or {}).get("allow") is True
-    ):
-        return None
+    match answer:
+        case ElicitResult(action="accept", content={"allow": True}):
+            return None
     raise DeniedError(
         f"{refusal.problem} The host did not allow it; it may have answered without asking anyone.",
         f"Do not retry. {refusal.hint}",

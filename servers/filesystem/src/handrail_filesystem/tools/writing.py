@@ -102,7 +102,7 @@ def register(server: Server, changes: Changes) -> None:  # noqa: C901  (a list o
         def work(writer: Writer) -> str:
             if history:
                 jobs = undoing.list_jobs(writer, path)
-                return render.history_text(writer.jail, jobs, writer.journal.session)
+                return render.history_text(writer.jail, jobs, writer.journal.is_own)
             undone = undoing.undo(writer, path, id, redo=redo, force=force)
             return render.undone_text(writer.jail, undone)
 

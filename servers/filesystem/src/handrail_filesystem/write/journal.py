@@ -33,6 +33,8 @@ _LOCK_FILES = 4_096
 _MAX_RUNNING_SECONDS = 3600
 """A younger job with a running step may still be in progress, so it is never dropped."""
 _BYTES_PER_ROW = 256
+_EXTRA_JOBS = 50
+"""So many jobs past the limit are dropped together, since choosing them reads the whole table."""
 
 # The values of the column `finished`.
 _RUNNING = 0
@@ -212,7 +214,7 @@ class Journal:
         """Record the change that the `with` block makes, as the next step of `job`.
 
         `size` is the room that it takes in the vault. `pending` is kept only until it has finished.
-        The record reaches the disk before the block runs, and is dropped if the block fails.
+        The record is written before the block runs, and is dropped if the block fails.
         """
         if not job.reverses:  # taking a change back is never refused for its size
             self.check_room(job.size + size)
@@ -228,8 +230,9 @@ class Journal:
         }
         insert = f"INSERT INTO changes ({', '.join(row)}) VALUES (:{', :'.join(row)})"  # noqa: S608
         with self._database() as (database, _, _):
-            # Only this write must survive a power cut, so only this one waits for the disk.
-            database.execute("PRAGMA synchronous=FULL")
+            # This write waits for the disk, to survive a power cut. A move destroys nothing.
+            durability = "NORMAL" if change.action == "move" else "FULL"
+            database.execute(f"PRAGMA synchronous={durability}")
             step = Step(database.execute(insert, row).lastrowid or 0, job.time, change)
             if pending:
                 database.execute("INSERT INTO replaced VALUES (?, ?)", (step.number, pending))
@@ -273,6 +276,13 @@ class Journal:
     def history(self) -> list[Job]:
         """Return the current caller's jobs, the latest first."""
         return self._jobs("caller = ?", current_call().caller)
+
+    def is_own(self, job: Job) -> bool:
+        """Return whether a job of the caller's history belongs to the present conversation.
+
+        Over HTTP, any replica may have served the caller. Otherwise a process is a conversation.
+        """
+        return bool(current_call().caller) or job.session == self.session
 
     def job(self, job_id: int) -> Job | None:
         """Return a job as it is now, or None if it is gone."""
@@ -322,41 +332,39 @@ class Journal:
         dropped: list[Dropped] = []
         # An undo may be larger than a job's share. It must not push out all the others.
         capacity = self._capacity + max(0, newest.size - self.max_job_bytes)
-        totals = "SELECT count(*), total(s), min(t) FROM"
-        totals += " (SELECT total(size) s, min(time) t FROM changes GROUP BY job)"
+        totals = "SELECT count(DISTINCT job), total(size), min(time) FROM changes"
         while True:
             [(jobs, size, oldest)] = self._query(totals)
             expiry = time.time() - MAX_AGE_SECONDS
             if jobs and oldest < expiry:
                 for job in self._jobs("time < ?", expiry):
                     self.forget_job(job)
-                continue
-            is_too_large = size > capacity
-            if not is_too_large and jobs <= MAX_JOBS:
+            elif size > capacity and (largest := self._drop(1, newest, by_size=True)):
+                dropped += largest
+            else:
+                if jobs > MAX_JOBS + _EXTRA_JOBS:
+                    self._drop(jobs - MAX_JOBS, newest, by_size=False)
                 return dropped
-            victim = self._drop_one(newest, by_size=is_too_large)
-            if not victim:
-                return dropped
-            if is_too_large:
-                dropped.append(victim)
 
-    def _drop_one(self, newest: Job, *, by_size: bool) -> Dropped | None:
-        """Drop the largest or the oldest job of the caller who uses the most, and return it."""
+    def _drop(self, count: int, newest: Job, *, by_size: bool) -> list[Dropped]:
+        """Drop the largest or the oldest jobs of the caller who uses the most, and return them."""
         rows = self._query(
             "SELECT job, caller FROM changes WHERE job != ? GROUP BY job"
             " HAVING min(finished) != 0 OR min(time) < ?"
             " ORDER BY sum(iif(?, total(size), 1)) OVER (PARTITION BY caller) DESC,"
-            " iif(?, total(size), 0) DESC, job LIMIT 1",
+            " iif(?, total(size), 0) DESC, job LIMIT ?",
             newest.id,
             time.time() - _MAX_RUNNING_SECONDS,
             by_size,
             by_size,
+            count,
         )
+        dropped = []
         for job_id, caller in rows:
             if job := self.job(job_id):
                 self.forget_job(job)
-                return Dropped(job, caller == current_call().caller)
-        return None
+                dropped.append(Dropped(job, caller == current_call().caller))
+        return dropped
 
     def forget_job(self, job: Job) -> None:
         """Remove all the steps of a job."""

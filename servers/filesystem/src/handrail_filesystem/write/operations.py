@@ -14,7 +14,7 @@ from handrail_core.last_seen import refuse_cut_content
 from handrail_core.sandbox.folder import os_error
 from handrail_core.sandbox.jail import Location
 from handrail_core.sandbox.rules import Access, folded
-from handrail_core.text.decoding import SAMPLE_BYTES, UTF8, Encoding, named
+from handrail_core.text.decoding import SAMPLE_BYTES, UTF8, Encoding, is_plain_ascii, named
 from handrail_core.text.editing import Edited, encode
 from handrail_filesystem.read.seen import SeenFiles
 from handrail_filesystem.write import encodings, rewriting, subtrees, transfers
@@ -229,8 +229,13 @@ def _work_out_edit(
     """Return a file's bytes, and what an edit makes of them."""
     with rewriting.open_to_change(location) as file:
         old = rewriting.read_to_change(file)
-    encoding = encodings.encoding_of(location.path, old, encoding_name)
+    # What an ASCII file declares matters only if the edit brings in other characters.
+    is_undecided = not encoding_name and is_plain_ascii(old)
+    encoding = encodings.encoding_of(location.path, old, "utf-8" if is_undecided else encoding_name)
     edited = editing(old, encoding)
+    if is_undecided and not edited.data.isascii():
+        encoding = encodings.encoding_of(location.path, old)
+        edited = edited if encoding == UTF8 else editing(old, encoding)
     encodings.check_guess(location.path, encoding, edited.old, edited.inserted)
     return old, edited
 
@@ -249,10 +254,10 @@ def with_parents(location: Location) -> Iterator[None]:
 
 def remove_empty_parents(location: Location, max_levels: int) -> None:
     """Remove up to `max_levels` parent folders, and stop at the first that is not empty."""
+    location.missing.clear()
     with suppress(OSError):
-        for _ in range(max_levels - len(location.missing)):
+        for _ in range(max_levels):
             name = PurePath(location.folder.path).name
-            location.missing.clear()
             if location.step_back():
                 location.folder.remove_folder(name)
 

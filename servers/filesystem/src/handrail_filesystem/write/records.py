@@ -32,7 +32,10 @@ class Change:
     in_place: bool = False
     """Whether the file was overwritten in place, and not replaced by a rename."""
     base: str = ""
-    """For an append or a cut, a hash of what comes just before the added bytes."""
+    """For an append or a cut, a hash of what comes just before the added bytes.
+
+    For a write in place, a hash of the old file.
+    """
 
     @property
     def paths(self) -> tuple[str, ...]:

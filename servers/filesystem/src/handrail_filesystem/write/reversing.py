@@ -8,7 +8,7 @@ import stat
 
 from handrail_core import ConflictError
 from handrail_core.sandbox.jail import Location
-from handrail_core.text.editing import MAX_FILE_BYTES
+from handrail_core.text.editing import MAX_FILE_BYTES, common_ends
 from handrail_filesystem.write import rewriting, subtrees, transfers
 from handrail_filesystem.write.journal import Journal
 from handrail_filesystem.write.operations import MAX_HASHED_FOR_MOVE, Writer, remove_empty_parents
@@ -87,21 +87,41 @@ def _state_of_rewrite(journal: Journal, step: Step, location: Location) -> State
     """Compare a file with a write or an edit."""
     current = subtrees.fingerprint(entry_of(location))
     kept = journal.vault(step)
-    is_kept = kept.exists() or journal.stored_bytes(step) is not None
+    is_kept = kept.exists() or _bytes_of_format_1(journal, step) is not None
     if not is_kept and not step.finished:  # it was killed before it could touch the file
         return State.BEFORE
     if current == step.change.fingerprint:
         return State.AFTER
     if kept.exists() and current == subtrees.fingerprint(kept):
         return State.BEFORE
-    # A kill in a write in place, or in the undo of one, leaves any mixture of old and new.
+    # The kill may have come in this step, or in an undo of it.
     later = [each for job in journal.history() for each in job.steps if each.number >= step.number]
     last = max(
         (each for each in later if each.change.path == location.path),
         key=lambda each: each.number,
         default=step,
     )
-    return State.AFTER if last.change.in_place and not last.finished else State.CHANGED
+    return State.AFTER if _is_half_written(journal, last, location) else State.CHANGED
+
+
+def _is_half_written(journal: Journal, step: Step, location: Location) -> bool:
+    """Return whether a file is as a kill left it, in a step that was writing it in place."""
+    if step.finished or not step.change.in_place:
+        return False
+    if _bytes_of_format_1(journal, step) is not None:
+        return True  # that format cannot tell, and what is there now is kept for a redo
+    if not journal.vault(step).exists():
+        return False
+    with location.folder.open_file(location.name) as file:
+        current = rewriting.read_to_change(file)
+    written, _ = common_ends(journal.stored_bytes(step) or b"", current)
+    old = _kept_bytes(journal, step)
+    return len(current) == max(len(old), written) and current[written:] == old[written:]
+
+
+def _bytes_of_format_1(journal: Journal, step: Step) -> bytes | None:
+    """Return the old bytes of a write or an edit that format 1 recorded, or None for a newer."""
+    return None if step.change.base else journal.stored_bytes(step)
 
 
 def _state_of_ending(journal: Journal, step: Step, location: Location) -> State:
@@ -133,6 +153,8 @@ def reverse(
     change = step.change
     if location.path != change.path or (origin and origin.path != change.origin):
         raise _cannot_go_back(step, "its path now leads elsewhere")
+    if origin and not location.status:
+        return  # it is gone, which must not keep the rest of a forced job from going back
     if origin:
         # An entry that is as it was could be read at its origin before, so it is no secret there.
         is_changed = state is State.CHANGED
@@ -168,7 +190,7 @@ def _reverse_rewrite(writer: Writer, step: Step, location: Location) -> None:
         with location.folder.open_file(location.name, os.O_RDWR) as file:
             current = rewriting.read_to_change(file)
     change = step.change
-    middle = writer.journal.stored_bytes(step)
+    middle = _bytes_of_format_1(writer.journal, step)
     if middle is None:
         old = _kept_bytes(writer.journal, step)
     elif change.in_place:

@@ -76,8 +76,9 @@ def _rewrite_in_place(
     journal: Journal, job: Job, location: Location, change: Change, old: bytes, new: bytes
 ) -> None:
     """Overwrite a file where it is. A kill can leave a mixture, from which `undo` recovers."""
+    change = dataclasses.replace(change, in_place=True, base=hashlib.sha256(old).hexdigest())
     with (
-        journal.recording(job, dataclasses.replace(change, in_place=True), len(old)) as step,
+        journal.recording(job, change, len(old), pending=new) as step,
         location.folder.open_file(location.name, os.O_RDWR) as file,
     ):
         _keep(journal, step, old)

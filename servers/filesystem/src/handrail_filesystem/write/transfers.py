@@ -16,7 +16,7 @@ from handrail_filesystem.write.subtrees import Entry, Totals, entry_of
 
 def check_removal(location: Location, *, recursive: bool = True) -> Totals:
     """Raise unless all that is at a location may be removed. Return how much it holds."""
-    check_not_a_root(location)
+    _check_not_a_root(location)
 
     def check_entry(_entry: Entry, subpath: str, _status: os.stat_result) -> None:
         if subpath and not recursive:
@@ -42,7 +42,7 @@ def check_transfer(
     """
     jail = old.jail
     if is_move:
-        check_not_a_root(old)
+        _check_not_a_root(old)
     old.existing()
     if lies_in(new.path, old.path):
         raise InvalidInputError("the destination is the source, or inside the source.")
@@ -97,7 +97,7 @@ def _is_judged_by_name(jail: Jail, path: str) -> bool:
     return bool(jail.rule_against(path, Access.READ) or jail.rule_against_content(path, worst_case))
 
 
-def check_not_a_root(location: Location) -> None:
+def _check_not_a_root(location: Location) -> None:
     """Raise if a path does not exist, or if removing it would remove an allowed directory."""
     location.existing()
     path = folded(location.path)

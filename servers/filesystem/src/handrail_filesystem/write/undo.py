@@ -12,7 +12,7 @@ from handrail_core.calls import stop_if_cancelled
 from handrail_core.sandbox.rules import Access, lies_in
 from handrail_filesystem.write import reversing, subtrees
 from handrail_filesystem.write.operations import Claim, Writer
-from handrail_filesystem.write.records import Job, Step, Summary
+from handrail_filesystem.write.records import Change, Job, Step, Summary
 from handrail_filesystem.write.reversing import State
 from handrail_filesystem.write.subtrees import Entry
 
@@ -31,7 +31,7 @@ def list_jobs(writer: Writer, path: str | None = None) -> list[Job]:
     if not path:
         return jobs
     places = _places(writer.jail, path)
-    return [job for job in jobs if _steps_inside(job, places) or _changes_folder_of(job, places)]
+    return [job for job in jobs if _steps_inside(job, places) or _change_of_folder(job, places)]
 
 
 def is_visible(jail: Jail, job: Job) -> bool:
@@ -64,10 +64,15 @@ def _can_go_alone(job: Job, steps: Sequence[Step]) -> bool:
     return all(own_paths.isdisjoint(step.change.paths) for step in others)
 
 
-def _changes_folder_of(job: Job, places: Sequence[str]) -> bool:
-    """Return whether a job deleted, moved or copied a folder that holds one of these places."""
-    folders = [path for s in job.steps if s.change.action != "mkdir" for path in s.change.paths]
-    return any(lies_in(place, folder) for folder in folders for place in places)
+def _change_of_folder(job: Job, places: Sequence[str]) -> Change | None:
+    """Return a job's delete, move or copy of a folder that holds one of these places."""
+    changes = (step.change for step in job.steps if step.change.action != "mkdir")
+    holding = (
+        change
+        for change in changes
+        if any(lies_in(place, folder) for folder in change.paths for place in places)
+    )
+    return next(holding, None)
 
 
 def undo(
@@ -89,8 +94,8 @@ def undo(
             if writer.journal.job(chosen.id) != chosen:
                 continue  # another server went on with it, or undid it, while we waited
             steps = _steps_inside(chosen, places) if path else chosen.steps
-            if not steps and job_id is None:
-                raise _folder_was_changed(writer.jail, chosen, places[0])
+            if not steps and job_id is None and (change := _change_of_folder(chosen, places)):
+                raise _folder_was_changed(writer.jail, chosen, change, places[0])
             if not steps or not _can_go_alone(chosen, steps):
                 steps = chosen.steps
             summary = (chosen if steps == chosen.steps else Job(steps=steps)).summary
@@ -115,7 +120,7 @@ def _choose(writer: Writer, path: str | None, job_id: int | None, *, redo: bool)
         if jobs:
             return jobs[0]
         raise NotFoundError(f"there is no such change to {verb}.", "history=true lists them.")
-    if own := [job for job in jobs if job.session == writer.journal.session]:
+    if own := [job for job in jobs if writer.journal.is_own(job)]:
         # Calls on different paths run side by side, so the time of arrival says which is latest.
         return max(own, key=lambda job: (job.time, job.id))
     if not jobs:
@@ -126,9 +131,8 @@ def _choose(writer: Writer, path: str | None, job_id: int | None, *, redo: bool)
     )
 
 
-def _folder_was_changed(jail: Jail, job: Job, path: str) -> ConflictError:
+def _folder_was_changed(jail: Jail, job: Job, change: Change, path: str) -> ConflictError:
     """Build the error for a path whose latest change was made to a whole folder around it."""
-    change = next(s.change for s in job.steps if any(lies_in(path, p) for p in s.change.paths))
     folder = jail.display(change.origin or change.path)
     return ConflictError(
         f"the latest change of {jail.display(path)!r} is the {change.action} of the whole"
