@@ -59,6 +59,7 @@ async def test_explain_has_the_same_guard(cluster, client):
         "INSERT INTO filled_on_write (name) VALUES ('a')",
         "INSERT INTO has_trapped (n) VALUES (1)",
         "DELETE FROM planned",
+        "DELETE FROM private WHERE id = volatile_taker(1)",
         "DELETE FROM item WHERE by_sql()",
         "UPDATE pg_authid SET rolname = rolpassword",
         "WITH x AS (DELETE FROM item RETURNING id) SELECT * INTO made FROM x",

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from handrail_core.testing import next_arguments, read_pages
-from handrail_postgres.operations import kept
+from handrail_postgres.operations import kept, rows
 from tests.postgres.serving import serving
 from tests.support.clients import call, executable, over_http, refused
 from tests.support.processes import listening, on_pipes
@@ -44,11 +44,11 @@ def following(reply):
 
 
 @pytest.mark.parametrize(
-    ("sql", "rows"), [(SHUFFLED, 3000), ("SELECT * FROM events ORDER BY kind LIMIT 5000", 5000)]
+    ("sql", "total"), [(SHUFFLED, 3000), ("SELECT * FROM events ORDER BY kind LIMIT 5000", 5000)]
 )
-async def test_following_the_notes_gives_each_row_once(client, sql, rows):
+async def test_following_the_notes_gives_each_row_once(client, sql, total):
     pages = await read_pages(client, "query", sql=sql)
-    assert len(ids(*pages)) == len(set(ids(*pages))) == rows
+    assert len(ids(*pages)) == len(set(ids(*pages))) == total
     assert NEW_RUN not in "".join(pages)
 
 
@@ -76,6 +76,14 @@ async def test_the_end_of_what_is_kept_is_announced(client):
         arguments |= following(reply)
     assert seen == list(range(1, 601))
     assert notes == ["the last that were kept", NEW_RUN]
+
+
+async def test_a_slow_statement_gives_its_first_page_and_is_stopped(client, monkeypatch):
+    monkeypatch.setattr(rows, "_READ_AHEAD_SECONDS", 0)
+    sql = """SELECT n, repeat('x', 1000), pg_sleep((n > 500)::int * 600)
+             FROM generate_series(1, 600) n"""
+    assert ids(await call(client, "query", sql=sql))[:3] == [1, 2, 3]
+    assert "has 3,000,000" in await call(client, "query", sql="SELECT repeat('x', 3000000)")
 
 
 async def test_two_runs_of_one_statement_do_not_mix(client):

@@ -95,6 +95,20 @@ async def test_a_generic_plan(client):
 
 
 @pytest.mark.parametrize(
+    ("columns", "guessed"),
+    [
+        ("sum(CASE WHEN a > $1 THEN $2 ELSE $3 END)", "$2::int"),
+        ("count($1), sum($2)", "$2::int, $1::text"),
+        ("$1 + $2, generate_series($3, $4)", "$2::int, $3::int"),
+        ("jsonb_build_object($1, a, $2, b)", "$1::text, $2::text"),
+    ],
+)
+async def test_a_parameter_with_no_type_gets_a_guess_that_is_named(client, columns, guessed):
+    reply = await call(client, "explain_query", sql=f"SELECT {columns} FROM logs.events")
+    assert reply.endswith(f"These types were guessed: {guessed}.]")
+
+
+@pytest.mark.parametrize(
     ("sql", "node"),
     [
         ("UPDATE t SET n = n + 1 WHERE id = $1", "Update on t"),

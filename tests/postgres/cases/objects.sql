@@ -294,3 +294,4 @@ CREATE VIEW pivot_view AS
     SELECT * FROM crosstab($$SELECT 1, 1, name FROM item WHERE name = 'item 1'::text$$) x (a int, b text);
 CREATE VIEW pivot_trap AS SELECT * FROM crosstab('SELECT 1, 1, spring()') AS x (a int, b bool);
 CREATE VIEW pivot_of_rows AS SELECT query_to_xml(name, true, true, '') FROM item;
+CREATE FUNCTION volatile_taker(level) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';

@@ -35,7 +35,8 @@ class Meter(asyncio.Protocol):
     def __init__(
         self, transport: asyncio.Transport, driver: asyncio.Protocol, budget: Budget
     ) -> None:
-        self._budget = budget
+        self._needed_bytes = budget.needed_bytes
+        self._extra_seconds = budget.extra_seconds
         self._transport = transport
         self._driver = driver
         self._max_bytes = budget.max_bytes
@@ -43,7 +44,6 @@ class Meter(asyncio.Protocol):
         self.received = 0
         self._chunks: list[bytes] = []
         self._scope = anyio.CancelScope()
-        self._now = asyncio.get_running_loop().time
 
     @property
     def data(self) -> bytes:
@@ -73,9 +73,9 @@ class Meter(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         """Pass bytes on to the driver, or stop reading if they exceed the limit."""
         self._chunks.append(data)
-        if self.received <= self._budget.needed_bytes < self.received + len(data):
-            self._scope.deadline = self._now() + self._budget.extra_seconds
         self.received += len(data)
+        if self.received >= self._needed_bytes:
+            self._start_extra_time()
         if self.overflowed and self._may_extend_limit:
             self._make_room_for_first_message()
         if self.overflowed:
@@ -84,10 +84,23 @@ class Meter(asyncio.Protocol):
         else:
             self._driver.data_received(data)
 
+    def _first_message(self) -> messages.Span | None:
+        """Return where the first row or error lies, once it has begun to arrive."""
+        return next(messages.find(self.data, messages.DATA_ROW, messages.ERROR_RESPONSE), None)
+
+    def _start_extra_time(self) -> None:
+        """Set the deadline, unless the first row is still arriving: that one is always needed."""
+        first = self._first_message()
+        if first and first.end > self.received:
+            self._needed_bytes = first.end
+        else:
+            self._needed_bytes = sys.maxsize
+            self._scope.deadline = asyncio.get_running_loop().time() + self._extra_seconds
+
     def _make_room_for_first_message(self) -> None:
         """Raise the limit once, so that the first row or an error is read in full."""
         self._may_extend_limit = False
-        first = next(messages.find(self.data, messages.DATA_ROW, messages.ERROR_RESPONSE), None)
+        first = self._first_message()
         if first and first.end <= MAX_ROW_BYTES:
             self._max_bytes += first.end
 

@@ -130,7 +130,11 @@ def _judge_by_kind(row: Record, reference: Reference) -> CatalogObject | None:
 def _judge_call(row: Record, called_as: Kind, type_use: Kind) -> CatalogObject | None:
     """Judge a function for one way of calling it. Return None if that runs none of its code."""
     if not _can_run(row, called_as):
-        return None
+        if called_as != "planned":
+            return None
+        # The planner may still evaluate the casts of its arguments.
+        uses = by_oid(type_use, *row["types"])
+        return CatalogObject("function", row["schema"], row["name"], uses=uses)
     function = _judge_function(row, type_use)
     # We know which arguments hold the SQL only for the functions as their makers declare them.
     is_original = row["extension"] or function.schema == "pg_catalog"

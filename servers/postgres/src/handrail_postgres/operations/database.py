@@ -19,6 +19,7 @@ from handrail_postgres.guard.verdict import Guard
 from handrail_postgres.operations import export, health, plans, schema
 from handrail_postgres.operations.inputs import checked_settings
 from handrail_postgres.operations.kept import KEEP_SECONDS, KeptRuns
+from handrail_postgres.operations.normalized import with_guessed_type
 from handrail_postgres.operations.rows import Result, Run, Window, read_page, run_statement
 from handrail_postgres.sqltext import load_query
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_MAX_GUESSED_TYPES = 50
 _RUN_AGAIN = (
     "This page is from a new run of the statement, so rows may repeat or be missing unless it has"
     f" a unique ORDER BY. A run is kept for {KEEP_SECONDS // 60} minutes, on one replica."
@@ -124,7 +126,26 @@ class Database:
         self, request: Request, indexes: Sequence[str], *, analyze: bool
     ) -> plans.Explanation:
         """Return a statement's plan, as if the hypothetical `indexes` existed."""
-        parsed = plans.parse_request(request.sql, request.params, indexes, analyze=analyze)
+        sql = request.sql
+        casts: list[str] = []
+        while True:
+            parsed = plans.parse_request(sql, request.params, indexes, analyze=analyze)
+            try:
+                found = await self._explain_once(parsed, request)
+            except InvalidInputError as error:
+                is_generic = not request.params and not analyze
+                guess = with_guessed_type(parsed.statement.sql, error.problem)
+                if not (is_generic and guess) or len(casts) == _MAX_GUESSED_TYPES:
+                    raise
+                sql, cast = guess
+                casts.append(cast)
+            else:
+                if casts:
+                    found.caveat += f" These types were guessed: {', '.join(casts)}."
+                return found
+
+    async def _explain_once(self, parsed: plans.PlanRequest, request: Request) -> plans.Explanation:
+        """Plan a statement in one transaction."""
         work = partial(plans.explain, guard=self._guard, request=parsed)
         try:
             return await self._run(parsed.statement, request, work)

@@ -54,7 +54,7 @@ CHECKS = {
         Check(
             "statements",
             "Slowest statements, by total time",
-            "explain_query takes each as it is, with its $1.",
+            "explain_query takes a query as it is, with its $1.",
             reads_other_sessions=True,
             extension="pg_stat_statements",
         ),

@@ -13,18 +13,10 @@ from handrail_postgres.connection.session import Record, Session
 from handrail_postgres.guard.grammar import Statement, read_index, read_statement
 from handrail_postgres.guard.verdict import Guard
 from handrail_postgres.operations.inputs import fetch
+from handrail_postgres.operations.normalized import with_valid_parameters
 from handrail_postgres.sqltext import load_query
 
 _WHOLE_PLAN = Budget(max_bytes=2**20)  # the meter always makes room for one whole row
-# pg_stat_statements writes `$n` for every constant, also where that is not valid or has no type.
-_MISPLACED_PARAMETER = re.compile(
-    r"""'[^']*' | "[^"]*"
-    | \b (?P<type> interval | date | time(stamp)?(tz | \s+with(out)?\s+time\s+zone)? )
-      \s+ (?P<constant> \$\d+ )
-    | \b extract \s*\(\s* (?P<field> \$\d+ ) \s+ from \b
-    | \b count \s*\(\s* (?P<counted> \$\d+ ) \s*\)""",
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 @dataclass
@@ -55,21 +47,12 @@ def parse_request(
     """Check the arguments of `explain_query`, and parse its statement and indexes."""
     if analyze and indexes:
         raise InvalidInputError("a hypothetical index cannot be run.", "Leave out analyze.")
-    sql = _MISPLACED_PARAMETER.sub(_repair_parameter, sql)
+    sql = with_valid_parameters(sql)
     sql = read_statement(sql, only_to_plan=not analyze).without_explain
     statement = read_statement(sql, only_to_plan=not analyze)
     if statement.is_show:
         raise InvalidInputError("SHOW has no plan.", "Run it with query.")
     return PlanRequest(statement, params, analyze, [read_index(index) for index in indexes])
-
-
-def _repair_parameter(found: re.Match[str]) -> str:
-    """Return valid SQL for a match of `_MISPLACED_PARAMETER`. Quoted text stays as it is."""
-    if found["type"]:
-        return f"{found['constant']}::{found['type']}"
-    if found["field"]:
-        return f"pg_catalog.extract({found['field']},"
-    return f"count({found['counted']}::int)" if found["counted"] else found[0]
 
 
 async def explain(session: Session, guard: Guard, request: PlanRequest) -> Explanation:
