@@ -179,7 +179,7 @@ def _database_time(report, server, cluster):
             partial(server.call, "query", **arguments),
             partial(cluster.psql, plain or arguments["sql"], "shop"),
         )
-        rounds = [[milliseconds(ask) for ask in asks] for _ in range(9)]
+        rounds = [[milliseconds(ask) for ask in asks] for _ in range(21)]
         our_ms, psql_ms = map(statistics.median, zip(*rounds, strict=True))
         report.compare(f"Database time: {work}", "ms", our_ms, "psql", psql_ms, at_least=1 / 1.2)
 
