@@ -155,3 +155,12 @@ def test_a_loose_match_replaces_only_what_it_was_given(text, old, new):
         return
     assert edited.new.count("a") == text.count("a") - old.count("a")
     assert edited.new.count("b") == new.count("b")
+
+
+@pytest.mark.slow
+async def test_the_deadline_stops_edits(serve, root):
+    fill(root, {"f": "a" + "-" * 30_000_000})
+    async with serve(timeout=1) as client:
+        endless = edits(("a", "b"), ("b", "a")) * 4_999 + edits(("a", "c"))
+        assert "Timed out" in await refused(client, "edit_file", path="f", edits=endless)
+    assert (root / "f").read_bytes().startswith(b"a")
