@@ -78,7 +78,7 @@ def test_a_secret_reaches_the_server_and_no_file(handrail, keychain, command, tm
     launch = arguments_of(json.loads((tmp_path / "servers.json").read_text())["mcpServers"]["a"])
     handrail("uninstall", "cursor", "a", "--file=servers.json", env=keychain)
     said = handrail(
-        "tools", "--", executable("handrail"), "run", "--refresh", *launch[2:], env=keychain, code=1
+        "tools", "--", executable("handrail"), "run", "--refresh", *launch[2:], env=keychain, code=3
     )
     assert "SOME_TOKEN is not in the keychain" in said
 
