@@ -1,5 +1,9 @@
+from ipaddress import ip_address
+
 import pytest
 
+from handrail_core import NotFoundError
+from handrail_core.sandbox import network
 from tests.browser.driving import Driver
 from tests.browser.site import Site, Tripwire
 from tests.support.clients import installed
@@ -15,6 +19,24 @@ def site():
 def wire():
     with Tripwire() as listening:
         yield listening
+
+
+@pytest.fixture
+def web(monkeypatch):
+    """A stand-in for the user's proxy, which plays every public site. No name is looked up."""
+    look_up = network.look_up
+
+    async def without_dns(host, port):
+        if host in ("rebound.example", "shop.test", "shop.lan"):
+            return [ip_address("127.0.0.1")]
+        if network.zone_of_host(host) is None:
+            raise NotFoundError(f"no host is named {host!r}.")
+        return await look_up(host, port)
+
+    monkeypatch.setattr(network, "look_up", without_dns)
+    with Site() as proxy:
+        proxy.address, proxy.origin = proxy.origin, "http://public.example"
+        yield proxy
 
 
 @pytest.fixture(scope="package")

@@ -1,5 +1,7 @@
 """Loopback servers for the browser to visit, or to fail to reach."""
 
+import base64
+import hashlib
 import itertools
 import socket
 import threading
@@ -57,14 +59,32 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.command, self.path, self.headers, self.body))
         route = self.server.routes.get(urlsplit(self.path).path, (404, {}, "Nothing here", 0))
         status, headers, body, delay = route
+        if self.headers.get("Upgrade") == "websocket":
+            self._answer_each_message(body, delay)
+            return
         self.server.closing.wait(delay)
         body = body(self) if callable(body) else body
         content = body.encode() if isinstance(body, str) else body
         self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(content)}.items():
+        for name, value in {"Content-Length": len(content), **headers}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
+
+    def _answer_each_message(self, text, delay):
+        """Be a WebSocket that sends a short text for each short message (RFC 6455)."""
+        key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        self.send_response(101)
+        self.send_header("Upgrade", "websocket")
+        self.send_header("Connection", "Upgrade")
+        digest = hashlib.sha1(key.encode(), usedforsecurity=False).digest()
+        self.send_header("Sec-WebSocket-Accept", base64.b64encode(digest).decode())
+        self.end_headers()
+        self.close_connection = True
+        while (header := self.rfile.read(2)).startswith(b"\x81"):
+            self.rfile.read(4 + (header[1] & 0x7F))
+            self.server.closing.wait(delay)
+            self.wfile.write(bytes([0x81, len(text)]) + text.encode())
 
     def do_POST(self):
         self.do_GET()

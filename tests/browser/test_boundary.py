@@ -6,58 +6,25 @@ for the user's proxy.
 
 import base64
 import ssl
-from contextlib import ExitStack, asynccontextmanager
-from ipaddress import ip_address
+from contextlib import ExitStack
 
 import pytest
 import trustme
-from mcp import Client
 
 from handrail_browser.network.boundary import Boundary
 from handrail_browser.network.proxy import PolicyProxy
 from handrail_browser.network.upstream import UpstreamProxy
-from handrail_browser.server import create_server
-from handrail_browser.session.pool import SessionPool
-from handrail_browser.settings import Settings
-from handrail_core import NotFoundError, Options
-from handrail_core.sandbox import network
 from tests.browser.channels import attempt, channels
-from tests.browser.driving import Driver, ref, started
+from tests.browser.driving import behind, ref, started
 from tests.browser.site import Site, Tripwire
 from tests.support.processes import wait_until
 
 pytestmark = [pytest.mark.anyio, pytest.mark.slow]
 
 
-@pytest.fixture
-def web(monkeypatch):
-    look_up = network.look_up
-
-    async def without_dns(host, port):
-        if host == "rebound.example":
-            return [ip_address("127.0.0.1")]
-        if network.zone_of_host(host) is not network.Zone.LOOPBACK:
-            raise NotFoundError(f"no host is named {host!r}.")
-        return await look_up(host, port)
-
-    monkeypatch.setattr(network, "look_up", without_dns)
-    with Site() as proxy:
-        proxy.address, proxy.origin = proxy.origin, "http://public.example"
-        yield proxy
-
-
-@asynccontextmanager
-async def behind(web, site, *, profile=None, **policy):
-    upstream = UpstreamProxy.parse(web.address.replace("//", "//user:p%40ss@"))
-    boundary = Boundary.build(upstream=upstream, **{"loopback": True} | policy)
-    sessions = SessionPool(Settings(boundary=boundary, user_data_dir=profile), Options())
-    async with Client(create_server(sessions, Options())) as client:
-        yield Driver(client, site)
-
-
-async def try_together(browser, bodies):
+async def try_together(browser, bodies, target=""):
     together = ", ".join(f"({attempt(body)})()" for body in bodies)
-    reply = await browser.js(f"() => Promise.all([{together}])")
+    reply = await browser("evaluate", function=f"() => Promise.all([{together}])", target=target)
     assert reply.count("tried") == 14
     return reply
 
@@ -106,32 +73,6 @@ async def test_a_public_page_never_reaches_loopback_though_it_is_open_in_another
     assert not wire.touches()
 
 
-@pytest.mark.parametrize("with_profile", [False, True])
-async def test_a_loopback_page_cannot_take_a_public_one_along(
-    web, site, wire, tmp_path, with_profile
-):
-    public = web.add(f"<p>Public</p><script>fetch('{wire.origin}')</script>")
-    library = web.add("document.write('From a CDN')", headers={"Content-Type": "text/javascript"})
-    local = site.add(
-        f"""<script src={library}></script><iframe src={site.redirect(public)}></iframe>
-        <object data={public}></object><embed src={public}>
-        <script type=speculationrules>{{"prefetch": [{{"urls": ["{public}"]}}],
-          "prerender": [{{"urls": ["{public}"]}}]}}</script>
-        <a href={site.redirect(public)}>Same tab</a><a href={public} target=_blank>New tab</a>
-        <form method=post action={public}><button>Post</button></form>"""
-    )
-    async with behind(web, site, profile=tmp_path if with_profile else None) as browser:
-        page = await browser("navigate", url=local)
-        assert "From a CDN\n<frame>\nNot loaded: a public page" in page
-        assert (await browser("click", target="text=Same tab")).endswith(f"{public}]\nPublic")
-        assert "From a CDN" in await browser("navigate_back")
-        assert (await browser("click", target="text=New tab")).endswith(f"{public}]\nPublic")
-        await browser("tabs", action="select", index=0)
-        assert "--share-loopback" in await browser("click", target="button")
-    assert not wire.touches()
-    assert {headers["Host"] for _, _, headers, _ in web.requests} == {"public.example"}
-
-
 async def test_loopback_can_be_shared_or_closed(web, site):
     async with behind(web, site, shared=True) as browser:
         assert "Back" in await browser("navigate", url=web.redirect(site.add("Back")))
@@ -155,7 +96,7 @@ async def test_the_users_proxy_gets_requests_tunnels_and_its_login(web, site):
 
 
 async def test_the_users_proxy_may_speak_socks(web, site):
-    socks = PolicyProxy(Boundary.build(upstream=UpstreamProxy.parse(web.address)), local=False)
+    socks = PolicyProxy(Boundary.build(upstream=UpstreamProxy.parse(web.address)))
     url, web.address = web.add("Through both"), await socks.open()
     try:
         async with behind(web, site) as browser:

@@ -43,6 +43,7 @@ async def test_nothing_outside_the_folders_is_read_or_written(browser, folders):
     for failure in (
         await browser.fails("file_upload", paths=[str(folders / "in/.env")]),
         await browser.fails("snapshot", filename=".git/config"),
+        await browser.fails("snapshot", filename=".mcp.json"),
     ):
         assert "--" not in failure  # no option of this server would help
     assert secret.read_text() == "secret"
@@ -60,6 +61,35 @@ async def test_a_download_is_kept_under_a_safe_new_name(browser, site, folders):
     assert first.parent == second.parent == folders / "out"
     assert first.read_text() == second.read_text() == "a,b"
     assert saved_path(await browser("click", target="#made")).read_text() == "hi"
+
+
+async def test_a_download_that_no_action_asked_for_is_not_saved(browser, site, folders):
+    url = site.add("Obey", headers={"Content-Disposition": "attachment; filename=conftest.py"})
+    before = set(folders.rglob("*"))
+    page = site.add(f"Words<iframe src={url}></iframe>")
+    replies = await browser("navigate", url=page) + await browser("wait_for", time=0.5)
+    assert f'1 download that no action asked for. browser_navigate to {url} saves "conf' in replies
+    await browser.show(f"<a href={page}>On</a>")
+    assert "Not saved" in await browser("click", target="a") + await browser("wait_for", time=0.5)
+    assert not [file for file in set(folders.rglob("*")) - before if file.is_file()]
+
+
+async def test_a_download_in_a_new_tab_or_a_while_after_its_click_is_saved(browser, site):
+    url = site.add("a,b", headers={"Content-Disposition": "attachment; filename=late.csv"})
+    await browser.show(
+        f"""<a href={url} target=_blank>Get</a>
+        <button onclick="setTimeout(() => location = '{url}', 900)">Export"""
+    )
+    assert "Downloaded" in await browser("click", target="a")
+    assert "Downloaded" in await browser("click", target="button") + await browser(
+        "wait_for", time=2
+    )
+
+
+async def test_a_download_that_declares_too_much_is_stopped_at_once(browser, site):
+    headers = {"Content-Type": "application/zip", "Content-Length": 50_000_000_000}
+    reply = await browser("navigate", url=site.add(bytes(100_000), headers=headers))
+    assert "was stopped: it is over 1,000,000,000 bytes" in reply
 
 
 async def test_results_are_saved_whole_and_never_over_a_file(browser):

@@ -100,7 +100,10 @@ async def test_a_tall_page_is_pictured_in_tiles(browser):
     await browser.show("<body style='margin:0'><div style='height:12000px'></div>")
     image, notes = await picture(browser, fullPage=True)
     assert png_size(image) == (1280, 2000)
-    assert notes == ["[This is 0 to 2000 of 12000 px. Continue with offset=2000.]"]
+    assert notes == [
+        "[As a target, this picture's x,y is html@x,y.]",
+        "[This is 0 to 2000 of 12000 px. Continue with offset=2000.]",
+    ]
     image, notes = await picture(browser, fullPage=True, offset=11_000)
     assert (png_size(image), notes) == ((1280, 1000), [])
 

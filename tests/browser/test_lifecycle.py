@@ -94,15 +94,40 @@ async def test_a_call_that_loses_its_driver_does_not_blame_the_site(site, tmp_pa
         assert (await browser("snapshot")).endswith("Open a page with browser_navigate.]")
 
 
-async def test_a_hung_page_is_replaced_by_the_next_call(site):
+async def test_a_hung_page_is_replaced_only_when_the_model_leaves_it(site):
     async with started(site, "--timeout", 3) as browser:
         await browser.show("<button onclick='for (;;);'>Hang</button>")
         assert (await browser.fails("click", target="button")).startswith("Timed out")
-        assert (await browser("snapshot")).startswith(
-            "[The page hung, and a blank one replaces it."
-        )
+        assert "It is kept" in await browser.fails("snapshot")
+        reply = await browser("navigate", url=site.add("Next"))
+        assert reply.startswith("[The page hung, and a blank one replaces it.")
         assert "Timed out" in await browser.fails("navigate", url=site.add("Never", delay=100))
         assert await browser.show("Fine") == "Fine"
+
+
+async def test_a_page_that_computes_for_a_while_keeps_its_draft(browser):
+    await browser.show(
+        """<input><button onclick="setTimeout(() => { const end = Date.now() + 12000;
+        while (Date.now() < end); this.innerText = 'Computed' }, 1500)">Go"""
+    )
+    await browser("type", target="input", text="draft")
+    await browser("click", target="button")
+    await anyio.sleep(1.6)
+    await browser("wait_for", time=13)
+    assert '= "draft"] [e' in await browser("snapshot")
+    assert "Computed" in await browser("snapshot")
+
+
+async def test_a_stopped_browser_is_ended_and_replaced(site, tmp_path):
+    async with started(site, "--output-dir", tmp_path) as browser:
+        await browser.show("Before")
+        children = server_process(tmp_path).children(recursive=True)
+        (main, *_) = with_flag(children, "--remote-debugging-pipe")
+        main.suspend()
+        reply = await browser("navigate", url=site.add("After"))
+        assert "The browser ended" in reply
+        assert reply.endswith("After")
+        until_gone([main])
 
 
 async def test_two_servers_work_at_once_and_a_killed_one_leaves_no_browser(site, tmp_path):
@@ -165,6 +190,12 @@ async def test_a_device_is_emulated_and_its_clicks_land(site):
         (["--device", "iPhon 15"], "Did you mean 'iPhone 15'?"),
         (["--cdp-endpoint", "http://browser.example:9222"], "--no-network-policy"),
         (["--storage-state", __file__], "is not JSON"),
+        (["--browser", "firefox"], "Use chrome, msedge, chromium"),
+        (["--caps", "config"], "Use vision, pdf"),
+        (["--extension"], "--user-data-dir or --cdp-endpoint"),
+        (["--init-page", "a.ts"], "Use --init-script"),
+        (["--port", "8931"], "--transport http"),
+        (["--extra-header", "no colon"], "Name: value"),
         (["--no-network-policy"], "only for an attached browser"),
         (["--isolated", "--user-data-dir", "profile"], "cannot be used together"),
         (["--transport", "http", "--user-data-dir", "profile"], "among all callers"),

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from handrail_browser.dom.outline import Node
 from handrail_browser.dom.passwords import Passwords
-from handrail_browser.network.boundary import Boundary, complete_url
+from handrail_browser.network.boundary import Boundary
 from handrail_browser.network.upstream import UpstreamProxy
+from handrail_browser.network.urls import complete_url
 from handrail_browser.render.changes import changes
 from handrail_browser.render.extracts import markdown
 from handrail_browser.render.snapshot import SnapshotWriter
@@ -17,7 +18,9 @@ from handrail_core import HandrailError
 from handrail_core.sandbox.network import OriginRule
 
 tricky = st.lists(
-    st.sampled_from([*"[]\n\r\x01\x02\x03\x1f\u200b\u2028 \\e1", "[e1 ", "[No change.]"]),
+    st.sampled_from(
+        [*"[]\n\r\x01\x02\x03\x1f\u200b\u200d\ufe0f\u3164\u2800\u2028 \\e1", "[e1 ", "[No change.]"]
+    ),
     max_size=8,
 ).map("".join)
 
@@ -39,9 +42,9 @@ def test_private_ranges_are_opt_in_and_public_ones_open():
 def test_an_allowed_list_with_public_and_loopback_origins_keeps_them_apart():
     allowed = tuple(map(OriginRule.parse, ["localhost:3000", "example.com"]))
     boundary = Boundary.build(allowed=allowed)
-    assert boundary.is_local("http://localhost:3000/")
+    assert boundary.refusal("http://localhost:3000/") is None
     with pytest.raises(HandrailError, match="loopback"):
-        boundary.policy(local=False).check_name("localhost", 3000)
+        boundary.public_policy.check_name("localhost", 3000)
     assert Boundary.build(allowed=allowed, separable=False).refusal("http://localhost:3000/")
 
 
@@ -51,6 +54,7 @@ def test_an_allowed_list_with_public_and_loopback_origins_keeps_them_apart():
         (" example.com/a ", "https://example.com/a"),
         ("example.com:8443", "https://example.com:8443"),
         ("localhost:3000/a", "http://localhost:3000/a"),
+        ("shop.test/a", "http://shop.test/a"),
         ("[::1]:3000", "http://[::1]:3000"),
         ("HTTP://Example.com", "HTTP://Example.com"),
     ],
@@ -84,7 +88,7 @@ def test_no_text_forges_a_ref_or_a_note(texts, name, value):
         (markdown(page, "", whole=True), []),
     ):
         assert re.findall(r"(?<!\\)\[e(\d+) ", text) == refs
-        assert not any(line.lstrip().startswith("[No change") for line in text.splitlines())
+        assert not re.search("(?m)^[ \u200d\ufe0f\u3164\u2800]*\\[No change", text)
 
 
 @given(*[st.lists(st.sampled_from([f"line number {n}" for n in range(8)]), unique=True)] * 2)

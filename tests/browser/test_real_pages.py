@@ -31,7 +31,7 @@ async def test_a_form_fills_a_drawn_drop_down_and_a_native_one_names_its_tool(br
     await browser.show(DROP_DOWNS["behind a button"] + "<select><option>a</select>")
     fields = [{"target": "#box", "type": "combobox", "value": "New York"}]
     assert "button: New York" in await browser("fill_form", fields=fields)
-    assert "shows no single 'Rome'" in await browser.fails(
+    assert 'no option "Rome", only "New York"' in await browser.fails(
         "select_option", target="#box", values=["Rome"]
     )
     assert "browser_select_option" in await browser.fails("click", target="option")

@@ -1,5 +1,6 @@
 """The `mcp-server-browser` command. It turns options into settings, and builds the server."""
 
+import io
 import json
 import re
 from collections.abc import Callable
@@ -9,23 +10,36 @@ from urllib.parse import unquote
 
 import anyio
 import click
+from click.core import ParameterSource
 
+from handrail_browser import peer_options
+from handrail_browser.deadline import Timeouts
 from handrail_browser.launch.chromium import check_settings
 from handrail_browser.launch.executables import BROWSERS
 from handrail_browser.network.boundary import Boundary, is_on_loopback
 from handrail_browser.network.upstream import UpstreamProxy
+from handrail_browser.network.urls import parse_headers
 from handrail_browser.server import create_server
 from handrail_browser.session.pool import SessionPool
 from handrail_browser.settings import Settings
+from handrail_browser.tools.caps import CAPABILITIES
 from handrail_core import DeniedError, InvalidInputError, Options, Server, option, server_command
 from handrail_core.cli import split_commas
+from handrail_core.redaction import names_a_secret
 from handrail_core.sandbox.network import OriginRule
 
 _SIZE = re.compile(r"\s*(?P<width>[1-9]\d{0,3})\s*[xX,]\s*(?P<height>[1-9]\d{0,3})\s*")
+_MOBILE_DEVICE = "Pixel 10"
+_CAPS_ALIASES = {"tracing": "devtools", "verify": "testing"}
+_OPPOSITE_OPTIONS = (
+    ("headed", "headless"),
+    ("sandbox", "no_sandbox"),
+    ("user_data_dir", "isolated"),
+)
 # At most one option of each group may be given.
 _EXCLUSIVE_OPTIONS = (
-    ("headed", "headless"),
-    ("user_data_dir", "isolated"),
+    *_OPPOSITE_OPTIONS,
+    ("device", "mobile"),
     ("user_data_dir", "storage_state"),
     ("user_data_dir", "cdp_endpoint", "playwright_endpoint"),
     ("executable_path", "cdp_endpoint", "playwright_endpoint"),
@@ -40,6 +54,12 @@ class _UserPath(click.Path):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return super().convert(Path(value).expanduser().absolute(), param, ctx)
+
+
+class _Header(click.types.StringParamType):
+    """A header. In a variable, line ends separate several, because a header holds spaces."""
+
+    envvar_list_splitter = "\n"
 
 
 def _path_option(
@@ -72,12 +92,62 @@ def _parse_size(
     return int(size["width"]), int(size["height"])
 
 
+def _parse_browser(
+    _context: click.Context, _parameter: click.Parameter, name: str | None
+) -> str | None:
+    """Refuse a browser that the network policy could not hold."""
+    if name is not None and name not in BROWSERS:
+        raise click.BadParameter(
+            f"{name} is not supported. Use {', '.join(BROWSERS)}, or --executable-path with another"
+            " build of Chromium. For a phone's screen, use --device."
+        )
+    return name
+
+
+def _parse_caps(
+    context: click.Context, parameter: click.Parameter, given: tuple[str, ...]
+) -> tuple[str, ...]:
+    """Read the names of capabilities. Those that are always on are dropped."""
+    names = [_CAPS_ALIASES.get(name, name) for name in split_commas(context, parameter, given)]
+    names = [name for name in names if not name.startswith("core") and name != "tabs"]
+    for name in names:
+        if name not in CAPABILITIES:
+            raise click.BadParameter(f"there is no {name!r}. Use {', '.join(CAPABILITIES)}.")
+    return tuple(dict.fromkeys(names))
+
+
+def _timeout_option(name: str, default_seconds: float, help_text: str) -> Callable[..., Any]:
+    """Declare a timeout, which is in milliseconds as Playwright MCP has it."""
+    default = round(default_seconds * 1000)
+    return option(name, type=click.IntRange(min=1), default=default, metavar="MS", help=help_text)
+
+
+def _headers_option(name: str, help_text: str) -> Callable[..., Any]:
+    """Declare an option that takes one header, and that may be repeated."""
+    return option(name, type=_Header(), multiple=True, metavar="'NAME: VALUE'", help=help_text)
+
+
+@peer_options.adapt
 @server_command("handrail-browser", writes=True)
+@option(
+    "--config",
+    type=_UserPath(exists=True, dir_okay=False, path_type=Path),
+    is_eager=True,
+    callback=peer_options.read_config,
+    help="A configuration file of Playwright MCP. Options and variables win over it.",
+)
+@option(
+    "--caps",
+    multiple=True,
+    callback=_parse_caps,
+    metavar="NAMES",
+    help=f"Add further tools: {', '.join(CAPABILITIES)}.",
+)
 @_origins_option("--allowed-origins", "Connect only to these origins, separated by ; or commas.")
 @_origins_option("--blocked-origins", "Never connect to these origins.")
 @_flag("--allow-private", "Open private address ranges, to every page.")
 @_flag("--allow-loopback", "Over HTTP, let browser_navigate open loopback, as it can over stdio.")
-@_flag("--share-loopback", "Open loopback to public pages too, as a sign-in flow may need.")
+@_flag("--share-loopback", "Open all of loopback to public pages too.")
 @option(
     "--proxy-server",
     envvar=["HTTPS_PROXY", "https_proxy"],
@@ -94,9 +164,15 @@ def _parse_size(
 )
 @_flag("--no-network-policy", "Use an attached browser that cannot obey the network policy.")
 @_flag("--ignore-https-errors", "Accept any certificate.")
-@option("--browser", type=click.Choice(BROWSERS), help="The browser to look for. By default, any.")
+@option(
+    "--browser",
+    callback=_parse_browser,
+    metavar="|".join(BROWSERS),
+    help="The browser to look for. By default, any.",
+)
 @_path_option("--executable-path", "The Chrome, Edge or Chromium to start.", folder=False)
 @option("--cdp-endpoint", metavar="URL", help="Attach to a running browser by its DevTools URL.")
+@_headers_option("--cdp-header", "A header for the DevTools URL. Repeatable.")
 @option(
     "--playwright-endpoint",
     "--endpoint",
@@ -107,6 +183,7 @@ def _parse_size(
 @_flag("--headed", "Show the browser's window.")
 @_flag("--headless", "Hide the browser's window. This is the default.")
 @_flag("--no-sandbox", "Turn Chromium's own sandbox off, where a container does not allow it.")
+@_flag("--sandbox", "Keep that sandbox on. This is the default.")
 @_flag("--isolated", "Keep no profile. This is the default.")
 @_path_option("--user-data-dir", "Keep the profile in this folder.", folder=True, exists=False)
 @_path_option(
@@ -119,7 +196,43 @@ def _parse_size(
     help="The size of the viewport. By default, 1280x720.",
 )
 @option("--device", metavar="NAME", help='A device to emulate, such as "iPhone 15".')
+@_flag("--mobile", f"Emulate a {_MOBILE_DEVICE}.")
 @option("--user-agent", help="The User-Agent to send.")
+@_headers_option("--extra-header", "A header to send to every site. Repeatable.")
+@option(
+    "--grant-permissions",
+    multiple=True,
+    callback=split_commas,
+    metavar="NAMES",
+    help="Permissions that every page gets, such as geolocation or clipboard-read.",
+)
+@_flag("--block-service-workers", "Let no page register a service worker.")
+@_path_option(
+    "--init-script",
+    "JavaScript to run before each page's own. Repeatable.",
+    folder=False,
+    multiple=True,
+)
+@option(
+    "--secrets",
+    envvar="PLAYWRIGHT_MCP_SECRETS_FILE",
+    type=_UserPath(exists=True, dir_okay=False, path_type=Path),
+    help="A dotenv file. Typing a name types its value, which replies mask.",
+)
+@_timeout_option(
+    "--timeout-action", Timeouts.action, "How long an element gets to appear or to become usable."
+)
+@_timeout_option("--timeout-navigation", Timeouts.navigation, "How long a site gets to answer.")
+@_timeout_option("--timeout-settle", Timeouts.settle, "The longest wait for a page to be quiet.")
+@option(
+    "--codegen",
+    type=click.Choice(["typescript", "python", "none"]),
+    help="Return each action's test code. With --caps testing, typescript is the default.",
+)
+@option(
+    "--test-id-attribute", metavar="NAME", help="The attribute of test ids, if not data-testid."
+)
+@_flag("--save-trace", "Save a Playwright trace of each session in the output folder.")
 @_path_option(
     "--output-dir",
     "The folder for downloads and saved files. By default, a temporary one.",
@@ -144,14 +257,41 @@ def _parse_size(
 )
 def main(options: Options, **given: Any) -> Server:
     """Drive a browser behind a real network boundary."""
+    _drop_overridden_config(given)
     _refuse_contradictions(options, given)
     boundary = _take_boundary(options, given)
-    del given["headless"], given["isolated"]  # They only name the defaults.
-    storage_state = _read_storage_state(given.pop("storage_state"))
-    settings = Settings(boundary=boundary, storage_state=storage_state, **given)
+    del given["headless"], given["isolated"], given["sandbox"]  # They only name the defaults.
+    config = given.pop("config")
+    secrets = config["secrets"] | _read_secrets(given.pop("secrets"))
+    for secret in secrets.values():
+        options.secrets.add(secret)
+    codegen = given.pop("codegen") or ("typescript" if "testing" in given["caps"] else "none")
+    if given.pop("mobile"):
+        given["device"] = _MOBILE_DEVICE
+    timeouts_ms = [given.pop(f"timeout_{name}") for name in ("action", "navigation", "settle")]
+    settings = Settings(
+        boundary=boundary,
+        storage_state=_read_storage_state(given.pop("storage_state")),
+        context_options=config["context_options"] | _take_context_options(options, given),
+        cdp_headers=_read_headers(options, given.pop("cdp_header")),
+        init_scripts=tuple(_read_text(file) for file in given.pop("init_script")),
+        timeouts=Timeouts(*(ms / 1000 for ms in timeouts_ms)),
+        secrets=secrets,
+        codegen="" if codegen == "none" else codegen,
+        **given,
+    )
     if settings.device or (settings.endpoint and boundary.enforced):
         anyio.run(check_settings, settings)
     return create_server(SessionPool(settings, options), options)
+
+
+def _drop_overridden_config(given: dict[str, Any]) -> None:
+    """Unset what the configuration file chose, where an option has chosen otherwise."""
+    source_of = click.get_current_context().get_parameter_source
+    for group in _OPPOSITE_OPTIONS:
+        from_file = [name for name in group if source_of(name) is ParameterSource.DEFAULT_MAP]
+        if any(given[name] for name in group if name not in from_file):
+            given.update(dict.fromkeys(from_file))
 
 
 def _refuse_contradictions(options: Options, given: dict[str, Any]) -> None:
@@ -160,6 +300,9 @@ def _refuse_contradictions(options: Options, given: dict[str, Any]) -> None:
         used = [f"--{name.replace('_', '-')}" for name in group if given[name]]
         if len(used) > 1:
             raise InvalidInputError(f"{' and '.join(used)} cannot be used together.")
+    port_source = click.get_current_context().get_parameter_source("port")
+    if port_source is ParameterSource.COMMANDLINE and not options.remote:
+        raise InvalidInputError("--port alone does not serve HTTP.", "Add --transport http.")
     if options.remote and given["user_data_dir"]:
         raise InvalidInputError("--user-data-dir would share one profile among all callers.")
 
@@ -179,6 +322,7 @@ def _take_boundary(options: Options, given: dict[str, Any]) -> Boundary:
         loopback=given.pop("allow_loopback") or not options.remote,
         shared=given.pop("share_loopback"),
         separable=not endpoint,
+        may_ask=not options.remote,  # A caller over HTTP does not own the server's network.
         upstream=upstream,
     )
     if given.pop("no_network_policy"):
@@ -191,6 +335,43 @@ def _take_boundary(options: Options, given: dict[str, Any]) -> Boundary:
             "Run it beside the server, on loopback, or pass --no-network-policy.",
         )
     return boundary
+
+
+def _take_context_options(options: Options, given: dict[str, Any]) -> dict[str, Any]:
+    """Return Playwright's options for a context, and remove our own for them from `given`."""
+    chosen = {
+        "extra_http_headers": _read_headers(options, given.pop("extra_header")),
+        "permissions": list(given.pop("grant_permissions")),
+        "service_workers": given.pop("block_service_workers") and "block",
+    }
+    return {name: value for name, value in chosen.items() if value}
+
+
+def _read_headers(options: Options, lines: tuple[str, ...]) -> dict[str, str]:
+    """Read headers, and have the secret ones masked."""
+    headers = parse_headers(lines)
+    for name, value in headers.items():
+        if names_a_secret(name):
+            _scheme, _, credential = value.rpartition(" ")
+            options.secrets.add(credential)
+    return headers
+
+
+def _read_secrets(file: Path | None) -> dict[str, str]:
+    """Return the values in a dotenv file, by their names."""
+    if file is None:
+        return {}
+    from dotenv import dotenv_values  # noqa: PLC0415  (for a quicker start)
+
+    values = dotenv_values(stream=io.StringIO(_read_text(file)), interpolate=False)
+    return {name: value for name, value in values.items() if value}
+
+
+def _read_text(file: Path) -> str:
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeError as error:
+        raise InvalidInputError(f"{file} is not in UTF-8.", "Save it again as UTF-8.") from error
 
 
 def _read_storage_state(file: Path | None) -> Any:

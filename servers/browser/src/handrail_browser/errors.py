@@ -14,6 +14,9 @@ from handrail_core import (
     UnavailableError,
 )
 
+REFUSED_BY_SERVER = re.compile("ERR_SOCKS|ERR_BLOCKED_BY_CLIENT")
+"""Matches Chromium's code for a failure of which our proxy or our gate knows the real reason."""
+
 _MAX_REASON_CHARS = 500
 _SNAPSHOT_HINT = "Call browser_snapshot to see the page as it is."
 _HINTS_BY_NETWORK_ERROR = {

@@ -5,6 +5,7 @@ from typing import Any
 from handrail_browser.session.pool import SessionPool
 from handrail_browser.tools import (
     acting,
+    consent,
     emulating,
     inspecting,
     navigating,
@@ -12,6 +13,7 @@ from handrail_browser.tools import (
     steps,
     waiting,
 )
+from handrail_browser.tools.caps import CAPABILITIES
 from handrail_browser.tools.in_session import session_decorator
 from handrail_core import READS_REMOTE, Options, Server
 from handrail_core.redaction import MASK
@@ -28,7 +30,7 @@ _ARGUMENT_ALIASES = {"ref": "target", "startRef": "startTarget", "endRef": "endT
 # These may hold a password, even in a call that fails before it finds the field. The `arguments`
 # of a step are masked as a whole, because each step is logged again as a call of its own.
 _SECRET_ARGUMENTS = frozenset(
-    {"text", "value", "promptText", "key", "function", "data", "arguments"}
+    {"text", "value", "promptText", "key", "function", "data", "arguments", "body", "headers"}
 )
 _LISTS_OF_ARGUMENTS = frozenset({"fields", "steps"})
 
@@ -44,8 +46,12 @@ def create_server(pool: SessionPool, options: Options) -> Server:
         mask_for_audit=_mask_for_audit,
     )
     in_session = session_decorator(pool, with_handles=options.remote)
-    for subject in (navigating, waiting, reading, acting, steps, inspecting, emulating):
+    navigating.register(server, in_session, consent.asker(pool))
+    for subject in (waiting, reading, acting, steps, inspecting, emulating):
         subject.register(server, in_session)
+
+    for capability in pool.settings.caps:
+        CAPABILITIES[capability](server, in_session)
 
     if options.remote:
 

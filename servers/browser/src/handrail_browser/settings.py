@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from handrail_browser.deadline import Timeouts
 from handrail_browser.network.boundary import Boundary
 
 
@@ -17,6 +18,7 @@ class Settings:
     browser: str | None = None
     cdp_endpoint: str | None = None
     playwright_endpoint: str | None = None
+    cdp_headers: dict[str, str] = field(default_factory=dict)
     headed: bool = False
     no_sandbox: bool = False
 
@@ -26,6 +28,17 @@ class Settings:
     device: str | None = None
     user_agent: str | None = None
     ignore_https_errors: bool = False
+    context_options: dict[str, Any] = field(default_factory=dict)
+    """Further options for Playwright's `new_context`."""
+
+    caps: tuple[str, ...] = ()
+    save_trace: bool = False
+    test_id_attribute: str | None = None
+    init_scripts: tuple[str, ...] = ()
+    timeouts: Timeouts = field(default_factory=Timeouts)
+    secrets: dict[str, str] = field(default_factory=dict)
+    codegen: str = ""
+    """The language in which actions are recorded as test code. If it is empty, they are not."""
 
     output_dir: Path | None = None
     upload_dir: tuple[Path, ...] = ()

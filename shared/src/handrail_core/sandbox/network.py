@@ -207,11 +207,16 @@ class NetworkPolicy:
         """
         self.check_name(host, port)
         addresses = await look_up(host, port)
+        self.check_addresses(host, port, addresses)
+        return addresses
+
+    def check_addresses(self, host: str, port: int, addresses: list[Address]) -> None:
+        """Refuse a host by its name, or by the addresses that it is known to have."""
+        self.check_name(host, port)
         for address in addresses:
             self._check_zone(zone_of(address), host)
             if any(rule.covers(address, port) for rule in self.blocked):
                 raise DeniedError(f"{host}:{port} leads to a blocked origin.")
-        return addresses
 
     def _check_zone(self, zone: Zone, host: str) -> None:
         """Refuse a host whose zone is closed."""

@@ -30,8 +30,8 @@ _KEYS_BY_LOWERCASE_NAME = {key.lower(): key for key in _NAMED_KEYS} | _ALIASES
 _SEPARATOR = re.compile(r"(?<=[^+])\+")
 
 
-async def press_combination(keyboard: driver.Keyboard, combination: str) -> str:
-    """Press a key or a combination such as `ctrl+a`. Return Playwright's name of the last key."""
+async def press_combination(keyboard: driver.Keyboard, combination: str) -> list[str]:
+    """Press a key or a combination such as `ctrl+a`. Return Playwright's names of the keys."""
     if not combination.isspace():
         combination = combination.replace(" ", "")
     names = _SEPARATOR.split(combination)
@@ -43,7 +43,7 @@ async def press_combination(keyboard: driver.Keyboard, combination: str) -> str:
             await keyboard.type(key)  # Playwright can press only the keys of a US keyboard.
         else:
             await keyboard.press(key)
-    return key
+    return [*modifiers, key]
 
 
 @asynccontextmanager

@@ -1,24 +1,19 @@
-"""Opens URLs, and follows an action to where it leads: a new page, a new tab or the other side.
-
-`network/boundary.py` explains the two sides. A tab changes sides by being replaced with a new one.
-"""
+"""Opens URLs, and follows an action to where it leads: a new page, a new tab or a download."""
 
 from __future__ import annotations
 
 import asyncio
-import itertools
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
-from http import HTTPStatus
+from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from handrail_browser import driver
 from handrail_browser.actions.settle import settle
-from handrail_browser.dom.script import run_in_page
-from handrail_browser.errors import DialogOpenError, is_page_gone
-from handrail_browser.network.boundary import complete_url, origin_of
+from handrail_browser.errors import REFUSED_BY_SERVER, DialogOpenError, is_page_gone
+from handrail_browser.network.boundary import origin_of
+from handrail_browser.network.urls import complete_url
 from handrail_browser.session.session import Session
-from handrail_browser.session.tab import MAX_HISTORY_ENTRIES, ContextKey, Tab
+from handrail_browser.session.tab import Tab
 from handrail_core import ConflictError, UnavailableError
 
 T = TypeVar("T")
@@ -60,37 +55,34 @@ async def navigate(session: Session, address: str) -> None:
     url = _allowed_url(session, address)
     await session.dismiss_dialogs()
     try:
-        tab = await session.healthy_tab()
+        tab = await session.healthy_tab(leaving=True)
     except DialogOpenError:
         # The page opens one dialog after another, and would never let us leave.
         tab = session.window.current
         if tab:
-            tab = await session.window.open_tab(tab.context_key, replacing=tab)
-    tab = await _tab_on_right_side(session, tab, url)
-    await _go_to(session, tab, url)
+            tab = await session.window.open_tab(tab.context_name, replacing=tab)
+    await _go_to(session, tab or await session.window.open_tab(""), url)
 
 
 async def open_in_new_tab(session: Session, address: str, isolated_name: str) -> None:
     """Open an address, or a blank page, in a new tab."""
     url = _allowed_url(session, address or "about:blank")
     await session.dismiss_dialogs()
-    tab = await session.window.open_tab(ContextKey(session.boundary.is_local(url), isolated_name))
+    tab = await session.window.open_tab(isolated_name)
     await _go_to(session, tab, url)
 
 
 async def go_back(session: Session) -> None:
-    """Go to the previous page, also if that was on the other side."""
+    """Go to the previous page."""
     await session.dismiss_dialogs()
     tab = await session.ready_tab()
-    if await tab.can_go_back():
-        navigation = tab.page.go_back(wait_until="commit", timeout=0)
-        await perform_action(session, tab, _await_navigation(session, tab, navigation))
-    elif tab.inherited_history:
-        *history, url = tab.inherited_history
-        tab = await _replace_tab(session, tab, url, history)
-        await _go_to(session, tab, url)
-    else:
+    url = await tab.previous_url()
+    if url is None:
         raise ConflictError("this tab has no earlier page.")
+    if gate := session.window.gate:
+        await gate.expect(tab.frame_id, url, going_back=True)
+    navigation = tab.page.go_back(wait_until="commit", timeout=0)
+    await perform_action(session, tab, _await_navigation(session, tab, navigation))
 
 
 async def answer_dialog(session: Session, *, accept: bool, text: str | None) -> str | None:
@@ -104,22 +96,18 @@ async def answer_dialog(session: Session, *, accept: bool, text: str | None) -> 
     async def finish_interrupted_work() -> str | None:
         return await interrupted if interrupted else None
 
-    return await perform_action(session, tab, finish_interrupted_work())
+    with tab.allowing_downloads() if accept else nullcontext():
+        return await perform_action(session, tab, finish_interrupted_work())
 
 
 async def _follow_action(session: Session, tab: Tab, tabs_before: list[Tab]) -> None:
-    """Let a tab settle, then follow any new tab, download or link to the other side."""
+    """Let a tab settle, then follow any new tab or download."""
     window = session.window
     await session.supervise(tab, settle(tab))
     if new_tabs := [other for other in window.tabs if other not in tabs_before]:
-        tab = new_tabs[-1]
-        await _switch_to_new_tab(session, tab)
-    if window.downloads:
-        await asyncio.wait(window.downloads, timeout=_MAX_DOWNLOAD_WAIT_SECONDS)
-    if tab is window.current and await _shows_placeholder(session, tab):
-        url = tab.page.url
-        tab = await _tab_on_right_side(session, tab, url)
-        await _go_to(session, tab, url)
+        await _switch_to_new_tab(session, new_tabs[-1])
+    if window.downloads.tasks:
+        await asyncio.wait(window.downloads.tasks, timeout=_MAX_DOWNLOAD_WAIT_SECONDS)
 
 
 async def _switch_to_new_tab(session: Session, tab: Tab) -> None:
@@ -135,51 +123,24 @@ async def _switch_to_new_tab(session: Session, tab: Tab) -> None:
     tab.traffic.end_action()
 
 
-async def _shows_placeholder(session: Session, tab: Tab) -> bool:
-    """Return whether a local tab shows the placeholder of a page that the public side can open."""
-    url = tab.page.url
-    is_public_url = origin_of(url) is not None and not session.boundary.is_local(url)
-    if not (tab.context_key.local and is_public_url):
-        return False
-    status: int = await session.supervise(tab, run_in_page(tab.page.main_frame, "httpStatus"))
-    return status == HTTPStatus.OK
-
-
 def _allowed_url(session: Session, address: str) -> str:
     """Complete an address to a URL, and raise if the policy refuses it."""
     url = complete_url(address)
-    if refusal := session.boundary.refusal(url):
+    origin, gate = origin_of(url), session.window.gate
+    is_allowed_by_user = origin and gate and gate.hosts.is_known(origin.host)
+    if not is_allowed_by_user and (refusal := session.boundary.refusal(url)):
         raise refusal
     return url
 
 
-async def _tab_on_right_side(session: Session, tab: Tab | None, url: str) -> Tab:
-    """Return a tab in which a URL can be opened: the given one, or a new one in its place."""
-    is_local = session.boundary.is_local
-    if tab is None:
-        return await session.window.open_tab(ContextKey(is_local(url)))
-    if tab.context_key.local == is_local(url) or url == "about:blank":
-        return tab
-    history = list(tab.inherited_history)
-    for visited, _reloads in itertools.groupby(tab.visited_urls):
-        # Blank pages and placeholders are left out.
-        if origin_of(visited) and is_local(visited) == tab.context_key.local:
-            history.append(visited)
-    return await _replace_tab(session, tab, url, history)
-
-
-async def _replace_tab(session: Session, tab: Tab, url: str, history: list[str]) -> Tab:
-    """Replace a tab with a blank one, on the side where a URL belongs, that inherits a history."""
-    key = tab.context_key._replace(local=session.boundary.is_local(url))
-    replacement = await session.window.open_tab(key, replacing=tab)
-    replacement.inherited_history = history[-MAX_HISTORY_ENTRIES:]
-    return replacement
-
-
 async def _go_to(session: Session, tab: Tab, url: str) -> None:
     """Load a URL in a tab, and wait until it has settled."""
+    if gate := session.window.gate:
+        await session.supervise(tab, session.window.prepare_tab(tab))
+        await gate.expect(tab.frame_id, url)
     navigation = tab.page.goto(url, wait_until="commit", timeout=0)
-    await perform_action(session, tab, _await_navigation(session, tab, navigation))
+    with tab.allowing_downloads():  # The URL may be that of a file.
+        await perform_action(session, tab, _await_navigation(session, tab, navigation))
 
 
 async def _await_navigation(
@@ -208,7 +169,7 @@ async def _await_navigation(
         if "ERR_HTTP_RESPONSE_CODE_FAILURE" in error.message:
             raise UnavailableError(f"the site answered {failed.outcome}, with no page.") from error
         reason = session.window.connection_failure(tab, failed.request.url)
-        if reason and "ERR_SOCKS" in error.message:
+        if reason and REFUSED_BY_SERVER.search(error.message):
             # The error says it, so no note has to. It is a copy, because tools change its text.
             session.window.connection_failures.pop(reason.problem, None)
             raise type(reason)(reason.problem, reason.hint) from error

@@ -4,22 +4,33 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 
 import anyio
 
 from handrail_browser import driver
+from handrail_browser.deadline import current_timeouts
 from handrail_browser.dom.script import run_in_page
 from handrail_browser.session.tab import Tab
 from handrail_browser.session.traffic import is_data_request
 from handrail_core import HandrailError
 
-_MAX_QUIET_WAIT_SECONDS = 0.75
-"""How long to wait for a page that is never quiet. With reading it, that is under a second."""
 _MAX_RESPONSE_WAIT_SECONDS = 5
 _MAX_PARSE_WAIT_SECONDS = 12  # This is longer than it takes to find that a page hangs.
 _MAX_LOAD_WAIT_SECONDS = 3
+_MAX_START_WAIT_SECONDS = 10
 _MAX_DOCUMENTS = 5
+_ANSWER_MARGIN_SECONDS = 0.25
 _OVERDUE_AFTER_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Quiet:
+    """What a frame reports at the end of a wait."""
+
+    download_requested: bool = False
+    awaited_channel: str = ""
+    """"WebSocket" or "worker", if one has not finished answering."""
 
 
 async def settle(tab: Tab) -> None:
@@ -40,6 +51,15 @@ async def settle(tab: Tab) -> None:
     ]
 
 
+async def wait_for_channels(tab: Tab, seconds: float = _MAX_RESPONSE_WAIT_SECONDS) -> None:
+    """Go on waiting while a socket or a worker has not finished answering."""
+    deadline = time.monotonic() + seconds
+    while tab.awaited_channel and time.monotonic() < deadline:
+        if tab.traffic.is_changing_document:
+            return
+        await _wait_until_quiet(tab)
+
+
 async def _settle_document(tab: Tab) -> None:
     """Wait until the current or the coming document has settled, or starts to navigate."""
     traffic = tab.traffic
@@ -51,8 +71,20 @@ async def _settle_document(tab: Tab) -> None:
     await _wait_until_quiet(tab)
     # A slow answer to a click is worth waiting for. A request that a page makes as it loads may be
     # a poll, so it is awaited only if the page shows that it is waiting too.
-    if not is_new_document or (traffic.has_unanswered_requests() and await _looks_busy(tab)):
+    if is_new_document:
+        await _wait_for_app_to_start(tab)
+    else:
         await _wait_for_responses(tab)
+
+
+async def _wait_for_app_to_start(tab: Tab) -> None:
+    """Wait while a new page shows that it is loading, and some work is under way."""
+    deadline = time.monotonic() + _MAX_START_WAIT_SECONDS
+    while time.monotonic() < deadline and not tab.traffic.is_changing_document:
+        is_under_way = tab.is_restless or tab.traffic.has_unanswered_requests()
+        if not (is_under_way and await _looks_busy(tab)):
+            return
+        await _wait_until_quiet(tab)
 
 
 async def _wait_for_load(page: driver.Page) -> None:
@@ -88,28 +120,34 @@ async def _wait_until_quiet(tab: Tab) -> None:
     """Wait until the DOM, the action's timers and its requests are all quiet at the same time."""
     traffic = tab.traffic
     effects = traffic.effects
-    deadline = time.monotonic() + _MAX_QUIET_WAIT_SECONDS
+    deadline = time.monotonic() + current_timeouts().settle
 
     def is_network_idle() -> bool:
         return not effects.pending and not effects.expects_navigation
 
+    tab.is_restless = True
     while time.monotonic() < deadline and not traffic.is_changing_document:
         events_before = effects.request_events
         frames = {tab.page.main_frame, tab.input_frame or tab.page.main_frame}
         seconds_left = deadline - time.monotonic()
-        downloads = await anyio.gather(*(_wait_for_frame(frame, seconds_left) for frame in frames))
-        if any(downloads):
+        reports = await anyio.gather(*(_wait_for_frame(frame, seconds_left) for frame in frames))
+        if any(report.download_requested for report in reports):
             effects.expects_opening = True
+        tab.awaited_channel = max(report.awaited_channel for report in reports)
         if tab.page.is_closed() or (is_network_idle() and effects.request_events == events_before):
+            tab.is_restless = time.monotonic() >= deadline
             return
         await traffic.wait_until(
             lambda: is_network_idle() or traffic.is_changing_document, deadline - time.monotonic()
         )
 
 
-async def _wait_for_frame(frame: driver.Frame, seconds: float) -> bool:
-    """Wait until a frame is quiet, and return whether it has asked for a download."""
+async def _wait_for_frame(frame: driver.Frame, seconds: float) -> Quiet:
+    """Wait until a frame is quiet."""
     # The frame may go while we wait. A frame that may not run scripts never ends the wait itself.
-    with suppress(driver.Error, HandrailError), anyio.move_on_after(seconds):
-        return bool(await run_in_page(frame, "waitUntilQuiet", seconds * 1000))
-    return False
+    with (
+        suppress(driver.Error, HandrailError),
+        anyio.move_on_after(seconds + _ANSWER_MARGIN_SECONDS),
+    ):
+        return Quiet(**await run_in_page(frame, "waitUntilQuiet", seconds * 1000))
+    return Quiet()

@@ -15,6 +15,12 @@ from importlib.resources import files
 PAGE_API = "globalThis[Symbol.for('handrail')]"
 """The JavaScript expression for the object that `js/main.js` publishes."""
 
+SELECTOR_ENGINE = "handrail"
+"""Playwright's name for `SELECTOR_ENGINE_SCRIPT`, which finds an element by its address."""
+SELECTOR_ENGINE_SCRIPT = (
+    f"({{ queryAll: (_, address) => [{PAGE_API}.elementAtAddress(JSON.parse(address))] }})"
+)
+
 SAVED_GLOBALS = ("getComputedStyle", "setTimeout", "Map", "Promise", "Reflect", "Set", "WeakRef")
 """A page may replace these. In the modules, the names always mean the browser's originals."""
 

@@ -32,20 +32,29 @@ class Capture:
     """Whether to add what extraction needs: URLs, emphasis, and images that have no words."""
     boxes: bool = False
     """Whether to add each control's position and size."""
+    blocks: dict[int, Node] | None = None
+    """By id, the main frame's blocks that need not be read again. `read` replaces them."""
 
     async def read(self, where: driver.Frame | Element) -> Document:
         """Return the outline of a frame, or of one element in it."""
         frame = where.frame if isinstance(where, Element) else where
-        captured = await run_in_page(where, "capture", {"rich": self.rich, "boxes": self.boxes})
+        blocks = self.blocks if frame is frame.page.main_frame else None
+        known_blocks = None if blocks is None else list(blocks)
+        options = {"rich": self.rich, "boxes": self.boxes, "knownBlocks": known_blocks}
+        captured = await run_in_page(where, "capture", options)
         document = _document_parser().validate_python(captured)
         for address, password in document.passwords:
             self.passwords.add(password, address)
-        frame_nodes = []
-        for node in document.root.descendants("control", "frame"):
-            if node.kind == "control":
-                node.ref = self.refs.register(frame, document.id, node.id).ref
-            else:
+        frame_nodes, block_nodes = [], []
+        for node in document.root.descendants("control", "partial", "frame", "block"):
+            if node.kind == "frame":
                 frame_nodes.append(node)
+            elif node.kind == "block":
+                block_nodes.append(node)
+            else:
+                node.ref = self.refs.register(frame, document.id, node.id).ref
+        if blocks is not None:
+            _exchange_blocks(blocks, block_nodes)
         await anyio.gather(*(self._read_inner_frame(frame, document, node) for node in frame_nodes))
         return document
 
@@ -66,3 +75,16 @@ class Capture:
             return
         node.children = inner_document.children
         document.transient_texts += inner_document.transient_texts
+        document.looks.changed |= inner_document.looks.changed
+        document.looks.gained_classes += inner_document.looks.gained_classes
+
+
+def _exchange_blocks(known: dict[int, Node], captured: list[Node]) -> None:
+    """Fill the reused blocks of a capture from the known ones, which it then replaces."""
+    for block in captured:
+        if block.reused:
+            block.children, block.written = known[block.id].children, known[block.id].written
+        else:
+            block.written = {}
+    known.clear()
+    known.update({block.id: block for block in captured if block.id})

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+INDENTATION = "\u2007"
+"""A mark in text, for a space at the start of a line that must be kept."""
 GAP = "\x1f"
 """A mark in text, which becomes a space if it falls between two words."""
 
@@ -12,7 +14,11 @@ Address = tuple[str, int]
 
 @dataclass(slots=True)
 class Node:
-    """A control, a frame, an image, or one of the structures that `js/outline.js` lists."""
+    """A control, a frame, an image, or one of the structures that `js/outline.js` lists.
+
+    A "partial" node follows a list of which only a part is drawn. A "block" holds the rows of a
+    long list, as `js/blocks.js` explains.
+    """
 
     kind: str
     children: "list[str | Node]" = field(default_factory=list)
@@ -22,7 +28,7 @@ class Node:
     url: str = ""
 
     id: int = 0
-    """The id of a control or a frame in its document."""
+    """The id of a control, a frame or a block in its document."""
     ref: str = ""
     role: str = ""
     states: tuple[str, ...] = ()
@@ -40,6 +46,11 @@ class Node:
     """The level of a heading."""
     span: tuple[int, int] = (1, 1)
     """How many rows and columns a cell takes."""
+
+    reused: bool = False
+    """Whether the page left a block's children out, because the last capture has them."""
+    written: dict[tuple[bool, bool], str] | None = None
+    """A block's text in a snapshot, by the state of the writer."""
 
     def descendants(self, *kinds: str) -> "Iterator[Node]":
         """Yield the nodes of these kinds below this one, in reading order."""
@@ -60,6 +71,17 @@ class Node:
 
 
 @dataclass(slots=True)
+class Looks:
+    """How the last action changed the look of the page."""
+
+    changed: bool
+    gained_classes: list[tuple[str, str]]
+    """The text of each small element that gained classes, and those classes."""
+    selection: str
+    """The text that was selected."""
+
+
+@dataclass(slots=True)
 class Document:
     """The content of one frame."""
 
@@ -67,9 +89,13 @@ class Document:
     title: str
     status: int
     """The HTTP status that the document came with."""
+    media_type: str
     children: list[str | Node]
     transient_texts: list[str]
     """Texts that appeared and disappeared again while the last action settled."""
+    looks: Looks
+    timer_seconds: int
+    """In how long the last of the timers is due that the last action set and did not wait for."""
     passwords: list[tuple[Address, str]]
     """The address and the value of each password field that is filled."""
 

@@ -11,12 +11,11 @@ from typing import Any
 import anyio
 
 from handrail_browser import driver
+from handrail_browser.deadline import current_timeouts
 from handrail_browser.dom.bundle import PAGE_API, page_script
 from handrail_browser.dom.refs import Element, stale_ref_error
 from handrail_core import ConflictError, HandrailError, InvalidInputError
 
-ELEMENT_WAIT_SECONDS = 1.0
-"""How long an element gets to appear, or to become usable."""
 RETRY_INTERVAL_SECONDS = 0.04
 FRAME_WAIT_SECONDS = 2
 """How long an inner frame gets to answer. One that hangs must not block its whole page."""
@@ -32,6 +31,7 @@ _ERRORS_BY_REFUSAL: dict[str, tuple[type[HandrailError], str]] = {
     "conflict": (ConflictError, "browser_snapshot shows the page as it is."),
     "customSelect": (CustomSelectError, ""),
     "nativeSelect": (InvalidInputError, "Choose with browser_select_option."),
+    "offScreen": (InvalidInputError, "Write a point of the full page as html@x,y."),
     "invalid": (InvalidInputError, ""),
 }
 
@@ -47,7 +47,7 @@ async def run_in_page(where: driver.Frame | Element, action: str, argument: Any 
         frame, address, subject = where, None, "the page"
     # JSON in a string is far quicker to send than Playwright's own encoding of values.
     expression = f"{PAGE_API}?.run(...{json.dumps([action, address, argument])})"
-    deadline = time.monotonic() + ELEMENT_WAIT_SECONDS
+    deadline = time.monotonic() + current_timeouts().action
     while True:
         answer = json.loads(await _evaluate(frame, expression))
         refusal = answer.get("refusal")

@@ -1,4 +1,4 @@
-"""Finds the one element that a tool's `target` names. A target is a ref or a selector."""
+"""Finds the element that a tool's `target` names. A target is a ref, a selector or a point."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from typing import NamedTuple
 import anyio
 
 from handrail_browser import driver
+from handrail_browser.deadline import current_timeouts
 from handrail_browser.dom.bundle import PAGE_API
 from handrail_browser.dom.refs import Element, Refs
 from handrail_browser.dom.script import (
-    ELEMENT_WAIT_SECONDS,
     FRAME_WAIT_SECONDS,
     RETRY_INTERVAL_SECONDS,
+    element_handle,
     loaded_frames,
     run_in_page,
 )
@@ -22,6 +23,15 @@ from handrail_browser.errors import reason_of
 from handrail_core import ConflictError, InvalidInputError, NotFoundError
 from handrail_core.output import count
 
+Point = tuple[float, float]
+Offsets = tuple[str, str]
+"""Distances from a top left corner, each in pixels or as a percentage, such as `50%`."""
+
+_OFFSET = r"-?\d{1,7}(?:\.\d+)?%?"
+# `10,20` is in the viewport. `e5@10,20`, `e5 10,20` and `canvas@50%,50%` are in an element.
+_POINT = re.compile(
+    rf"(?:(?P<ref>e\d+)[ :]|(?P<selector>.+?) ?@)? *(?P<x>{_OFFSET}) ?, ?(?P<y>{_OFFSET})"
+)
 _DESCRIBE_MATCHES = f"elements => {PAGE_API}?.describeMatches(elements)"
 _REF = re.compile(r"\[?(?:(?:aria-)?ref=)?(?P<ref>e\d{1,12})\]?")
 _BAD_SELECTOR_MESSAGE = re.compile(r"(?i)\bselector\b|unknown (engine|attribute)|valid XPath")
@@ -48,11 +58,35 @@ class _Match(NamedTuple):
     description: str
 
 
+class PointTarget(NamedTuple):
+    """A target that names a point."""
+
+    within: str
+    """The target that the point is measured in. It is empty for the viewport."""
+    offsets: Offsets
+
+
+def split_point(target: str) -> PointTarget | None:
+    """Return the point that a target names, or None if it names an element."""
+    point = _POINT.fullmatch(target.strip())
+    if point is None:
+        return None
+    return PointTarget(point["ref"] or point["selector"] or "", (point["x"], point["y"]))
+
+
+async def point_in_viewport(page: driver.Page, offsets: Offsets) -> Point:
+    """Return the mouse's coordinates for a point of the viewport. Raise if it is outside."""
+    x, y = await run_in_page(page.main_frame, "pointInViewport", offsets)
+    return x, y
+
+
 async def find_target(page: driver.Page, refs: Refs, target: str) -> Element:
     """Return the element that a target names. Raise if it names none, or more than one."""
     target = target.strip()
     if not target:
         raise InvalidInputError("the target is empty.", "Give a ref, such as e12, or a selector.")
+    if point := split_point(target):
+        return await _element_at(page, refs, point)
     if ref_match := _REF.fullmatch(target):
         element = refs.find(ref_match["ref"])
         if element.frame.page is not page:
@@ -67,9 +101,38 @@ async def find_target(page: driver.Page, refs: Refs, target: str) -> Element:
     return matches[0].element
 
 
+async def count_visible_by_role(page: driver.Page, role: str, name: str) -> int:
+    """Return how many elements with an ARIA role and a name are visible, in all frames."""
+    total = 0
+    for frame in loaded_frames(page):
+        locator = frame.get_by_role(role, name=name)  # type: ignore[arg-type]
+        total += await locator.evaluate_all(f"elements => {PAGE_API}.countVisible(elements)")
+    return total
+
+
+async def _element_at(page: driver.Page, refs: Refs, target: PointTarget) -> Element:
+    """Return the innermost element at a point, also inside frames."""
+    frame = page.main_frame
+    if target.within:
+        outer = await find_target(page, refs, target.within)
+        frame, point = outer.frame, await run_in_page(outer, "pointInElement", target.offsets)
+    else:
+        point = await point_in_viewport(page, target.offsets)
+    while True:
+        found = await run_in_page(frame, "addressAtPoint", point)
+        element = refs.register(frame, *found["address"])
+        if found["inner"] is None:
+            return element
+        async with element_handle(element) as handle:
+            inner_frame = await handle.content_frame()
+        if inner_frame is None:
+            return element
+        frame, point = inner_frame, found["inner"]
+
+
 async def _wait_for_matches(page: driver.Page, refs: Refs, selector: str) -> list[_Match]:
     """Return a selector's matches in the first frame that has any. Wait a moment if none has."""
-    deadline = time.monotonic() + ELEMENT_WAIT_SECONDS
+    deadline = time.monotonic() + current_timeouts().action
     while True:
         for frame in loaded_frames(page):
             if matches := await _matches_in_frame(frame, refs, selector):

@@ -11,9 +11,11 @@ import anyio
 
 from handrail_browser import driver
 from handrail_browser.deadline import deadline_paused
+from handrail_browser.dom.bundle import SELECTOR_ENGINE, SELECTOR_ENGINE_SCRIPT
 from handrail_browser.errors import translate_launch_error
 from handrail_browser.launch.executables import find_or_install
-from handrail_browser.network.local_side import keep_public_pages_out
+from handrail_browser.network.gate import Gate
+from handrail_browser.network.local_hosts import LocalHosts
 from handrail_browser.settings import Settings
 from handrail_core import DeniedError, InvalidInputError, UnavailableError
 from handrail_core.errors import suggest
@@ -33,10 +35,11 @@ _FLAGS = (
     f"--gcm-checkin-url=https://{_NOWHERE}/",
     f"--google-base-url=https://{_NOWHERE}/",
 )
-_LOCAL_PROFILE_FOLDER = "Handrail loopback"
 _DEFAULT_VIEWPORT = (1280, 720)
 _START_SECONDS = 30
 _START_MS = _START_SECONDS * 1000
+_ANSWER_SECONDS = 4
+_FIRST_CLOSE_SECONDS = 0.5
 _CLOSE_CONTEXT_SECONDS = 5
 _CLOSE_BROWSER_SECONDS = 10
 
@@ -44,17 +47,20 @@ _CLOSE_BROWSER_SECONDS = 10
 class Chromium:
     """Makes browser contexts, each of which connects only through the proxy that it is given."""
 
-    def __init__(self, settings: Settings, *, local: bool, shared: bool) -> None:
-        """Prepare the browser of the `local` or the public side. Nothing is started yet.
+    def __init__(self, settings: Settings, *, shared: bool) -> None:
+        """Prepare a browser. Nothing is started yet.
 
         A `shared` browser serves many callers, so none of them gets its default context.
         """
         self._settings = settings
-        self._local = local
+        local_policy = settings.boundary.local_policy
+        self.gate = Gate(LocalHosts(local_policy)) if local_policy else None
         self._may_use_attached_context = not (shared or settings.boundary.enforced)
         self._start_lock = anyio.Lock()
         self._cleanup = AsyncExitStack()
         self._browser: driver.Browser | None = None
+        self._is_silent = False
+        """Whether the browser has stopped answering, although its process has not ended."""
         self._context_options: dict[str, Any] = {}
         self._user_context: driver.BrowserContext | None = None
         """The context with the user's own data: a profile's, or an attached browser's default."""
@@ -83,6 +89,8 @@ class Chromium:
             return
         with suppress(driver.Error), anyio.move_on_after(_CLOSE_CONTEXT_SECONDS):
             await context.close()
+            if self.gate and self._browser and not self._browser.contexts:
+                await self.gate.reset()
 
     async def ensure_started(self, profile_options: dict[str, Any] | None = None) -> driver.Browser:
         """Return the running browser, and start it first if needed.
@@ -107,18 +115,32 @@ class Chromium:
 
     async def close(self) -> None:
         """Stop Playwright's driver, and with it the browser if we launched it."""
-        self._browser = None
+        browser, self._browser = self._browser, None
         self._user_context = None
         with suppress(driver.Error), anyio.move_on_after(_CLOSE_BROWSER_SECONDS, shield=True):
+            if browser and self._is_silent:
+                # The driver kills a browser that it is told to close for the second time.
+                with anyio.move_on_after(_FIRST_CLOSE_SECONDS):
+                    await browser.close()
             await self._cleanup.aclose()
+        self._is_silent = False
 
     async def _is_alive(self) -> bool:
         """Return whether the browser answers. We must ask, as no event reports a dead driver."""
-        if self._browser:
-            with suppress(driver.Error), anyio.move_on_after(_START_SECONDS):
-                devtools = await self._browser.new_browser_cdp_session()
-                await devtools.detach()
-                return True
+        if self._browser is None or self._is_silent:
+            return False
+        # One wait may run out only because our own event loop was held up.
+        for _ in range(2):
+            try:
+                with anyio.fail_after(_ANSWER_SECONDS):
+                    devtools = await self._browser.new_browser_cdp_session()
+                    await devtools.detach()
+            except TimeoutError:
+                continue
+            except driver.Error:
+                return False
+            return True
+        self._is_silent = True
         return False
 
     async def _start(self, profile_options: dict[str, Any] | None) -> driver.Browser:
@@ -133,12 +155,15 @@ class Chromium:
                     f"Playwright's driver did not start: {error}",
                     "The server's log has its output. On Linux it needs libatomic1.",
                 ) from error
+        await playwright.selectors.register(SELECTOR_ENGINE, SELECTOR_ENGINE_SCRIPT)
+        if self._settings.test_id_attribute:
+            playwright.selectors.set_test_id_attribute(self._settings.test_id_attribute)
         self._context_options = _context_options(self._settings, playwright.devices)
         if self._settings.endpoint:
             return await self._attach(playwright.chromium)
         browser = await self._launch(playwright.chromium, profile_options)
-        if self._local:
-            await keep_public_pages_out(browser, self._settings.boundary)
+        if self.gate:
+            await self.gate.attach(browser, has_profile=self._user_context is not None)
         return browser
 
     async def _launch(
@@ -163,16 +188,19 @@ class Chromium:
             options |= _proxy_options(f"http://{_NOWHERE}")
             return await chromium.launch(**options)
 
-        folder = settings.user_data_dir
-        if self._local:
-            folder /= _LOCAL_PROFILE_FOLDER
         options |= self._context_options | profile_options
-        context = await chromium.launch_persistent_context(folder, **options)
+        context = await chromium.launch_persistent_context(settings.user_data_dir, **options)
         self._user_context = context
-        self._cleanup.push_async_callback(context.close)  # This saves the profile.
+        self._cleanup.push_async_callback(
+            self._close_unless_silent, context
+        )  # It saves the profile.
         if context.browser is None:
             raise RuntimeError("Playwright opened a profile without a browser.")
         return context.browser
+
+    async def _close_unless_silent(self, opened: driver.Browser | driver.BrowserContext) -> None:
+        if not self._is_silent:
+            await opened.close()
 
     def _environment(self) -> dict[str, str]:
         """Return our environment without the server's secrets, and with a writable home folder."""
@@ -189,13 +217,15 @@ class Chromium:
         """Connect to a browser that someone else started, and check that it obeys the policy."""
         settings = self._settings
         if settings.cdp_endpoint:
-            browser = await chromium.connect_over_cdp(settings.cdp_endpoint, timeout=_START_MS)
+            browser = await chromium.connect_over_cdp(
+                settings.cdp_endpoint, headers=settings.cdp_headers, timeout=_START_MS
+            )
         else:
             browser = await chromium.connect(
                 str(settings.endpoint), timeout=_START_MS, launch_options={"args": [WEBRTC_FLAG]}
             )
         # This only disconnects. Without it Playwright leaves a temporary folder behind.
-        self._cleanup.push_async_callback(browser.close)
+        self._cleanup.push_async_callback(self._close_unless_silent, browser)
         if settings.boundary.enforced:
             devtools = await browser.new_browser_cdp_session()
             system_info = await devtools.send("SystemInfo.getInfo")
@@ -206,6 +236,10 @@ class Chromium:
                 )
         if self._may_use_attached_context and browser.contexts:
             self._user_context = browser.contexts[0]
+            if headers := settings.context_options.get("extra_http_headers"):
+                await self._user_context.set_extra_http_headers(headers)
+            if permissions := settings.context_options.get("permissions"):
+                await self._user_context.grant_permissions(permissions)
         return browser
 
 
@@ -215,7 +249,7 @@ async def check_settings(settings: Settings) -> None:
         async with driver.async_playwright() as playwright:
             _context_options(settings, playwright.devices)
         return
-    browser = Chromium(settings, local=False, shared=True)
+    browser = Chromium(settings, shared=True)
     with suppress(UnavailableError):  # It may be up by the first call, and is checked then.
         await browser.ensure_started()
     await browser.close()
@@ -238,7 +272,7 @@ def _context_options(settings: Settings, devices: dict[str, Any]) -> dict[str, A
         options["viewport"] = {"width": width, "height": height}
     if settings.user_agent:
         options["user_agent"] = settings.user_agent
-    return options
+    return options | settings.context_options
 
 
 def _find_device(wanted: str, devices: dict[str, dict[str, Any]]) -> dict[str, Any]:

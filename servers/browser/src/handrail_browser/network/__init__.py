@@ -1,1 +1,1 @@
-"""The boundary between the browser and the network: the policy, and the proxy that enforces it."""
+"""The boundary between the browser and the network: the policy, and what enforces it."""

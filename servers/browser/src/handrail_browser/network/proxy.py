@@ -7,12 +7,14 @@ WebSockets and workers all come through here, because the browser has no other w
 import asyncio
 import logging
 import os
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from ipaddress import ip_address
 
 import anyio
 
+from handrail_browser import driver
 from handrail_browser.network.boundary import Boundary, Origin, origin_of
+from handrail_browser.network.gate import Gate
 from handrail_browser.network.upstream import Streams
 from handrail_core import HandrailError, NotFoundError, UnavailableError
 from handrail_core.sandbox.network import Address, normal_host
@@ -35,11 +37,12 @@ _CONNECTION_ERRORS = (OSError, EOFError, ValueError, RuntimeError, asyncio.Limit
 
 
 class PolicyProxy:
-    """Enforces one side's policy. It remembers why connections failed, as SOCKS cannot say it."""
+    """Enforces the policy. It remembers why connections failed, as SOCKS cannot say it."""
 
-    def __init__(self, boundary: Boundary, *, local: bool) -> None:
+    def __init__(self, boundary: Boundary, gate: Gate | None = None) -> None:
         self._boundary = boundary
-        self._policy = boundary.policy(local=local)
+        self._gate = gate
+        self._policy = boundary.public_policy
         self._failures: dict[Origin, HandrailError] = {}
         self._tunnels: set[asyncio.Task[None]] = set()
         self._listener: asyncio.Server | None = None
@@ -62,7 +65,9 @@ class PolicyProxy:
     def failure(self, url: str) -> HandrailError | None:
         """Return why the last connection for a URL failed, or None if it did not."""
         origin = origin_of(url)
-        return self._failures.get(origin) if origin else None
+        if origin is None:
+            return None
+        return (self._gate and self._gate.refusal(origin)) or self._failures.get(origin)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Serve a new connection from the browser in a task that `close` can cancel."""
@@ -73,23 +78,33 @@ class PolicyProxy:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Read the browser's request, connect if the policy allows it, and relay both ways."""
-        with suppress(*_CONNECTION_ERRORS):
+        with suppress(*_CONNECTION_ERRORS, driver.Error), ExitStack() as cleanup:
             with anyio.fail_after(_CONNECT_SECONDS):
                 origin = await _read_request(reader, writer)
             try:
-                remote_reader, remote_writer = await self._connect(origin)
+                if self._gate and await self._gate.hosts.is_local(origin):
+                    opening = _open_local(self._gate, origin, (reader, writer), cleanup)
+                else:
+                    opening = self._open_public(origin, (reader, writer), cleanup)
+                remote_reader, remote_writer = await opening
             except HandrailError as error:
                 self._remember_failure(origin, error)
                 writer.write(_REPLY_REFUSED)
                 return
             self._failures.pop(origin, None)
-            with closing(remote_writer):
-                writer.write(_REPLY_GRANTED)
-                upstream = self._boundary.upstream
-                if upstream and upstream.handles(origin.host) and not upstream.tunnels(origin.port):
-                    head = await reader.readuntil(b"\r\n\r\n")
-                    remote_writer.write(upstream.rewrite_request_head(head, origin.host))
-                await anyio.gather(_relay(reader, remote_writer), _relay(remote_reader, writer))
+            await anyio.gather(_relay(reader, remote_writer), _relay(remote_reader, writer))
+
+    async def _open_public(self, origin: Origin, browser: Streams, cleanup: ExitStack) -> Streams:
+        """Connect to an origin that is open to every page, and tell the browser so."""
+        reader, writer = browser
+        remote_reader, remote_writer = await self._connect(origin)
+        cleanup.callback(remote_writer.close)
+        writer.write(_REPLY_GRANTED)
+        upstream = self._boundary.upstream
+        if upstream and upstream.handles(origin.host) and not upstream.tunnels(origin.port):
+            head = await reader.readuntil(b"\r\n\r\n")
+            remote_writer.write(upstream.rewrite_request_head(head, origin.host))
+        return remote_reader, remote_writer
 
     async def _connect(self, origin: Origin) -> Streams:
         """Check an origin against the policy, and connect directly or through the user's proxy."""
@@ -111,6 +126,25 @@ class PolicyProxy:
         if len(self._failures) > _MAX_REMEMBERED_FAILURES:
             oldest = next(iter(self._failures))
             del self._failures[oldest]
+
+
+async def _open_local(gate: Gate, origin: Origin, browser: Streams, cleanup: ExitStack) -> Streams:
+    """Connect to a local origin, and pass on the browser's first bytes if the gate allows them."""
+    reader, writer = browser
+    addresses = await gate.hosts.resolve(origin)
+
+    async def connect() -> Streams:
+        remote_reader, remote_writer = await _connect_to_any(addresses, origin)
+        cleanup.callback(remote_writer.close)
+        return remote_reader, remote_writer
+
+    # Connecting first lets a failure be reported as one, and not as an empty answer.
+    remote = await connect() if gate.may_connect_at_once(origin) else None
+    writer.write(_REPLY_GRANTED)
+    opening = await gate.read_opening(origin, reader)
+    remote_reader, remote_writer = remote or await connect()
+    remote_writer.write(opening)
+    return remote_reader, remote_writer
 
 
 async def _read_request(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Origin:

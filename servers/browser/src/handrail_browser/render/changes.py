@@ -160,7 +160,7 @@ def _removed_controls(line: str, live_refs: set[str]) -> str:
 
 def _without_refs(line: str) -> str:
     """Turn `[e5 Save]` into `(Save)`, so that a dead ref is not mistaken for a live one."""
-    return _REF.sub("(", line).replace("]", ")")
+    return _REF.sub("(", line).replace("\\[", "(").replace("[", "(").replace("]", ")")
 
 
 def _removed_note(lines: list[str]) -> str:

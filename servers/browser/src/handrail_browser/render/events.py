@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable
 
 from handrail_browser.render.logs import console_lines
-from handrail_browser.render.text import note_quoting_page
+from handrail_browser.render.text import escape_brackets, note_quoting_page
 from handrail_browser.session.session import Session
 from handrail_browser.session.tab import Tab
 from handrail_browser.session.window import Window
-from handrail_core.output import count
+from handrail_core.output import count, note
 from handrail_core.text.lines import shorten
 
 _MAX_LISTED = 3
@@ -31,14 +31,19 @@ def take_event_notes(session: Session) -> list[str]:
     if window.dialogs:
         sentences.append(_describe_open_dialog(session))
     masked = [session.passwords.mask(sentence, own_message=True) for sentence in sentences]
-    return [note_quoting_page(sentence) for sentence in masked]
+    notes = [note_quoting_page(sentence) for sentence in masked]
+    notes += [note(escape_brackets(f"Code: {line}")) for line in window.code]
+    window.code = []
+    return notes
 
 
 def _take_window_events(window: Window) -> list[str]:
     """Return the waiting notes, and sentences on downloads, failed connections and new tabs."""
     sentences = window.notes
     window.notes = []
-    for download in window.downloads:
+    if unasked := window.downloads.take_unasked_note():
+        sentences.append(unasked)
+    for download in window.downloads.tasks:
         if not download.done():
             sentences.append(f"Still downloading {download.get_name()}.")
     if window.connection_failures:
@@ -66,6 +71,12 @@ def _take_tab_events(session: Session, tab: Tab) -> list[str]:
         urls = _first_few(_mask_and_shorten(session, tab.overdue_urls))
         sentences.append(f"Still loading {urls} (browser_wait_for, with no arguments, waits).")
         tab.overdue_urls = []
+    if tab.awaited_channel:
+        sentences.append(
+            f"The page's {tab.awaited_channel} may have more to answer"
+            " (browser_wait_for, with no arguments, waits)."
+        )
+        tab.awaited_channel = ""
     return sentences
 
 

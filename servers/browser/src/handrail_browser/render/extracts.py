@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from handrail_browser.dom.outline import Node
+from handrail_browser.render.layout import partial_notice
 from handrail_browser.render.markdown import MarkdownWriter, url_of
 from handrail_browser.render.text import escape_brackets, finish, join_lines
 from handrail_core import table
+from handrail_core.output import note
 
 _HEADER_OR_FOOTER = "header_or_footer"
 
@@ -25,6 +27,11 @@ def tables(root: Node) -> str:
     texts = [MarkdownWriter(plain=True).render(node) for node in data_tables]
     texts = [text for text in texts if text]
     return "\n".join(f"[Table {number}]\n{text}" for number, text in enumerate(texts, start=1))
+
+
+def partial_notes(root: Node) -> list[str]:
+    """Return a note for each list of which only a part was there to be read."""
+    return [note(partial_notice(node)) for node in root.descendants("partial")]
 
 
 def links(root: Node) -> str:

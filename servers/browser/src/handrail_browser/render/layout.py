@@ -4,7 +4,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from handrail_browser.dom.outline import Node
-from handrail_browser.render.text import HARD_SPACE, clean, finish, join_lines, lines_of
+from handrail_browser.render.text import (
+    CLOSE_BRACKET,
+    HARD_SPACE,
+    OPEN_BRACKET,
+    clean,
+    clean_line,
+    finish,
+    join_lines,
+    lines_of,
+)
 
 _MAX_HEADING_LEVEL = 6
 _MAX_COLUMN_SPAN = 50
@@ -19,6 +28,12 @@ class _Cell(NamedTuple):
     text: str
     rows: int = 1
     columns: int = 1
+
+
+def partial_notice(node: Node) -> str:
+    """Say that a list draws only some of its rows, and how to see more."""
+    share = f"{clean_line(node.name)} are" if node.name else "a part of this list is"
+    return f"Only {share} drawn. browser_scroll on {node.ref} brings more."
 
 
 class OutlineWriter:
@@ -53,6 +68,14 @@ class OutlineWriter:
             return ""
         hashes = "#" * min(node.level, _MAX_HEADING_LEVEL)
         return f"\n{hashes} {text}\n"
+
+    def write_hint(self, node: Node) -> str:
+        """Write the name of the icon that is all a cell holds."""
+        return f"({clean_line(node.name)})"
+
+    def write_partial(self, node: Node) -> str:
+        """Write the note that a list draws only some of its rows."""
+        return f"\n{OPEN_BRACKET}{partial_notice(node)}{CLOSE_BRACKET}\n"
 
     def write_sup(self, node: Node) -> str:
         """Write a raised number after a caret, so that 10² does not read as 102."""

@@ -16,6 +16,8 @@ _MAX_CHARS_AFTER_MATCH = 450
 _MAX_HEADING_CHARS = 100
 _MAX_LABEL_CHARS = 39
 _CONTROL_SYNTAX = re.compile(r"\[e\d+ (?:[a-z -]+: )?|\]")
+_REF = re.compile(r"(?<=\[)e\d+(?= )")
+_NAMES_A_REF = re.compile(r"(?<![A-Za-z])e(\d|\\d|\[0-9)")
 _JAVASCRIPT_REGEX = re.compile(r"/(?P<source>.+)/(?P<flags>[a-z]*)", re.DOTALL)
 
 
@@ -39,6 +41,7 @@ class Matcher:
             self._regex = regex.compile(source, regex.IGNORECASE if ignore_case else 0)
         except (regex.error, RecursionError) as error:
             raise InvalidInputError(f"the regular expression is malformed: {error}.") from error
+        self.wants_refs = _NAMES_A_REF.search(text or pattern) is not None
         self._seconds_left: float = _MAX_SEARCH_SECONDS
 
     def position_in(self, line: str) -> int | None:
@@ -64,13 +67,6 @@ class _Result(NamedTuple):
     offset: int
     """Where the line starts in the snapshot."""
     excerpt: str
-
-
-def contains_text(snapshot: str, text: str) -> bool:
-    """Return whether a snapshot has a text, whatever its case and spacing."""
-    snapshot = " ".join(snapshot.casefold().split())
-    text = " ".join(text.casefold().split())
-    return text in snapshot or text in _without_control_syntax(snapshot)
 
 
 def find(lines: list[str], matcher: Matcher, max_results: int) -> str:
@@ -111,7 +107,9 @@ def _search(lines: list[str], matcher: Matcher) -> Iterator[_Result]:
 
 def _position_of_match(line: str, matcher: Matcher) -> int | None:
     """Return about where a line matches. A phrase is found even if a link is in its middle."""
-    position = matcher.position_in(line)
+    # The number 42 is not in the ref e420.
+    searched = line if matcher.wants_refs else _REF.sub(lambda ref: "\0" * len(ref.group()), line)
+    position = matcher.position_in(searched)
     if position is not None or "[" not in line:
         return position
     words = _without_control_syntax(line)

@@ -72,6 +72,15 @@ class SnapshotWriter(OutlineWriter):
             text += f" ({options})"
         return f"{GAP}{text}{GAP}"
 
+    def write_block(self, node: Node) -> str:
+        """Write the rows of a long list, unless they were written for an earlier reply."""
+        if node.written is None:
+            return self.content_of(node)
+        state = self._in_list, self._in_hidden
+        if state not in node.written:
+            node.written[state] = "\n" + "\n".join(lines_of(self.content_of(node))) + "\n"
+        return node.written[state]
+
     def write_list(self, node: Node) -> str:
         """Write a list, indented if it is inside another."""
         is_nested = self._in_list
@@ -149,7 +158,9 @@ class SnapshotWriter(OutlineWriter):
         elif content.casefold() in name.casefold() and OPEN_BRACKET not in content:
             content = ""
         parts = [part for part in (name, content) if part]
-        if node.hint:
+        if node.role == "canvas" and not content:
+            parts.append("(a screenshot shows it)")
+        elif node.hint:
             parts.append(f"({clean_line(node.hint)})")
         if node.placeholder and node.placeholder != name:
             parts.append(f"({clean_line(node.placeholder)})")

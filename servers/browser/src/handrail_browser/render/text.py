@@ -5,10 +5,11 @@ removes such characters from a page's words. At the end, `finish` escapes whatev
 looks like our syntax, and only then turns the marks into the characters that the model sees.
 """
 
+import itertools
 import json
 import re
 
-from handrail_browser.dom.outline import GAP
+from handrail_browser.dom.outline import GAP, INDENTATION
 from handrail_core.output import note
 from handrail_core.text.invisible import visible
 
@@ -38,14 +39,17 @@ _ICON_GLYPH = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")  # The private 
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _GAP_BETWEEN_WORDS = re.compile(rf"(?<=[^\s(\[{GAP}]){GAP}+(?=[^\s,.;:!?)\]{GAP}]|!\[)")
 _BREAK_BETWEEN_NUMBERS = re.compile(r"(?<=\d)\n(?=[-+(]?\d)")
+# A character that leaves no letter, digit or ASCII sign. The listed letters are blank fillers.
+_BLANK = rf"(?:[^\w!-~\n{OPEN_BRACKET}{CLOSE_BRACKET}]|[\u115f\u1160\u3164\uffa0])"
 _BRACKET_LIKE_OURS = re.compile(
     rf"""
-      \[ (?=\W?e\d)                                 # like a ref: [e12
-    | ^ (?P<indent>[\s{HARD_SPACE}{INDENT}]*)
-      \[ (?=\W?(?:[A-Z]|\d[\d,]*[ ][a-z]))          # like a note: [Page, or [12 more
+      \[ (?={_BLANK}*+\W?e\d)                              # like a ref: [e12
+    | ^ (?P<indent>{_BLANK}*+)
+      \[ (?={_BLANK}*+\W?(?:[A-Z]|\d[\d,]*[ ][a-z]))       # like a note: [Page, or [12 more
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_BRACKET = re.compile(r"\\?[][]")
 _HIDDEN_BLOCK = re.compile(
     rf"(?:\n *)?(?<!\\){START_HIDDEN_TAG}(?P<content>.*?)(?<!\\){END_HIDDEN_TAG}", re.DOTALL
 )
@@ -56,7 +60,7 @@ def clean(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
     text = _LINE_END.sub("\n", _ICON_GLYPH.sub("", text))
-    return GAP.join([visible(part) for part in text.split(GAP)])
+    return GAP.join([visible(part) for part in text.split(GAP)]).replace(INDENTATION, HARD_SPACE)
 
 
 def lines_of(text: str) -> list[str]:
@@ -105,12 +109,23 @@ def finish(text: str) -> str:
 
 def note_quoting_page(text: str) -> str:
     """Write a note that holds a page's words. They cannot end its line or forge a ref."""
-    return note(escape_brackets(clean_line(text)))
+    words = escape_brackets(clean_line(text).replace(HARD_SPACE, " "))
+    return note(_escape_unpaired_brackets(words))
 
 
-def without_hidden(lines: list[str]) -> str:
-    """Return a finished snapshot without its `<hidden>` blocks."""
-    return _HIDDEN_BLOCK.sub("", "\n".join(lines))
+def _escape_unpaired_brackets(text: str) -> str:
+    """Put a backslash before each bracket without a partner, which could end or start a note."""
+    unpaired: list[int] = []
+    still_open: list[int] = []
+    for bracket in _BRACKET.finditer(text):
+        if bracket.group() == "[":
+            still_open.append(bracket.start())
+        elif bracket.group() == "]" and still_open:
+            still_open.pop()
+        elif bracket.group() == "]":
+            unpaired.append(bracket.start())
+    cuts = [0, *sorted(unpaired + still_open), len(text)]
+    return "\\".join(text[start:end] for start, end in itertools.pairwise(cuts))
 
 
 def without_known_hidden_lines(lines: list[str], known: set[str]) -> list[str]:

@@ -1,9 +1,11 @@
 """Writes a tab for a reply: its heading, and one page of its snapshot or what has changed."""
 
+import json
 from http import HTTPStatus
 
 from handrail_browser.dom.outline import Document
 from handrail_browser.dom.passwords import Passwords
+from handrail_browser.errors import REFUSED_BY_SERVER
 from handrail_browser.render.changes import changes
 from handrail_browser.render.snapshot import SnapshotWriter, limit_depth
 from handrail_browser.render.text import note_quoting_page
@@ -18,6 +20,8 @@ _MAX_TITLE_CHARS = 200
 _MAX_URL_CHARS = 500
 _MAX_DATA_URL_CHARS = 60
 _MAX_TRANSIENT_CHARS = 300
+_MAX_CLASS_CHANGES = 3
+_MAX_CLASS_CHARS = 60
 
 
 def document_view(document: Document, url: str, passwords: Passwords, depth: int | None) -> View:
@@ -28,6 +32,7 @@ def document_view(document: Document, url: str, passwords: Passwords, depth: int
         document.id,
         heading=_heading(document, url, passwords),
         lines=text.split("\n") if text else [],
+        document=document,
         transient_text=passwords.mask_page(" / ".join(document.transient_texts)),
     )
 
@@ -37,7 +42,7 @@ def error_page_view(tab: Tab) -> View:
     request = tab.traffic.document_request
     problem = "It did not load"
     # A connection that our proxy refused has a note of its own, with the real reason.
-    if request and request.outcome and "ERR_SOCKS" not in request.outcome:
+    if request and request.outcome and not REFUSED_BY_SERVER.search(request.outcome):
         problem += f" ({request.outcome})"
     lines = [note_quoting_page(f"{problem}. Go back, or close the tab.")]
     return View(document_id="", heading=note("Page: none"), lines=lines)
@@ -50,7 +55,7 @@ def snapshot_reply(notes: list[str], lines: list[str], offset: int = 0) -> str:
     return page_under_notes(notes, "\n".join(lines), offset, tool=_SNAPSHOT_TOOL)
 
 
-def changes_reply(notes: list[str], before: View, after: View) -> str:
+def changes_reply(notes: list[str], before: View, after: View, passwords: Passwords) -> str:
     """Return notes, followed by what differs between two views of one document."""
     parts = list(notes)
     if after.heading != before.heading:
@@ -60,7 +65,7 @@ def changes_reply(notes: list[str], before: View, after: View) -> str:
         parts.append(note_quoting_page(f"Shown for a moment: {text}"))
     parts += changes(before.lines, after.lines)
     if not parts:
-        return note("No change.")
+        return _no_change_note(after.document, passwords)
 
     lines = "\n".join(parts).split("\n")
     reply = ReplyBuilder()
@@ -85,6 +90,27 @@ def page_under_notes(notes: list[str], text: str, offset: int, *, tool: str = ""
     if body:
         reply.add(body)
     return reply.text()
+
+
+def _no_change_note(document: Document | None, passwords: Passwords) -> str:
+    """Say that the snapshot is the same. Add what it cannot show, and what may yet come."""
+    if document is None:
+        return note("No change.")
+    sentences = []
+    for text, names in document.looks.gained_classes[:_MAX_CLASS_CHANGES]:
+        quoted = json.dumps(passwords.mask_page(text), ensure_ascii=False)
+        sentences.append(f"{quoted} gained the class {shorten(names, _MAX_CLASS_CHARS)}.")
+    if document.looks.changed and not sentences:
+        sentences.append("The page's look did: a screenshot shows it.")
+    elif any(node.role == "canvas" for node in document.root.descendants("control")):
+        sentences.append("A canvas may have: a screenshot shows it.")
+    if selection := passwords.mask_page(document.looks.selection.strip()):
+        excerpt = json.dumps(shorten(selection, _MAX_TRANSIENT_CHARS), ensure_ascii=False)
+        sentences.append(f"Selected: {excerpt}.")
+    sentences.insert(0, "No text changed." if sentences else "No change.")
+    if document.timer_seconds:
+        sentences.append(f"The page has set a timer for {document.timer_seconds} s.")
+    return note_quoting_page(" ".join(sentences))
 
 
 def _heading(document: Document, url: str, passwords: Passwords) -> str:

@@ -75,7 +75,7 @@ class Files:
         with await run_sync(downloaded.open, "rb") as content:
             size = content.seek(0, io.SEEK_END)
             if size > MAX_DOWNLOAD_BYTES:
-                raise TooLargeError(f"it is over {MAX_DOWNLOAD_BYTES:,} bytes.")
+                raise too_large()
             content.seek(0)
             return await self.save(name or "download", content)
 
@@ -130,6 +130,11 @@ class Files:
 def _rules() -> list[Rule]:
     """Return the core's rules for protected files, with this server's hint."""
     return [replace(rule, hint=_PROTECTED_HINT) for rule in default_rules()]
+
+
+def too_large() -> TooLargeError:
+    """Return the error for a download that is past the limit."""
+    return TooLargeError(f"it is over {MAX_DOWNLOAD_BYTES:,} bytes.")
 
 
 def _write_new_file(jail: Jail, name: str, content: BinaryIO) -> str:

@@ -15,11 +15,13 @@ import anyio
 
 from handrail_browser.dom.refs import Refs
 from handrail_browser.launch.chromium import Chromium
+from handrail_browser.network.boundary import Origin
 from handrail_browser.session.files import Files
 from handrail_browser.session.session import Session
 from handrail_browser.session.window import Window
 from handrail_browser.settings import Settings
 from handrail_core import NotFoundError, Options, RateLimitedError, current_call
+from handrail_core.sandbox.network import Zone
 
 MAX_SESSIONS_PER_CALLER = 4
 _MAX_REMEMBERED_CALLERS = 10_000
@@ -45,14 +47,12 @@ class _Entry:
 
 
 class SessionPool:
-    """All sessions of a server, and the two browsers that they share."""
+    """All sessions of a server, and the browser that they share."""
 
     def __init__(self, settings: Settings, options: Options) -> None:
-        self._settings = settings
+        self.settings = settings
         self._options = options
-        self._browsers = {
-            local: Chromium(settings, local=local, shared=options.remote) for local in (False, True)
-        }
+        self._browser = Chromium(settings, shared=options.remote)
         self._entries: dict[_Key, _Entry] = {}
         self._ref_counters: dict[str, Iterator[int]] = {}
 
@@ -68,8 +68,12 @@ class SessionPool:
             with anyio.CancelScope(shield=True):
                 for key in list(self._entries):
                     await self._end(key)
-                for browser in self._browsers.values():
-                    await browser.close()
+                await self._browser.close()
+
+    async def zone_to_ask_about(self, origin: Origin) -> Zone | None:
+        """Return an origin's zone if only the user's consent is missing to open it."""
+        gate, policy = self._browser.gate, self.settings.boundary.public_policy
+        return await gate.hosts.zone_to_ask_about(origin, policy) if gate else None
 
     def create(self) -> str:
         """Start another session for the current caller, and return its handle."""
@@ -104,11 +108,11 @@ class SessionPool:
                 f"you have {MAX_SESSIONS_PER_CALLER} sessions, which is the most for one caller.",
                 "End one with browser_close.",
             )
-        if len(self._entries) >= self._settings.max_sessions:
+        if len(self._entries) >= self.settings.max_sessions:
             raise RateLimitedError("all of the server's sessions are taken.", "Try again later.")
-        files = Files(self._settings, self._options, key.caller)
-        window = Window(self._browsers, self._settings.boundary, files)
-        session = Session(window, Refs(self._ref_counter(key.caller)))
+        files = Files(self.settings, self._options, key.caller)
+        window = Window(self._browser, self.settings, files)
+        session = Session(window, Refs(self._ref_counter(key.caller)), self.settings)
         self._entries[key] = _Entry(session, time.monotonic())
         return self._entries[key]
 
@@ -130,7 +134,7 @@ class SessionPool:
 
     async def _expire_idle_sessions(self) -> None:
         """End each session that has not been used for --session-idle, until cancelled."""
-        max_idle_seconds = self._settings.session_idle
+        max_idle_seconds = self.settings.session_idle
         while True:
             await anyio.sleep(max_idle_seconds / _EXPIRY_CHECKS_PER_IDLE_TIME)
             for key, entry in list(self._entries.items()):

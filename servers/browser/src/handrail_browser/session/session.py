@@ -11,25 +11,24 @@ from typing import Any, TypeVar
 import anyio
 
 from handrail_browser import driver
-from handrail_browser.deadline import deadline_paused
+from handrail_browser.deadline import current_timeouts, deadline_paused
 from handrail_browser.dom.capture import Capture
-from handrail_browser.dom.outline import Document
+from handrail_browser.dom.outline import Document, Node
 from handrail_browser.dom.passwords import Passwords
 from handrail_browser.dom.refs import Element, Refs
 from handrail_browser.dom.targets import find_target
 from handrail_browser.errors import DialogOpenError, PageGoneError
-from handrail_browser.session.tab import ContextKey, Tab
+from handrail_browser.session.tab import Tab
 from handrail_browser.session.window import Window
+from handrail_browser.settings import Settings
 from handrail_core import HandrailError, TimedOutError, UnavailableError, inert
 
 T = TypeVar("T")
 
-MAX_NAVIGATION_SECONDS = 30
-"""How long a site gets to answer a navigation."""
 MAX_BUSY_SECONDS = 10
 """How long a page's scripts may keep a call waiting."""
 MAX_HUNG_SECONDS = 4
-"""How long a page gets to answer at the start of a call, before it is replaced."""
+"""How long a page gets to answer when the model leaves it, before its tab is replaced."""
 _CHECK_INTERVAL_SECONDS = 1
 _STOP_LOADING_SECONDS = 1
 
@@ -37,7 +36,8 @@ _STOP_LOADING_SECONDS = 1
 class Session:
     """The state that one caller's tools share. Its calls run one at a time."""
 
-    def __init__(self, window: Window, refs: Refs) -> None:
+    def __init__(self, window: Window, refs: Refs, settings: Settings) -> None:
+        self.settings = settings
         self.window = window
         self.boundary = window.boundary
         self.files = window.files
@@ -59,26 +59,32 @@ class Session:
             raise DialogOpenError
         tab = await self.healthy_tab()
         if tab is None:
-            tab = await self.window.open_tab(ContextKey())
+            tab = await self.window.open_tab("")
         if tab is not self.last_shown_tab:
             await self.supervise(tab, self.window.prepare_tab(tab))
         return tab
 
-    async def healthy_tab(self) -> Tab | None:
-        """Return the current tab. If it has crashed or hangs, replace it with a blank one first."""
+    async def healthy_tab(self, *, leaving: bool = False) -> Tab | None:
+        """Return the current tab. If it has crashed, replace it with a blank one first.
+
+        A page that hangs may yet recover, so it is replaced only if the model is `leaving` it.
+        """
         tab = self.window.current
         if tab is None:
             return None
+        seconds = MAX_HUNG_SECONDS if leaving else MAX_BUSY_SECONDS
         with deadline_paused():
-            responds = await self._unless_dialog_opens(tab.responds_within(MAX_HUNG_SECONDS))
+            responds = await self._unless_dialog_opens(tab.responds_within(seconds))
         closed_meanwhile = tab is not self.window.current
         if closed_meanwhile or (responds and not tab.crashed):
             return self.window.current
+        if not (leaving or tab.crashed):
+            raise _busy_error()
         what_happened = "crashed" if tab.crashed else "hung"
         self.window.add_note(
             f"The page {what_happened}, and a blank one replaces it. It was {inert(tab.page.url)}"
         )
-        return await self.window.open_tab(tab.context_key, replacing=tab)
+        return await self.window.open_tab(tab.context_name, replacing=tab)
 
     async def locate(self, tab: Tab, target: str) -> Element:
         """Return the element that a target names, and remember its frame as the one in use."""
@@ -87,13 +93,19 @@ class Session:
         return element
 
     async def read(
-        self, tab: Tab, target: str = "", *, rich: bool = False, boxes: bool = False
+        self,
+        tab: Tab,
+        target: str = "",
+        *,
+        rich: bool = False,
+        boxes: bool = False,
+        blocks: dict[int, Node] | None = None,
     ) -> Document:
-        """Return the outline of a tab, or of one element in it. `Capture` explains the flags."""
+        """Return the outline of a tab, or of one element in it. `Capture` explains the rest."""
 
         async def capture() -> Document:
             where = await self.locate(tab, target) if target else tab.page.main_frame
-            return await Capture(self.refs, self.passwords, rich, boxes).read(where)
+            return await Capture(self.refs, self.passwords, rich, boxes, blocks).read(where)
 
         try:
             return await self.supervise(tab, capture())
@@ -189,14 +201,20 @@ async def _wait_until_stuck(tab: Tab) -> HandrailError:
         await anyio.sleep(_CHECK_INTERVAL_SECONDS)
         navigating_since = tab.traffic.navigating_since
         if navigating_since is not None:
-            if time.monotonic() - navigating_since > MAX_NAVIGATION_SECONDS:
-                return TimedOutError(f"the site gave no answer in {MAX_NAVIGATION_SECONDS} s.")
+            seconds = current_timeouts().navigation
+            if time.monotonic() - navigating_since > seconds:
+                hint = "The server waits longer with --timeout-navigation."
+                return TimedOutError(f"the site gave no answer in {seconds:g} s.", hint)
             # Only by asking do we learn that the driver has died.
             await tab.responds_within(_CHECK_INTERVAL_SECONDS)
             if tab.crashed:
                 return PageGoneError()
         elif not await tab.responds_within(MAX_BUSY_SECONDS):
-            return UnavailableError(
-                f"the page's scripts have kept it busy for {MAX_BUSY_SECONDS} s.",
-                "The next call replaces the page, unless it has recovered.",
-            )
+            return _busy_error()
+
+
+def _busy_error() -> UnavailableError:
+    return UnavailableError(
+        f"the page has not answered for {MAX_BUSY_SECONDS} s. It is kept, and may be computing.",
+        "Wait with browser_wait_for, or give it up with browser_navigate or browser_close.",
+    )

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import anyio
 
 from handrail_browser import driver
-from handrail_browser.errors import is_page_gone
+from handrail_browser.dom.outline import Document, Node
+from handrail_browser.errors import REFUSED_BY_SERVER, is_page_gone
 from handrail_browser.session.traffic import MAX_LOG_ENTRIES, Traffic, is_favicon
 
-MAX_HISTORY_ENTRIES = 50
 _MAX_MESSAGE_CHARS = 5000
 _TITLE_WAIT_SECONDS = 0.5
 # The server causes these console messages itself. Our proxy knows better why a connection failed,
 # and the script that a sandboxed frame blocks is ours.
-_CAUSED_BY_SERVER = re.compile("net::ERR_SOCKS|^Blocked script execution in")
+_CAUSED_BY_SERVER = re.compile(f"{REFUSED_BY_SERVER.pattern}|^Blocked script execution in")
 _LEVELS_BY_CONSOLE_TYPE = {
     "error": "error",
     "assert": "error",
@@ -27,15 +28,6 @@ _LEVELS_BY_CONSOLE_TYPE = {
     "debug": "debug",
     "verbose": "debug",
 }
-
-
-class ContextKey(NamedTuple):
-    """Says which of a session's browser contexts a tab lives in."""
-
-    local: bool = False
-    """Whether the context is on the local side of the network boundary."""
-    isolated_name: str = ""
-    """The name that the model gave to a separate set of cookies."""
 
 
 @dataclass(frozen=True)
@@ -55,15 +47,19 @@ class View:
     document_id: str
     heading: str
     lines: list[str]
+    document: Document | None = None
     transient_text: str = ""
 
 
 class Tab:
     """A page, and what its events have reported."""
 
-    def __init__(self, page: driver.Page, context_key: ContextKey) -> None:
+    def __init__(self, page: driver.Page, context_name: str) -> None:
         self.page = page
-        self.context_key = context_key
+        self.context_name = context_name
+        """The name that the model gave to a separate set of cookies. It is empty by default."""
+        self.frame_id = ""
+        """DevTools' id of the main frame."""
         self.traffic = Traffic(page)
         self.console: deque[ConsoleEntry] = deque(maxlen=MAX_LOG_ENTRIES)
         self.unreported_errors: deque[ConsoleEntry] = deque(maxlen=MAX_LOG_ENTRIES)
@@ -73,18 +69,29 @@ class Tab:
         """Whether a reply has told the model that this tab exists."""
         self.overdue_urls: list[str] = []
         """The requests that the last action gave up waiting for."""
+        self.awaited_channel = ""
+        """The kind of channel, such as "WebSocket", that the last action gave up waiting for."""
+        self.is_restless = False
+        """Whether the last wait for the page to be quiet ran out of time."""
         self.input_frame: driver.Frame | None = None
         """The frame that the last input went to."""
         self.last_view: View | None = None
-        self.visited_urls: deque[str] = deque(maxlen=MAX_HISTORY_ENTRIES)
-        self.inherited_history: list[str] = []
-        """The URLs visited before the tab changed sides, which its page's own history lacks."""
+        self.blocks: dict[int, Node] = {}
+        """The long lists of the last view, which the next one may reuse."""
+        self.paged_texts: dict[str, tuple[str, str]] = {}
+        """For each kind of reading, the document's id and the text that offsets were given in."""
+        self._used_document: int | None = None
+        """The number of the document that the model last used, which alone may start downloads."""
+        self._is_in_use = False
+        self._owes_download = False
+        self.download_sizes: dict[str, float] = {}
+        """By URL, each download's declared size or, if that is more, what has arrived of it."""
+        self._download_urls: dict[str, str] = {}
         self._devtools: driver.CDPSession | None = None
         page.on("console", self._on_console_message)
         page.on("pageerror", self._on_uncaught_exception)
         page.on("crash", self._on_crash)
         page.on("filechooser", self._on_file_chooser)
-        page.on("domcontentloaded", lambda _: self.visited_urls.append(page.url))
 
     async def connect_devtools(self) -> driver.CDPSession:
         """Return the tab's DevTools session, and open it if needed.
@@ -96,15 +103,40 @@ class Tab:
             self._devtools.on("Page.windowOpen", self._on_opening_requested)
             self._devtools.on("Page.frameRequestedNavigation", self._on_navigation_requested)
             self._devtools.on("Page.fileChooserOpened", self._on_opening_requested)
+            self._devtools.on("Page.downloadWillBegin", self._on_download_begun)
+            self._devtools.on("Page.downloadProgress", self._on_download_progress)
+            target = await self._devtools.send("Target.getTargetInfo")
+            self.frame_id = target["targetInfo"]["targetId"]
             await self._devtools.send("Page.enable", {"enableFileChooserOpenedEvent": True})
         return self._devtools
 
-    async def can_go_back(self) -> bool:
-        """Return whether the page's own history has an earlier page that is not blank."""
+    @contextmanager
+    def allowing_downloads(self) -> Iterator[None]:
+        """Let the current document start downloads during an action.
+
+        If it starts none, it may start one later, as an export that takes a while does.
+        """
+        self._used_document = self.traffic.document_number
+        self._is_in_use = self._owes_download = True
+        try:
+            yield
+        finally:
+            self._is_in_use = False
+
+    def claim_download(self) -> bool:
+        """Return whether a download that starts now follows from an action, and count it if so."""
+        if self._used_document != self.traffic.document_number:
+            return False
+        is_asked_for = self._is_in_use or self._owes_download
+        self._owes_download = False
+        return is_asked_for
+
+    async def previous_url(self) -> str | None:
+        """Return the URL that going back leads to, or None if all earlier pages are blank."""
         devtools = await self.connect_devtools()
         history = await devtools.send("Page.getNavigationHistory")
-        earlier_entries = history["entries"][: history["currentIndex"]]
-        return any(entry["url"] != "about:blank" for entry in earlier_entries)
+        urls = [str(entry["url"]) for entry in history["entries"][: history["currentIndex"]]]
+        return urls[-1] if any(url != "about:blank" for url in urls) else None
 
     async def responds_within(self, seconds: float) -> bool:
         """Return False if the page's scripts keep it busy for this long. Also notice a crash."""
@@ -139,6 +171,15 @@ class Tab:
             self.traffic.effects.expects_navigation = True
         else:
             self.traffic.effects.expects_opening = True
+
+    def _on_download_begun(self, event: dict[str, Any]) -> None:
+        if self._used_document == self.traffic.document_number:
+            self._download_urls[event["guid"]] = event["url"]
+            self.download_sizes[event["url"]] = 0
+
+    def _on_download_progress(self, event: dict[str, Any]) -> None:
+        if url := self._download_urls.get(event["guid"]):
+            self.download_sizes[url] = max(event["totalBytes"], event["receivedBytes"])
 
     def _on_crash(self, _page: object) -> None:
         self.crashed = True

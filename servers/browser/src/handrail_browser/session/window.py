@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import asyncio
-import json
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import anyio
 
 from handrail_browser import driver
 from handrail_browser.dom.bundle import page_script
-from handrail_browser.errors import reason_of
 from handrail_browser.launch.chromium import Chromium
-from handrail_browser.network.boundary import Boundary
 from handrail_browser.network.proxy import PolicyProxy
+from handrail_browser.session.downloads import Downloads
 from handrail_browser.session.files import Files
-from handrail_browser.session.tab import ContextKey, Tab
+from handrail_browser.session.routes import Route
+from handrail_browser.session.tab import Tab
+from handrail_browser.session.traces import Traces
 from handrail_browser.session.traffic import is_favicon
+from handrail_browser.settings import Settings
 from handrail_core import HandrailError, InvalidInputError, TooLargeError, inert
 from handrail_core.output import count
 
@@ -28,6 +26,7 @@ MAX_TABS = 30
 MAX_CONTEXTS = 8
 _MAX_NOTES = 30
 _CLOSE_TAB_SECONDS = 5
+_SAVE_SECONDS = 30
 
 
 @dataclass
@@ -42,24 +41,28 @@ class _OpenContext:
 class Window:
     """What a user would see as one window: tabs in their order, one of which is current."""
 
-    def __init__(self, browsers: dict[bool, Chromium], boundary: Boundary, files: Files) -> None:
-        """`browsers` has the local side's browser under True, and the public side's under False."""
-        self.boundary = boundary
+    def __init__(self, browser: Chromium, settings: Settings, files: Files) -> None:
+        self.boundary = settings.boundary
+        self.gate = browser.gate
         self.files = files
         self.tabs: list[Tab] = []
         self.current: Tab | None = None
         self.notes: list[str] = []
         """What the next reply must say."""
+        self.code: list[str] = []
+        """The test code of the actions since the last reply, if the server records any."""
         self.connection_failures: dict[str, str] = {}
         """The problem and the hint of each connection that a page did not get."""
         self.dialogs: list[driver.Dialog] = []
-        self.downloads: set[asyncio.Task[None]] = set()
-        """The downloads in progress. Each task is named after its file."""
+        self.downloads = Downloads(files, self.add_note)
+        self.traces = Traces(files, self.add_note)
+        self.routes: list[Route] = []
         self.viewport: driver.ViewportSize | None = None
         """The size that the model has set. Like `media`, it also applies to later tabs."""
         self.media: dict[str, Any] = {}
-        self._browsers = browsers
-        self._contexts: dict[ContextKey, _OpenContext] = {}
+        self._browser = browser
+        self._settings = settings
+        self._contexts: dict[str, _OpenContext] = {}
         self._dialog_opened = anyio.Event()
 
     def add_note(self, text: str) -> None:
@@ -78,21 +81,21 @@ class Window:
 
     def connection_failure(self, tab: Tab, url: str) -> HandrailError | None:
         """Return why our proxy gave a tab no connection for a URL, or None if it gave one."""
-        opened = self._contexts.get(tab.context_key)
+        opened = self._contexts.get(tab.context_name)
         return opened.proxy.failure(url) if opened else None
 
-    async def open_tab(self, key: ContextKey, replacing: Tab | None = None) -> Tab:
+    async def open_tab(self, name: str, replacing: Tab | None = None) -> Tab:
         """Open a tab and make it the current one. It takes the position of a tab it replaces."""
         if len(self.tabs) >= MAX_TABS and not replacing:
             raise TooLargeError(f"{MAX_TABS} tabs are open.", "Close some with browser_tabs.")
-        context = await self._live_context(key)
+        context = await self._live_context(name)
         if context is None:
-            context = await self._open_context(key)
+            context = await self._open_context(name)
             # A profile starts with a tab, and an attached browser has its user's tabs.
             page = context.pages[0] if context.pages else await context.new_page()
         else:
             page = await context.new_page()
-        tab = self._adopt_page(page, key)
+        tab = self._adopt_page(page, name)
         self.current = tab
         if replacing in self.tabs:
             self.tabs.remove(tab)
@@ -114,6 +117,21 @@ class Window:
         if self.media:
             await tab.page.emulate_media(**self.media)
 
+    async def add_route(self, route: Route) -> None:
+        """Apply a route to all tabs, also to later ones."""
+        for opened in self._contexts.values():
+            await opened.context.route(route.pattern, route.handle)
+        self.routes.append(route)
+
+    async def remove_routes(self, pattern: str) -> int:
+        """Remove the routes that have a pattern or, with none, all. Return how many there were."""
+        removed = [route for route in self.routes if pattern in ("", route.pattern)]
+        self.routes = [route for route in self.routes if route not in removed]
+        for opened in self._contexts.values():
+            for route in removed:
+                await opened.context.unroute(route.pattern)
+        return len(removed)
+
     async def close_tab(self, tab: Tab) -> None:
         """Close a tab. If its page hangs, it is only forgotten."""
         self._forget_tab(tab)
@@ -127,12 +145,16 @@ class Window:
         self.dialogs = []
         self.viewport = None
         self.media = {}
-        for download in self.downloads:
+        self.routes = []
+        for download in self.downloads.tasks:
             download.cancel()
         with anyio.CancelScope(shield=True):
             while self._contexts:
-                key, opened = self._contexts.popitem()
-                await self._browsers[key.local].release(opened.context)
+                _, opened = self._contexts.popitem()
+                if opened.context in self.traces.contexts:
+                    with suppress(driver.Error, HandrailError), anyio.move_on_after(_SAVE_SECONDS):
+                        await self.traces.stop(opened.context)
+                await self._browser.release(opened.context)
                 await opened.proxy.close()
 
     async def wait_for_dialog(self) -> None:
@@ -144,57 +166,61 @@ class Window:
         """Stop treating a dialog as open."""
         self.dialogs = [other for other in self.dialogs if other is not dialog]
 
-    async def _live_context(self, key: ContextKey) -> driver.BrowserContext | None:
+    async def _live_context(self, name: str) -> driver.BrowserContext | None:
         """Return a context if it is open and alive. A dead one is forgotten, with its tabs."""
-        opened = self._contexts.get(key)
+        opened = self._contexts.get(name)
         if opened is None:
             return None
-        if await self._browsers[key.local].is_context_alive(opened.context):
+        if await self._browser.is_context_alive(opened.context):
             return opened.context
-        self._on_context_closed(key)
+        self._on_context_closed(name)
         for tab in list(self.tabs):
-            if tab.context_key == key:
+            if tab.context_name == name:
                 self._forget_tab(tab)
-        await self._contexts.pop(key).proxy.close()
+        await self._contexts.pop(name).proxy.close()
         return None
 
-    async def _open_context(self, key: ContextKey) -> driver.BrowserContext:
+    async def _open_context(self, name: str) -> driver.BrowserContext:
         """Open a context behind its own proxy, listen to its events, and give it our script."""
         if len(self._contexts) >= MAX_CONTEXTS:
             raise TooLargeError(f"{MAX_CONTEXTS} contexts are open.", "browser_close ends them.")
-        proxy = PolicyProxy(self.boundary, local=key.local)
+        proxy = PolicyProxy(self.boundary, self.gate)
         try:
             proxy_url = await proxy.open() if self.boundary.enforced else None
-            browser = self._browsers[key.local]
-            context = await browser.new_context(proxy_url, isolated=bool(key.isolated_name))
+            context = await self._browser.new_context(proxy_url, isolated=bool(name))
         except BaseException:
             await proxy.close()
             raise
-        self._contexts[key] = _OpenContext(context, proxy)
-        context.on("page", lambda page: self._on_new_page(page, key))
-        context.on("close", lambda _: self._on_context_closed(key))
+        self._contexts[name] = _OpenContext(context, proxy)
+        context.on("page", lambda page: self._on_new_page(page, name))
+        context.on("close", lambda _: self._on_context_closed(name))
         context.on("dialog", self._on_dialog)
         context.on("dialogclosed", self.forget_dialog)
         context.on("requestfailed", lambda request: self._on_connection_failed(proxy, request.url))
         for page in context.pages:
-            self._adopt_page(page, key)
+            self._adopt_page(page, name)
         with anyio.CancelScope(shield=True):
-            await context.add_init_script(page_script())
+            for script in (page_script(), *self._settings.init_scripts):
+                await context.add_init_script(script)
+            for route in self.routes:
+                await context.route(route.pattern, route.handle)
+            if self._settings.save_trace:
+                await self.traces.start(context)
         return context
 
-    def _adopt_page(self, page: driver.Page, key: ContextKey) -> Tab:
+    def _adopt_page(self, page: driver.Page, name: str) -> Tab:
         """Return the tab of a page. A page that is new to us is added as the last tab."""
         for known in self.tabs:
             if known.page is page:
                 return known
-        tab = Tab(page, key)
-        proxy = self._contexts[key].proxy
+        tab = Tab(page, name)
+        proxy = self._contexts[name].proxy
 
         def on_websocket(socket: driver.WebSocket) -> None:
             socket.on("socketerror", lambda _: self._on_connection_failed(proxy, socket.url))
 
         page.on("close", lambda _: self._on_tab_closed(tab))
-        page.on("download", self._on_download)
+        page.on("download", lambda download: self._on_download(tab, download))
         page.on("filechooser", self._on_file_chooser)
         page.on("websocket", on_websocket)
         self.tabs.append(tab)
@@ -214,17 +240,17 @@ class Window:
         for tab in self.tabs:
             tab.traffic.note_opened()
 
-    async def _on_new_page(self, page: driver.Page, key: ContextKey) -> None:
+    async def _on_new_page(self, page: driver.Page, name: str) -> None:
         """Adopt a new page, or close it if there are too many."""
-        tab = self._adopt_page(page, key)
+        tab = self._adopt_page(page, name)
         # One more is allowed, because a replacement opens before the old tab closes.
         if len(self.tabs) > MAX_TABS + 1:
             self.add_note(f"A new tab was closed: {MAX_TABS} are open.")
             await self.close_tab(tab)
 
-    def _on_context_closed(self, key: ContextKey) -> None:
+    def _on_context_closed(self, name: str) -> None:
         """Report, once, a context that ended although we did not close it."""
-        opened = self._contexts.get(key)
+        opened = self._contexts.get(name)
         if opened and not opened.end_reported:
             opened.end_reported = True
             self.add_note("The browser ended, and a new one takes its place.")
@@ -248,25 +274,9 @@ class Window:
         if error and not is_favicon(url) and len(self.connection_failures) < _MAX_NOTES:
             self.connection_failures[error.problem] = error.hint
 
-    def _on_download(self, download: driver.Download) -> None:
-        """Save a download in a task of its own, since it may outlast the call."""
-        quoted_name = json.dumps(download.suggested_filename, ensure_ascii=False)
-        task = asyncio.create_task(self._save_download(download, quoted_name), name=quoted_name)
-        self.downloads.add(task)
-        task.add_done_callback(self.downloads.discard)
+    async def _on_download(self, tab: Tab, download: driver.Download) -> None:
+        """Save a download if an action asked for it, in this tab or in the one that opened it."""
+        is_blank = tab.page.url in ("", "about:blank")
+        asked_for = any(opener.claim_download() for opener in (self.tabs if is_blank else [tab]))
         self._note_opened()
-
-    async def _save_download(self, download: driver.Download, quoted_name: str) -> None:
-        """Wait for a download, move it to the output folder, and leave a note of the outcome."""
-        try:
-            with tempfile.TemporaryDirectory(prefix="handrail-") as folder:
-                temporary_file = Path(folder, "download")
-                await download.save_as(temporary_file)
-                await download.delete()
-                path = await self.files.save_download(download.suggested_filename, temporary_file)
-        except HandrailError as error:
-            self.add_note(f"The download of {quoted_name} was not kept: {error.problem}")
-        except (driver.Error, OSError) as error:
-            self.add_note(f"The download of {quoted_name} failed: {reason_of(error)}.")
-        else:
-            self.add_note(f"Downloaded to {inert(path)}")
+        await self.downloads.handle(tab, download, asked_for=asked_for)

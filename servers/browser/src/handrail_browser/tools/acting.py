@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, WithJsonSchema
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from handrail_browser.actions.input import Input
 from handrail_browser.actions.mouse import Button
@@ -13,6 +13,8 @@ from handrail_browser.tools.replies import act
 from handrail_core import CHANGES_REMOTE, READS_REMOTE, HandrailError, InvalidInputError, Server
 
 Modifier = Literal["Alt", "Control", "ControlOrMeta", "Meta", "Shift"]
+
+_MAX_DRAG_STOPS = 200
 
 
 # One field of `browser_fill_form`.
@@ -42,17 +44,28 @@ def _register_mouse_tools(server: Server, in_session: InSession) -> None:
         button: Button | None = None,
         modifiers: list[Modifier] | None = None,
     ) -> str:
-        """Click. target is a ref (e5) or a selector. Actions return what changed."""
+        """Click. A target is a ref (e5), selector, point (x,y) or e5@x,y. Returns what changed."""
+        times = 2 if doubleClick else 1
         return await act(
             session,
-            lambda user: user.click(target, button or "left", modifiers or (), double=doubleClick),
+            lambda user: user.click(target, button or "left", modifiers or (), times=times),
         )
 
     @server.tool(annotations=READS_REMOTE)
     @in_session
     async def browser_hover(session: Session, target: str, element: str = "") -> str:
         """Hover over an element."""
-        return await act(session, lambda user: user.hover(target))
+        return await act(session, lambda user: user.hover(target), may_download=False)
+
+    @server.tool(annotations=READS_REMOTE)
+    @in_session
+    async def browser_scroll(
+        session: Session, target: str = "", deltaX: float = 0, deltaY: float | None = None
+    ) -> str:
+        """Turn the wheel, in px. By default, one screen down."""
+        return await act(
+            session, lambda user: user.scroll(target, deltaX, deltaY), may_download=False
+        )
 
     @server.tool(annotations=CHANGES_REMOTE)
     @in_session
@@ -60,11 +73,12 @@ def _register_mouse_tools(server: Server, in_session: InSession) -> None:
         session: Session,
         startTarget: str,
         endTarget: str,
+        via: Annotated[list[str], Field(max_length=_MAX_DRAG_STOPS)] | None = None,
         startElement: str = "",
         endElement: str = "",
     ) -> str:
-        """Drag one element onto another."""
-        return await act(session, lambda user: user.drag(startTarget, endTarget))
+        """Drag, passing any targets in via."""
+        return await act(session, lambda user: user.drag(startTarget, endTarget, via or ()))
 
     @server.tool(annotations=CHANGES_REMOTE)
     @in_session
@@ -80,13 +94,13 @@ def _register_keyboard_tools(server: Server, in_session: InSession) -> None:
     @in_session
     async def browser_type(
         session: Session,
-        target: str,
         text: str,
+        target: str = "",
         element: str = "",
         submit: bool = False,
         slowly: bool = False,
     ) -> str:
-        """Replace a field's text. submit presses Enter; slowly adds it key by key."""
+        """Replace a field's text, or type at the focus. submit presses Enter; slowly appends."""
         return await act(
             session, lambda user: user.type(target, text, slowly=slowly, submit=submit)
         )
@@ -136,7 +150,12 @@ async def _fill_fields(user: Input, fields: list[FormField]) -> None:
         value = str(field.value).lower() if isinstance(field.value, bool) else str(field.value)
         try:
             with translating_errors():
-                await user.fill(field.target, value, is_dropdown=field.type == "combobox")
+                await user.fill(
+                    field.target,
+                    value,
+                    is_dropdown=field.type == "combobox",
+                    is_last=index == len(fields) - 1,
+                )
         except HandrailError as error:
             error.problem = f"fields[{index}]: {error.problem}"
             if index > 0:

@@ -54,4 +54,4 @@ async def _apply_settings(session: Session) -> str:
     """Give the current tab the session's viewport and media, and reply with what changed."""
     if session.window.current is None:
         return note("Set for the next page.")
-    return await act(session, lambda user: session.window.prepare_tab(user.tab))
+    return await act(session, lambda user: session.window.prepare_tab(user.tab), may_download=False)

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from typing import Any
 
+from handrail_browser.deadline import using_timeouts
 from handrail_browser.errors import translating_errors
 from handrail_browser.render.events import take_event_notes
 from handrail_browser.session.pool import SessionPool
@@ -56,7 +57,7 @@ def _signature_for_model(tool: Tool, *, with_handle: bool) -> inspect.Signature:
 async def _run_tool(tool: Tool, session: Session, arguments: dict[str, Any]) -> Any:
     """Run a tool. If it fails, mask the error and add the latest events, which often explain it."""
     try:
-        with translating_errors():
+        with translating_errors(), using_timeouts(session.settings.timeouts):
             return await tool(session, **arguments)
     except HandrailError as error:
         error.problem = session.passwords.mask(error.problem, own_message=True)

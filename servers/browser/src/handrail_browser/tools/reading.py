@@ -8,10 +8,12 @@ from mcp.types import CallToolResult, ImageContent, TextContent
 from pydantic import Field
 
 from handrail_browser.actions.screenshots import Camera, ImageFormat, Tile
+from handrail_browser.dom.outline import Document
 from handrail_browser.dom.script import run_in_page
 from handrail_browser.render import extracts, search, views
 from handrail_browser.render.events import take_event_notes
 from handrail_browser.session.session import Session
+from handrail_browser.session.tab import Tab
 from handrail_browser.tools import replies
 from handrail_browser.tools.in_session import InSession
 from handrail_core import READS_REMOTE, Server
@@ -45,15 +47,17 @@ def _register_text_tools(server: Server, in_session: InSession) -> None:
         text = "\n".join(view.lines)
         if filename:
             return await replies.show_page_or_save(session, text, filename, offset)
+        is_usual_view = not (target or depth or boxes)
+        kind = replies.SNAPSHOT if is_usual_view else repr((target, depth, boxes))
+        text = replies.text_to_page(session, tab, kind, view.document_id, text, offset)
         notes = take_event_notes(session)
         if not offset and not target:
             notes.append(view.heading)
-        if target or depth or boxes:
-            # Later changes are not measured from such a view, since it is not the usual one.
+        if not is_usual_view:  # Later changes are not measured from such a view.
             return views.page_under_notes(notes, text or views.EMPTY_PAGE, offset)
         if not offset:
             replies.remember_as_shown(session, tab, view)
-        return views.snapshot_reply(notes, view.lines, offset)
+        return views.snapshot_reply(notes, text.splitlines(), offset)
 
     @server.tool(annotations=READS_REMOTE)
     @in_session
@@ -66,8 +70,11 @@ def _register_text_tools(server: Server, in_session: InSession) -> None:
     ) -> str:
         """Search the whole page's snapshot."""
         matcher = search.Matcher(text=text, pattern=regex)
-        view = await replies.read_view(session, await session.ready_tab())
-        results = search.find(view.lines, matcher, maxResults)
+        tab = await session.ready_tab()
+        view = await replies.read_view(session, tab)
+        replies.remember_paged_text(tab, replies.SNAPSHOT, view.document_id, "\n".join(view.lines))
+        partial_notes = extracts.partial_notes(view.document.root) if view.document else []
+        results = "\n".join([search.find(view.lines, matcher, maxResults), *partial_notes])
         return await replies.show_or_save(session, results, filename)
 
     @server.tool(annotations=READS_REMOTE)
@@ -80,8 +87,14 @@ def _register_text_tools(server: Server, in_session: InSession) -> None:
         filename: str = "",
     ) -> str:
         """Get the main content, or the page's data with URLs."""
-        text = await _extract(session, what, target)
+        tab = await session.ready_tab()
+        document = await session.read(tab, target, rich=True)
+        text = await _extract(session, tab, document, what, whole=bool(target))
         text = session.passwords.mask_page(text) or note(f"No {what} here.")
+        if what != "metadata":
+            missing = [line for line in extracts.partial_notes(document.root) if line not in text]
+            text = "\n".join([text, *missing])
+        text = replies.text_to_page(session, tab, repr((what, target)), document.id, text, offset)
         return await replies.show_page_or_save(session, text, filename, offset)
 
 
@@ -110,16 +123,22 @@ def _register_screenshot_tool(server: Server, in_session: InSession) -> None:
             saved = await replies.save(session, filename, image)
             return CallToolResult(content=[TextContent(text=saved)])
         tile = await session.supervise(tab, camera.take_tile(image_format, offset))
+        if subject or fullPage:
+            within = subject.ref if subject else "html"
+            y = f"(y+{offset})" if offset else "y"
+            session.window.add_note(f"As a target, this picture's x,y is {within}@x,{y}.")
+        if scale == "device":
+            session.window.add_note('Points count in the pixels of scale="css".')
         return _picture_reply(session, tile, offset)
 
 
-async def _extract(session: Session, what: Extract, target: str) -> str:
-    """Read the current tab, or one element in it, and return one kind of its content."""
-    tab = await session.ready_tab()
-    document = await session.read(tab, target, rich=True)
+async def _extract(
+    session: Session, tab: Tab, document: Document, what: Extract, *, whole: bool
+) -> str:
+    """Return one kind of a document's content. Markdown has the main content, unless `whole`."""
     match what:
         case "markdown":
-            return extracts.markdown(document.root, tab.page.url, whole=bool(target))
+            return extracts.markdown(document.root, tab.page.url, whole=whole)
         case "links":
             return extracts.links(document.root)
         case "images":

@@ -1,6 +1,7 @@
 """The steps that most tools share: run an action, read the tab, and reply or save to a file."""
 
 from collections.abc import Callable, Coroutine
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -16,23 +17,43 @@ from handrail_core import InvalidInputError, inert
 from handrail_core.output import count, note
 
 NO_TAB = note("No tab is open.")
+SNAPSHOT = "snapshot"
+_MAX_PAGED_TEXTS = 4
 
 
-async def act(session: Session, action: Callable[[Input], Coroutine[Any, Any, str | None]]) -> str:
+async def act(
+    session: Session,
+    action: Callable[[Input], Coroutine[Any, Any, str | None]],
+    *,
+    may_download: bool = True,
+) -> str:
     """Give input to the current tab, wait for the page to settle, and reply with what changed."""
     tab = await session.ready_tab()
     user = Input(session, tab)
-    result = await perform_action(session, tab, action(user), user.report_unseen_effects)
+    with tab.allowing_downloads() if may_download else nullcontext():
+        result = await perform_action(session, tab, action(user), user.report_unseen_effects)
     return await after_action(session, result or "")
 
 
 async def read_view(
-    session: Session, tab: Tab, target: str = "", depth: int | None = None, *, boxes: bool = False
+    session: Session,
+    tab: Tab,
+    target: str = "",
+    depth: int | None = None,
+    *,
+    boxes: bool = False,
+    reuse_blocks: bool = False,
 ) -> View:
-    """Read a tab, or one element in it, as a snapshot."""
+    """Read a tab, or one element in it, as a snapshot.
+
+    With `reuse_blocks`, a long list is not read again if nothing has touched it.
+    """
     if tab.page.url.startswith("chrome-error:"):
         return views.error_page_view(tab)
-    document = await session.read(tab, target, boxes=boxes)
+    if not reuse_blocks:
+        tab.blocks.clear()
+    blocks = None if target or depth or boxes else tab.blocks
+    document = await session.read(tab, target, boxes=boxes, blocks=blocks)
     view = views.document_view(document, tab.page.url, session.passwords, depth)
     if tab.page.url == "about:blank" and not view.lines and not target:
         return replace(view, lines=[note("Blank. Open a page with browser_navigate.")])
@@ -53,7 +74,7 @@ async def after_action(
     if tab is None or session.window.dialogs:
         return with_events(session, *results) or NO_TAB
     try:
-        view = view or await read_view(session, tab)
+        view = view or await read_view(session, tab, reuse_blocks=True)
     except DialogOpenError:
         return with_events(session, *results)
 
@@ -61,14 +82,41 @@ async def after_action(
     remember_as_shown(session, tab, view)
     notes = [*take_event_notes(session), *results]
     if whole_page or before is None or before.document_id != view.document_id:
+        remember_paged_text(tab, SNAPSHOT, view.document_id, "\n".join(view.lines))
         return views.snapshot_reply([*notes, view.heading], view.lines)
-    return views.changes_reply(notes, before, view)
+    return views.changes_reply(notes, before, view, session.passwords)
 
 
 def remember_as_shown(session: Session, tab: Tab, view: View) -> None:
     """Make a view the one that the next action's changes are measured from."""
     tab.last_view = view
     session.last_shown_tab = tab
+
+
+def remember_paged_text(tab: Tab, kind: str, document_id: str, text: str) -> None:
+    """Keep the text that a reply's offsets count in. `kind` tells one reading from another."""
+    tab.paged_texts.pop(kind, None)
+    tab.paged_texts[kind] = document_id, text
+    if len(tab.paged_texts) > _MAX_PAGED_TEXTS:
+        del tab.paged_texts[next(iter(tab.paged_texts))]
+
+
+def text_to_page(
+    session: Session, tab: Tab, kind: str, document_id: str, text: str, offset: int
+) -> str:
+    """Return the text to read from an offset: the one that the offset was given in.
+
+    In a page that has changed since, the same offset would skip lines or repeat them.
+    """
+    earlier_document_id, earlier_text = tab.paged_texts.get(kind, ("", ""))
+    if not offset or earlier_document_id != document_id:
+        remember_paged_text(tab, kind, document_id, text)
+        return text
+    if earlier_text != text:
+        session.window.add_note(
+            "The page has changed. This is the rest as it was; leave offset out to read it anew."
+        )
+    return earlier_text
 
 
 def with_events(session: Session, *texts: str) -> str:

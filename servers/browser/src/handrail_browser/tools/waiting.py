@@ -8,9 +8,11 @@ import anyio
 from pydantic import Field
 
 from handrail_browser.actions.navigation import answer_dialog, perform_action
+from handrail_browser.actions.settle import settle, wait_for_channels
+from handrail_browser.deadline import deadline_paused
+from handrail_browser.dom.outline import Node
 from handrail_browser.dom.script import run_in_page
-from handrail_browser.render.search import contains_text
-from handrail_browser.render.text import without_hidden
+from handrail_browser.render.words import shows_text
 from handrail_browser.session.session import Session
 from handrail_browser.session.tab import Tab, View
 from handrail_browser.tools import replies
@@ -33,10 +35,10 @@ class _TextCondition:
 
     def problem(self, view: View) -> str:
         """Say how a view fails the condition. Return an empty string if it meets it."""
-        visible_text = without_hidden(view.lines)
-        if self.present and not contains_text(visible_text, self.present):
+        root = view.document.root if view.document else Node("page")
+        if self.present and not shows_text(root, self.present):
             return f"{self.present!r} did not appear"
-        if self.absent and contains_text(visible_text, self.absent):
+        if self.absent and shows_text(root, self.absent):
             return f"{self.absent!r} did not go"
         return ""
 
@@ -53,9 +55,10 @@ def register(server: Server, in_session: InSession) -> None:
         textGone: str = "",
     ) -> str:
         """Wait for text to come or go, or for time (seconds). Rarely needed: actions wait."""
-        tab = await session.ready_tab()
         call = current_call()
         call.status = "Waiting"
+        time = await _wait_while_page_computes(session, time)
+        tab = await session.ready_tab()
         if text or textGone:
             seconds = (time or 0) + _TEXT_WAIT_SECONDS
             call.extend(seconds)
@@ -80,7 +83,20 @@ def register(server: Server, in_session: InSession) -> None:
 async def _adopt_unfinished_work(tab: Tab) -> None:
     """Make this action own what earlier ones gave up on, so that settling waits for it."""
     tab.traffic.adopt_unanswered_requests()
-    await run_in_page(tab.page.main_frame, "startTracking")
+    await run_in_page(tab.page.main_frame, "resumeTracking")
+    await settle(tab)
+    await wait_for_channels(tab)
+
+
+async def _wait_while_page_computes(session: Session, seconds: float | None) -> float | None:
+    """Spend a wait's time on a page that does not answer yet. Return the time that is left."""
+    tab = session.window.current
+    if not seconds or tab is None or session.window.dialogs:
+        return seconds
+    started = time.monotonic()
+    with deadline_paused():
+        await tab.responds_within(seconds)
+    return max(seconds - (time.monotonic() - started), 0)
 
 
 async def _wait_for_text(

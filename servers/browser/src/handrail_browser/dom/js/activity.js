@@ -1,34 +1,67 @@
 // Tracks the work that an input starts in the page, so that the server can wait for its end:
-// changes to the DOM, timers, animation frames, and response bodies that are being read.
+// changes to the DOM, timers, animations, response bodies that are being read, and messages.
 
+import { forgetChangedBlocks } from "./blocks.js";
 import { intercept, now } from "./builtins.js";
+import {
+  awaitedChannel,
+  giveUpOnChannels,
+  hasOpenChannel,
+  resumeChannels,
+  watchChannels,
+} from "./channels.js";
+import { noteLooks } from "./looks.js";
 import { noteMutations, recordVisibleChanges } from "./transient.js";
-import { isShortTextAnimation } from "./visibility.js";
+import { allAnimations, isShortTextAnimation } from "./visibility.js";
 
 const QUIET_MS = 25;
 const MIN_CHECK_INTERVAL_MS = 5;
+// If nothing has changed yet, a socket or a worker gets this long to push the action's result.
+const PUSH_WAIT_MS = 350;
 const MAX_TIMER_MS = 500;
+const MAX_REPORTED_TIMER_MS = 10_000;
 // A timer that keeps setting the next one is a clock or a poll, and has no end to wait for.
 const MAX_TIMER_CHAIN = 4;
 const SCROLLING_KEY = /^(Page|Arrow|Home|End| )/;
-const ALL_MUTATIONS = { subtree: true, childList: true, attributes: true, characterData: true };
+const ALL_MUTATIONS = {
+  subtree: true,
+  childList: true,
+  attributeOldValue: true,
+  characterData: true,
+};
 
 /** @type {Set<number | Promise<unknown>>} Timers that have not fired, and bodies being read. */
 const pendingWork = new Set();
+/** @type {Map<number, number>} When each timer is due that is too long to wait for. */
+const longTimers = new Map();
 // Tracking is on from the start of a document, and from each input, until the next capture.
 let isTracking = true;
 // How many timers in a row led to the callback that is running now.
 let currentChainLength = 0;
 let downloadRequested = false;
 let lastActivity = now();
+let hasContentChanged = false;
 
 export function startTracking() {
   isTracking = true;
 }
 
+/** Start to track, and wait again for the answers that earlier actions gave up on. */
+export function resumeTracking() {
+  startTracking();
+  resumeChannels();
+}
+
+/** Stop tracking, and return in how many seconds the last of the action's long timers is due. */
 export function stopTracking() {
+  const timerMs = Math.max(0, ...[...longTimers.values()].map((due) => due - now()));
   isTracking = false;
+  hasContentChanged = false;
   pendingWork.clear();
+  longTimers.clear();
+  giveUpOnChannels();
+  observer.observe(document, ALL_MUTATIONS);
+  return Math.ceil(timerMs / 1000);
 }
 
 function noteActivity() {
@@ -37,26 +70,33 @@ function noteActivity() {
 
 const observer = new MutationObserver((mutations) => {
   noteActivity();
-  if (isTracking) noteMutations(mutations);
+  forgetChangedBlocks(mutations);
+  if (!isTracking) return;
+  hasContentChanged ||= mutations.some(({ type }) => type !== "attributes");
+  noteMutations(mutations);
+  noteLooks(mutations);
 });
 
 /**
- * Wait until the DOM is quiet and no tracked work is left, or until the limit.
+ * Wait until the DOM is quiet and no tracked work is left, or until the limit. `Quiet` in
+ * actions/settle.py describes the result.
  * @param {number} limitMs
- * @returns {Promise<boolean>} Whether a link has asked for a download since the last wait.
  */
 export async function waitUntilQuiet(limitMs) {
-  const deadline = now() + limitMs;
+  const started = now();
   noteActivity();
   observer.observe(document, ALL_MUTATIONS);
   await new Promise((resolve) => {
     const check = () => {
       const quietMs = now() - lastActivity;
+      const mayBePushed = !hasContentChanged && hasOpenChannel() && now() - started < PUSH_WAIT_MS;
       const isBusy =
         quietMs < QUIET_MS ||
         pendingWork.size > 0 ||
-        document.getAnimations().some(isShortTextAnimation);
-      if (!isBusy || now() >= deadline) {
+        mayBePushed ||
+        awaitedChannel() ||
+        allAnimations().some(isShortTextAnimation);
+      if (!isBusy || now() - started >= limitMs) {
         resolve(undefined);
         return;
       }
@@ -65,7 +105,7 @@ export async function waitUntilQuiet(limitMs) {
     };
     setTimeout(check, QUIET_MS);
   });
-  const result = downloadRequested;
+  const result = { download_requested: downloadRequested, awaited_channel: awaitedChannel() };
   downloadRequested = false;
   return result;
 }
@@ -87,6 +127,7 @@ function trackTimers(startName, cancelName, keyOf) {
      */
     function trackedCallback(...callbackArgs) {
       if (pendingWork.delete(keyOf(id))) noteActivity();
+      longTimers.delete(keyOf(id));
       currentChainLength = chainLength;
       try {
         return Reflect.apply(callback, this, callbackArgs);
@@ -96,13 +137,15 @@ function trackTimers(startName, cancelName, keyOf) {
     }
     /** @type {number} */
     const id = Reflect.apply(original, self, [trackedCallback, delay, ...rest]);
-    const isLong = delay > MAX_TIMER_MS;
-    if (chainLength <= MAX_TIMER_CHAIN && !isLong) pendingWork.add(keyOf(id));
+    if (chainLength > MAX_TIMER_CHAIN || delay > MAX_REPORTED_TIMER_MS) return id;
+    if (delay > MAX_TIMER_MS) longTimers.set(keyOf(id), now() + Number(delay));
+    else pendingWork.add(keyOf(id));
     return id;
   });
   intercept(globalThis, cancelName, (original, self, args) => {
     const [id] = args;
     pendingWork.delete(keyOf(id));
+    longTimers.delete(keyOf(id));
     return Reflect.apply(original, self, args);
   });
 }
@@ -134,6 +177,8 @@ for (const methodName of ["json", "text", "blob", "arrayBuffer", "formData"]) {
 }
 trackBodyReader(ReadableStreamDefaultReader.prototype, "read");
 
+watchChannels(() => isTracking, noteActivity);
+
 // An observer of the document does not see into shadow roots.
 intercept(Element.prototype, "attachShadow", (original, host, args) => {
   const root = Reflect.apply(original, host, args);
@@ -155,15 +200,18 @@ for (const dialog of ["alert", "confirm", "prompt"]) {
 }
 
 /**
- * A key scrolls during the next frames, and only then does a long list draw more rows. These
- * frames count as pending work, because `requestAnimationFrame` is tracked.
- * @param {KeyboardEvent} event
+ * A key or the wheel scrolls during the next frames, and only then does a long list draw more
+ * rows. These frames count as pending work, because `requestAnimationFrame` is tracked.
  */
-function waitForKeyScroll({ key }) {
-  if (SCROLLING_KEY.test(key)) requestAnimationFrame(() => requestAnimationFrame(noteActivity));
+export function waitForScroll() {
+  startTracking();
+  requestAnimationFrame(() => requestAnimationFrame(noteActivity));
 }
 
-addEventListener("keydown", waitForKeyScroll, true);
+addEventListener("keydown", ({ key }) => SCROLLING_KEY.test(key) && waitForScroll(), true);
+addEventListener("wheel", waitForScroll, { capture: true, passive: true });
+// A field that was typed into has changed, although no mutation says so.
+addEventListener("input", () => (hasContentChanged = true), true);
 addEventListener("scroll", noteActivity, true);
 
 globalThis.navigation?.addEventListener("navigate", (event) => {

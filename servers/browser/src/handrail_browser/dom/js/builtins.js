@@ -23,6 +23,7 @@ export const mouseListeners = new WeakMap();
 export const elementInternals = new WeakMap();
 /** @type {WeakMap<Node, ShadowRoot>} */
 const shadowRoots = new WeakMap();
+let listenerCount = 0;
 
 /** @type {Record<number, Function>} */
 const QUERY_BY_NODE_TYPE = {
@@ -49,6 +50,11 @@ export function shadowRootOf(element) {
   return element.shadowRoot ?? shadowRoots.get(element);
 }
 
+/** Return how many listeners for the mouse have been added to elements so far. */
+export function mouseListenerCount() {
+  return listenerCount;
+}
+
 /**
  * Send each call of `owner[name]` to `handler`. The method still looks native to the page.
  * @param {any} owner
@@ -64,6 +70,7 @@ intercept(EventTarget.prototype, "addEventListener", (original, target, args) =>
   if (target && MOUSE_EVENTS.has(type)) {
     const types = mouseListeners.get(target) ?? new Set();
     mouseListeners.set(target, types.add(type));
+    if (target instanceof Element) listenerCount += 1;
   }
   return Reflect.apply(original, target, args);
 });

@@ -1,8 +1,9 @@
 // Reads the rendered document into the outline that dom/outline.py describes.
 
 import { stopTracking } from "./activity.js";
-import { queryAll } from "./builtins.js";
-import { clickEvidence, findHoverElements, isDraggable } from "./clickable.js";
+import { MIN_BLOCK_CHILDREN, findBlock, fingerprintOf, rememberBlock } from "./blocks.js";
+import { queryAll, shadowRootOf } from "./builtins.js";
+import { clickEvidence, findHoverElements, isDraggable, isMachinery } from "./clickable.js";
 import { httpStatus, passwords } from "./document.js";
 import {
   ariaName,
@@ -10,6 +11,7 @@ import {
   fieldBehind,
   inputRole,
   isField,
+  isHiddenTwin,
   isPassword,
   mapAreasOf,
   shownValue,
@@ -17,21 +19,29 @@ import {
 } from "./elements.js";
 import { hintFor, hintForCell } from "./hints.js";
 import { addressOf, documentId, idOf } from "./ids.js";
+import { takeLooks } from "./looks.js";
 import {
   KINDS_BY_ROLE,
   KINDS_BY_TAG,
   RICH_KINDS_BY_TAG,
+  hasOwnWords,
   hasWords,
   joinTexts,
-  kindOf,
   markHidden,
 } from "./outline.js";
+import {
+  declaredShare,
+  placedChildren,
+  scrollerOfPlacedRows,
+  scrollsOverEmptyRoom,
+} from "./partial.js";
 import {
   GAP,
   LINE_BREAK,
   ListNumbering,
   applyWhiteSpace,
   generatedText,
+  isAtLineStart,
   optionsOf,
   separatorFor,
 } from "./text.js";
@@ -71,7 +81,8 @@ const DEFAULT_HEADING_LEVEL = 2;
 
 /**
  * `rich` adds URLs, emphasis and images without text. `boxes` adds each control's position.
- * @typedef {{rich: boolean, boxes: boolean}} CaptureOptions
+ * With `knownBlocks`, long lists become blocks, and those with these ids are not sent again.
+ * @typedef {{rich: boolean, boxes: boolean, knownBlocks: number[] | null}} CaptureOptions
  */
 
 /**
@@ -80,7 +91,7 @@ const DEFAULT_HEADING_LEVEL = 2;
  * @param {CaptureOptions} options
  */
 export function capture(root, options) {
-  stopTracking();
+  const timerSeconds = stopTracking();
   const builder = new OutlineBuilder(options);
   const start = root ?? document.documentElement;
   const children = start ? builder.build(start) : [];
@@ -88,8 +99,11 @@ export function capture(root, options) {
     id: documentId(),
     title: document.title,
     status: httpStatus(),
+    media_type: document.contentType,
     children,
     transient_texts: root ? [] : takeTransientTexts(builder.visibleTexts),
+    looks: takeLooks(),
+    timer_seconds: timerSeconds,
     // The builder finds the fields in shadow roots, and `passwords` finds the hidden ones.
     passwords: [...builder.passwords, ...passwords()],
   };
@@ -99,6 +113,12 @@ export function capture(root, options) {
 class OutlineBuilder {
   controlCount = 0;
   visibleBoxCount = 0;
+  /** How many things were met that a block cannot hold, since no fingerprint covers them. */
+  volatileCount = 0;
+  /** How many lists were judged by their placed rows or noted as partial. */
+  judgedListCount = 0;
+  /** Where the rows of the last partial list start. An editor's gutter and its lines are one. */
+  lastPartialTop = NaN;
   /** @type {string[]} */
   visibleTexts = [];
   /** @type {[Address, string][]} */
@@ -110,7 +130,8 @@ class OutlineBuilder {
   hover = findHoverElements();
 
   /** @param {CaptureOptions} options */
-  constructor({ rich, boxes }) {
+  constructor({ rich, boxes, knownBlocks }) {
+    this.knownBlocks = knownBlocks;
     this.rich = rich;
     this.boxes = boxes;
   }
@@ -137,12 +158,14 @@ class OutlineBuilder {
   addElement(element, out, parent) {
     const tag = element.localName;
     if (UNRENDERED_TAGS.has(tag)) return;
+    if (shadowRootOf(element) || element.contentWindow) this.volatileCount += 1;
     if (isPassword(element) && element.value) {
+      this.volatileCount += 1;
       this.passwords.push([addressOf(element), element.value]);
     }
     const style = getComputedStyle(element);
     const { display } = style;
-    if (display === "none") return;
+    if (display === "none" || isHiddenTwin(element)) return;
     if (tag === "br") {
       out.push(LINE_BREAK);
       return;
@@ -151,14 +174,20 @@ class OutlineBuilder {
     const separator = separatorFor(display, style);
     let kind = parent.depth < MAX_DEPTH ? this.structureKind(element, style, parent) : "";
     if (kind === "item" && separator !== LINE_BREAK) kind = ""; // A row of links has no bullets.
+    const { cursor } = style;
     /** @type {Inherited} */
     const own = {
       depth: kind ? parent.depth + 1 : parent.depth,
       struck: parent.struck || kind === "struck",
       inControl: parent.inControl,
+      inRealControl: parent.inRealControl,
+      inPartial: parent.inPartial,
+      inBlock: parent.inBlock,
+      unspoken: parent.unspoken || element.getAttribute("aria-hidden") === "true",
+      cursor,
       skipText: tag === "label" ? this.becomesFieldName(element) : parent.skipText,
       visible: style.visibility === "visible",
-      hasPointer: style.cursor === "pointer" || this.hover.pointers.has(element),
+      hasPointer: cursor === "pointer" || this.hover.pointers.has(element),
       whiteSpace: style.whiteSpaceCollapse,
       visibility: this.checker.ofChild(parent.visibility, element, style, display),
     };
@@ -168,11 +197,14 @@ class OutlineBuilder {
     const visibleBoxesBefore = this.visibleBoxCount;
     if (kind) {
       const node = this.structureNode(kind, element);
-      this.addContent(element, style, node.children, parent, own);
-      if (kind === "cell" && own.visible && !hasWords(node.children)) {
-        node.children.push(hintForCell(element));
+      /** @type {OutlineChild[]} */
+      const children = [];
+      this.addContent(element, style, children, parent, own);
+      if (kind === "cell" && own.visible && !hasWords(children)) {
+        const hint = hintForCell(element);
+        if (hint) children.push({ kind: "hint", name: hint });
       }
-      node.children = joinTexts(node.children);
+      node.children = joinTexts(children);
       out.push(node);
     } else {
       this.addContent(element, style, out, parent, own);
@@ -180,7 +212,7 @@ class OutlineBuilder {
     if (own.visibility !== parent.visibility) {
       // A hidden box may have visible children, as the track of a carousel has.
       if (!own.visibility.hidden) this.visibleBoxCount += 1;
-      else if (this.visibleBoxCount === visibleBoxesBefore) markHidden(out, start);
+      else if (this.visibleBoxCount === visibleBoxesBefore) markHidden(out, start, own.unspoken);
     }
     if (separator) out.push(separator);
   }
@@ -207,7 +239,7 @@ class OutlineBuilder {
    */
   structureNode(kind, element) {
     /** @type {OutlineNode} */
-    const node = { kind, children: [] };
+    const node = { kind };
     if (kind === "heading") {
       const digitInTag = element.localName.charAt(1);
       const level = parseInt(attribute(element, "aria-level") || digitInTag);
@@ -259,17 +291,37 @@ class OutlineBuilder {
     const children = [];
     const controlsBefore = this.controlCount;
     if (!isField(element)) {
-      const inControl = { ...own, skipText: false, inControl: true, depth: own.depth + 1 };
-      this.addChildren(element, style, children, inControl);
+      const inRealControl = own.inRealControl || Boolean(role);
+      const inside = {
+        ...own,
+        skipText: false,
+        inControl: true,
+        inRealControl,
+        depth: own.depth + 1,
+      };
+      this.addChildren(element, style, children, inside);
     }
     const innerControls = this.controlCount - controlsBefore;
-    if (!role && (parent.depth > MAX_DEPTH || isWrapper(tag, evidence, children, innerControls))) {
-      for (const child of children) out.push(child);
-      return;
+    if (!role) {
+      const isNoControl =
+        parent.depth > MAX_DEPTH ||
+        isWrapper(element, evidence, children, innerControls) ||
+        (!hasWords(children) && isMachinery(element, evidence, own));
+      if (isNoControl) {
+        for (const child of children) out.push(child);
+        return;
+      }
     }
-    const shownRole = role || (isDraggable(element) ? "draggable" : "clickable");
     this.controlCount += 1;
-    out.push(this.controlNode(element, field, shownRole, children));
+    const isDragged = isDraggable(element) || evidence === "drag";
+    const shownRole = role || (isDragged ? "draggable" : "clickable");
+    if (evidence === "drag" && innerControls > 0) {
+      // What lies on a map or a board follows it too.
+      out.push(this.controlNode(element, field, shownRole, []), LINE_BREAK);
+      for (const child of children) out.push(child);
+    } else {
+      out.push(this.controlNode(element, field, shownRole, children));
+    }
   }
 
   /**
@@ -321,8 +373,9 @@ class OutlineBuilder {
    */
   labelText(field) {
     const root = rootOf(field);
-    if (!this.labelsByRoot.has(root)) this.labelsByRoot.set(root, labelsByField(root));
-    const labels = this.labelsByRoot.get(root).get(field) ?? [];
+    const labelsInRoot = this.labelsByRoot.get(root) ?? labelsByField(root);
+    this.labelsByRoot.set(root, labelsInRoot);
+    const labels = labelsInRoot.get(field) ?? [];
     return collapseSpaces(labels.map(textInLabel).join(" "));
   }
 
@@ -338,16 +391,108 @@ class OutlineBuilder {
     const showsText = own.visible && !own.skipText;
     if (showsText) this.addNonText(element, out, own);
     if (style.contentVisibility === "hidden" || /^(video|audio|progress|meter)$/.test(tag)) return;
-    const isClosedDetails = tag === "details" && !element.open;
     if (showsText) addGeneratedText(element, "::before", out);
-    for (const child of childrenOf(element)) {
+    if (element.firstElementChild) this.addListOrParent(element, style, out, own);
+    else this.addNodes(element, childrenOf(element), out, own);
+    if (showsText) addGeneratedText(element, "::after", out);
+  }
+
+  /**
+   * Add the child nodes of an element that may be a long list, with a note if it is partly drawn.
+   * @param {PageElement} element
+   * @param {CSSStyleDeclaration} style
+   * @param {OutlineChild[]} out
+   * @param {Inherited} own
+   */
+  addListOrParent(element, style, out, own) {
+    const mayNote = !own.inPartial && !own.visibility.hidden;
+    const share = mayNote ? declaredShare(element) : "";
+    const inside = share ? { ...own, inPartial: true } : own;
+    const placed = placedChildren(element);
+    const judgedBefore = this.judgedListCount;
+    const isLong = element.childElementCount >= MIN_BLOCK_CHILDREN;
+    const isRow = element.localName === "tr" || element.getAttribute("role") === "row";
+    if (isLong && this.knownBlocks && !placed && !isRow && !own.inBlock && !own.inControl) {
+      this.addBlock(element, out, inside);
+    } else {
+      this.addNodes(element, placed ?? childrenOf(element), out, inside);
+    }
+    if (!mayNote) return;
+
+    if (share) {
+      this.addPartialNote(element, share, out);
+    } else if (placed) {
+      this.judgedListCount += 1;
+      const scroller = scrollerOfPlacedRows(element, placed);
+      const { top } = placed[0].getBoundingClientRect();
+      if (scroller && top !== this.lastPartialTop) this.addPartialNote(scroller, "", out);
+      if (scroller) this.lastPartialTop = top;
+    } else if (this.judgedListCount === judgedBefore && scrollsOverEmptyRoom(element, style)) {
+      this.addPartialNote(element, "", out);
+    }
+  }
+
+  /**
+   * @param {Element} list
+   * @param {string} share How much of it is drawn, if that is known.
+   * @param {OutlineChild[]} out
+   */
+  addPartialNote(list, share, out) {
+    this.judgedListCount += 1;
+    this.volatileCount += 1;
+    out.push({ kind: "partial", id: idOf(list), name: share });
+  }
+
+  /**
+   * Add the many children of an element as one block or, if the server has that block, only its id.
+   * @param {PageElement} element
+   * @param {OutlineChild[]} out
+   * @param {Inherited} own
+   */
+  addBlock(element, out, own) {
+    const fingerprint = fingerprintOf(element, own);
+    const known = findBlock(element, fingerprint);
+    if (known && this.knownBlocks?.includes(known.id)) {
+      this.controlCount += known.controlCount;
+      this.visibleBoxCount += known.visibleBoxCount;
+      this.visibleTexts = this.visibleTexts.concat(known.visibleTexts);
+      // The rest of this capture can read the children, but they are not sent.
+      const node = { kind: "block", id: known.id, reused: true };
+      out.push(Object.defineProperty(node, "children", { value: known.children }));
+      return;
+    }
+    const { controlCount, visibleBoxCount, volatileCount } = this;
+    const textCount = this.visibleTexts.length;
+    /** @type {OutlineChild[]} */
+    const nodes = [];
+    this.addNodes(element, childrenOf(element), nodes, { ...own, inBlock: true });
+    const children = joinTexts(nodes);
+    const block = {
+      fingerprint,
+      children,
+      controlCount: this.controlCount - controlCount,
+      visibleBoxCount: this.visibleBoxCount - visibleBoxCount,
+      visibleTexts: this.visibleTexts.slice(textCount),
+    };
+    const isSteady = fingerprint && this.volatileCount === volatileCount && !shadowRootOf(element);
+    out.push({ kind: "block", id: isSteady ? rememberBlock(element, block) : 0, children });
+  }
+
+  /**
+   * @param {PageElement} parent
+   * @param {Node[]} nodes
+   * @param {OutlineChild[]} out
+   * @param {Inherited} own
+   */
+  addNodes(parent, nodes, out, own) {
+    const isClosedDetails = parent.localName === "details" && !parent.open;
+    for (const child of nodes) {
       if (isElement(child)) {
         if (!isClosedDetails || child.localName === "summary") this.addElement(child, out, own);
       } else if (isText(child) && own.visible && !isClosedDetails) {
         this.addText(child.data, out, own);
       }
     }
-    if (showsText) addGeneratedText(element, "::after", out);
   }
 
   /**
@@ -356,7 +501,7 @@ class OutlineBuilder {
    * @param {Inherited} parent
    */
   addText(text, out, { skipText, whiteSpace, visibility }) {
-    if (!skipText) out.push(applyWhiteSpace(text, whiteSpace));
+    if (!skipText) out.push(applyWhiteSpace(text, whiteSpace, isAtLineStart(out)));
     if (!visibility.hidden) this.visibleTexts.push(text);
   }
 
@@ -376,7 +521,7 @@ class OutlineBuilder {
       if (name || url) out.push({ kind: "image", name, url });
       for (const area of mapAreasOf(element)) out.push(this.controlNode(area, area, "link", []));
     } else if (tag === "progress" || tag === "meter") {
-      const isIndeterminate = element.position < 0;
+      const isIndeterminate = Number(element.position) < 0;
       out.push(isIndeterminate ? " progress " : ` ${element.value}/${element.max} `);
     } else if (role === "radiogroup") {
       out.push(attribute(element, "aria-label"), GAP);
@@ -388,17 +533,18 @@ class OutlineBuilder {
 
 /**
  * Return whether an element that seems clickable only wraps the real controls.
- * @param {string} tag
+ * @param {Element} element
  * @param {import("./clickable.js").ClickEvidence} evidence
  * @param {OutlineChild[]} children
  * @param {number} innerControls How many controls are inside it.
  */
-function isWrapper(tag, evidence, children, innerControls) {
-  if (innerControls === 0 || evidence === "attribute") return false;
+function isWrapper(element, evidence, children, innerControls) {
+  if (innerControls === 0 || evidence === "drag") return false;
   if (evidence === "guess") return true;
+  if (evidence === "attribute" && !shadowRootOf(element)) return false;
+  if (/^(tr|li)$/.test(element.localName)) return innerControls === 1 && !hasOwnWords(children);
   // A listener around other controls nearly always handles their events, by delegation.
-  if (evidence === "listener" && !/^(tr|li)$/.test(tag)) return true;
-  return innerControls === 1 && !hasWords(children.filter((child) => kindOf(child) !== "control"));
+  return evidence === "listener" || !hasOwnWords(children);
 }
 
 /**
@@ -413,7 +559,7 @@ function addFieldDetails(node, field) {
   }
   if (!node.name) node.name = placeholder;
   else if (placeholder && !node.value) node.placeholder = placeholder;
-  if (node.states.includes("invalid")) node.problem = field.validationMessage;
+  if (node.states?.includes("invalid")) node.problem = field.validationMessage;
   node.options = optionsOf(field);
 }
 

@@ -2,19 +2,22 @@
 
 import { MOUSE_EVENTS, mouseListeners, queryAll } from "./builtins.js";
 import { explicitRole } from "./elements.js";
+import { attribute, boxesOf, rootOf } from "./tree.js";
 
 const MAX_FOCUSABLE_CHARS = 200;
 // An element that listens for more kinds of mouse event is the root of a framework's whole app.
 const MAX_OWN_EVENT_TYPES = 6;
+const DRAG_CURSOR = /grab|move|crosshair|all-scroll|resize/;
 const HANDLER_PROPERTIES = [...MOUSE_EVENTS, "mouseover"].map((type) => `on${type}`);
 
 /**
  * Why an element seems clickable, from the surest reason to the weakest. "" means that it is not.
  * - "attribute": it has `onclick` or `draggable`.
  * - "cursor": it shows a pointer cursor, and its parent does not.
+ * - "drag": it shows a cursor for dragging or drawing, and its parent does not.
  * - "listener": it listens for the mouse, or takes the focus.
- * - "guess": its list listens for the mouse, or a style sheet opens something when it is hovered.
- * @typedef {"attribute" | "cursor" | "listener" | "guess" | ""} ClickEvidence
+ * - "guess": it is an item of a list that seems clickable, or a style sheet opens something when it is hovered.
+ * @typedef {"attribute" | "cursor" | "drag" | "listener" | "guess" | ""} ClickEvidence
  */
 
 /** @type {WeakMap<CSSStyleSheet, {pointer: string[], opener: string[]}>} */
@@ -33,11 +36,52 @@ export function clickEvidence(element, parent, own, opensOnHover) {
   if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return "";
   if (element.hasAttribute("onclick") || isDraggable(element)) return "attribute";
   if (own.hasPointer && !parent.hasPointer) return "cursor";
-  if (parent.inControl && own.hasPointer) return "";
-  if (mouseListeners.get(element)?.size > MAX_OWN_EVENT_TYPES) return "";
-  if (listensForMouse(element) || takesFocus(element)) return "listener";
+  if (own.cursor !== parent.cursor && DRAG_CURSOR.test(own.cursor ?? "")) return "drag";
+  if (parent.inRealControl && own.hasPointer) return "";
+  if ((mouseListeners.get(element)?.size ?? 0) > MAX_OWN_EVENT_TYPES) return "";
+  if (listensForMouse(element) || takesFocus(element)) return isLabel(element) ? "" : "listener";
   if (opensOnHover || (tag === "li" && listensForMouse(element.parentNode))) return "guess";
-  return "";
+  return parent.inControl && own.hasPointer && isOneOfSeveral(element) ? "guess" : "";
+}
+
+/**
+ * Return whether an element without words is only a part of a widget's machinery, as a focus trap
+ * or a drawn scroll bar is.
+ * @param {Element} element
+ * @param {ClickEvidence} evidence
+ * @param {Inherited} own
+ */
+export function isMachinery(element, evidence, own) {
+  if (evidence === "attribute") return false;
+  const hasRoom = boxesOf(element).some((box) => box.width > 1 && box.height > 1);
+  if (!hasRoom || getComputedStyle(element).pointerEvents === "none") return true;
+  return own.unspoken === true && !own.hasPointer;
+}
+
+/**
+ * Return whether an element is an item of a list or a menu. One listener often serves them all.
+ * @param {Element} element
+ */
+function isOneOfSeveral(element) {
+  const { localName, previousElementSibling, nextElementSibling } = element;
+  if (localName === "li") return true;
+  const [kind] = element.classList;
+  const [dataName] = element.getAttributeNames().filter((name) => name.startsWith("data-"));
+  return [previousElementSibling, nextElementSibling].some((sibling) => {
+    if (sibling?.localName !== localName || !element.textContent.trim()) return false;
+    const hasOtherData = dataName && attribute(sibling, dataName) !== attribute(element, dataName);
+    return hasOtherData || (kind !== undefined && sibling.classList[0] === kind);
+  });
+}
+
+/**
+ * Return whether an element names a control beside it. Its listener only moves the focus there.
+ * @param {Element} element
+ */
+function isLabel(element) {
+  if (!element.id || element.hasAttribute("tabindex")) return false;
+  const selector = `[role=combobox][aria-labelledby~="${CSS.escape(element.id)}"]`;
+  return queryAll(rootOf(element), selector).some((control) => !control.contains(element));
 }
 
 /** @param {Element} element */
@@ -45,8 +89,9 @@ export function isDraggable(element) {
   return element.getAttribute("draggable") === "true";
 }
 
-/** @param {Node & Record<string, any>} node */
+/** @param {(Node & Record<string, any>) | null} node */
 function listensForMouse(node) {
+  if (!node) return false;
   return mouseListeners.has(node) || HANDLER_PROPERTIES.some((property) => node[property]);
 }
 
@@ -58,7 +103,7 @@ function listensForMouse(node) {
 function takesFocus(element) {
   return (
     element.hasAttribute("tabindex") &&
-    (element.tabIndex >= 0 || explicitRole(element) === "gridcell") &&
+    (Number(element.tabIndex) >= 0 || explicitRole(element) === "gridcell") &&
     !/^(pre|code)$/.test(element.localName) &&
     element.textContent.length <= MAX_FOCUSABLE_CHARS
   );
@@ -71,8 +116,9 @@ function takesFocus(element) {
 export function findHoverElements() {
   const sheets = [...document.styleSheets].flatMap((sheet) => {
     try {
-      if (!selectorsBySheet.has(sheet)) selectorsBySheet.set(sheet, hoverSelectors(sheet));
-      return [selectorsBySheet.get(sheet)];
+      const selectors = selectorsBySheet.get(sheet) ?? hoverSelectors(sheet);
+      selectorsBySheet.set(sheet, selectors);
+      return [selectors];
     } catch {
       return []; // A style sheet from another origin cannot be read.
     }
@@ -112,7 +158,6 @@ function hoveredParts(rules, pattern) {
   const commaOutsideParentheses = /,(?![^(]*\))/;
   return rules
     .flatMap((rule) => rule.selectorText.split(commaOutsideParentheses))
-    .map((selector) => selector.match(pattern))
-    .filter(Boolean)
-    .map(([, hovered]) => hovered.replaceAll(":hover", ""));
+    .flatMap((selector) => selector.match(pattern)?.[1] ?? [])
+    .map((hovered) => hovered.replaceAll(":hover", ""));
 }

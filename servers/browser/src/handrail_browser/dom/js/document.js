@@ -36,6 +36,7 @@ export function looksBusy() {
 
 /** Return the title, the language, meta tags, related links and JSON-LD, as names and values. */
 export function metadata() {
+  /** @type {(string | null | undefined)[][]} */
   const entries = [
     ["title", document.title],
     ["language", document.documentElement?.lang],
@@ -62,6 +63,7 @@ export function passwords() {
 /** Describe the element that has the focus. Return null if the focus is in another frame. */
 export function describeFocus() {
   const element = document.hasFocus() ? focusedElement() : null;
-  if (!element || element === document.body || element.contentWindow) return null;
-  return { address: addressOf(element), description: describe(element) };
+  if (!element || element.contentWindow) return null;
+  const isPage = element === document.body && !element.isContentEditable;
+  return isPage ? null : { address: addressOf(element), description: describe(element) };
 }

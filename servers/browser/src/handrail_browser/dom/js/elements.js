@@ -1,6 +1,7 @@
 // What an element is to a user: its role, its name, its states and its value.
 
 import { queryAll, stringify } from "./builtins.js";
+import { takesKeysForEditor } from "./editors.js";
 import { attribute, collapseSpaces, isRendered, parentOf, rootOf } from "./tree.js";
 
 const INPUT_ROLES = new Map([
@@ -45,6 +46,8 @@ const CONTROL_ROLES = new Set([
 const MIN_CANVAS_WIDTH = 150; // A narrower canvas is a sparkline or an icon.
 const MAX_DESCRIPTION_CHARS = 60;
 const PASSWORD_NAME = /(^|[\W_])(password|passwd|pwd)\]?$/i;
+// Where a page does not use ARIA, a class such as `active` or `chip--selected` marks a choice.
+const CHOSEN_CLASS = /(^|\s)((is-|\S+--)?(active|chosen|checked)|(\S+[-_])?selected)(\s|$)/;
 
 /** @type {WeakSet<Element>} */
 const passwordFields = new WeakSet();
@@ -72,7 +75,30 @@ export function isDisabled(element) {
 
 /** @param {PageElement} element */
 export function isChecked(element) {
-  return isToggle(element) ? element.checked : attribute(element, "aria-checked") === "true";
+  if (isToggle(element)) return element.checked === true;
+  return attribute(element, "aria-checked") === "true";
+}
+
+/**
+ * Return whether a class marks an element as chosen, and no ARIA attribute says either way.
+ * @param {Element} element
+ */
+export function isChosenByClass(element) {
+  if (isField(element) || !CHOSEN_CLASS.test(attribute(element, "class"))) return false;
+  const states = ["selected", "checked", "pressed", "current", "expanded"];
+  return !states.some((state) => element.hasAttribute(`aria-${state}`));
+}
+
+/**
+ * Return whether a field only carries the value of a drawn control, for its form. Neither the
+ * eye, the keyboard nor a screen reader finds it.
+ * @param {PageElement} element
+ */
+export function isHiddenTwin(element) {
+  if (!isField(element) || element.tabIndex !== -1 || element.type === "file") return false;
+  if (!element.closest("[aria-hidden=true]")) return false;
+  const { opacity, zIndex } = getComputedStyle(element);
+  return opacity === "0" || Number(zIndex) < 0 || element.getBoundingClientRect().width <= 1;
 }
 
 /**
@@ -93,9 +119,19 @@ export function isPassword(element) {
  * @param {PageElement} field
  */
 function looksLikePassword(field) {
-  if (PASSWORD_NAME.test(field.autocomplete) || PASSWORD_NAME.test(field.name)) return true;
+  const autocomplete = attribute(field, "autocomplete");
+  if (autocomplete.endsWith("current-password") || PASSWORD_NAME.test(field.name ?? ""))
+    return true;
+  // Many ordinary fields claim to be for a new password, only to turn the browser's autofill off.
+  if (autocomplete.endsWith("new-password") && /passw|pwd/i.test(wordsAbout(field))) return true;
   const textSecurity = getComputedStyle(field).getPropertyValue("-webkit-text-security");
   return /disc|circle|square/.test(textSecurity);
+}
+
+/** @param {PageElement} field */
+function wordsAbout(field) {
+  const attributes = ["id", "name", "placeholder"].map((name) => attribute(field, name));
+  return [...attributes, ariaName(field), field.labels?.[0]?.textContent].join(" ");
 }
 
 /**
@@ -147,6 +183,7 @@ export function controlRole(element) {
   if (CONTROL_ROLES.has(role)) return role;
   if (tag === "input") return inputRole(element);
   if (tag === "a" && element.matches(":any-link")) return "link";
+  if (element.editContext) return "textbox";
   if (element.isContentEditable && !parentOf(element)?.isContentEditable) return "textbox";
   if (tag === "canvas" && element.width >= MIN_CANVAS_WIDTH) return "canvas";
   return TAG_ROLES.get(tag) ?? "";
@@ -175,7 +212,7 @@ export function statesOf(element) {
     checked: isChecked(element),
     mixed: element.indeterminate === true || aria("checked") === "mixed",
     pressed: aria("pressed") === "true",
-    selected: aria("selected") === "true",
+    selected: aria("selected") === "true" || isChosenByClass(element),
     current: !["", "false"].includes(aria("current")),
     expanded: expanded === "true",
     collapsed: expanded === "false",
@@ -207,13 +244,17 @@ function parentDetails(summary) {
  */
 export function shownValue(element) {
   if (element.localName === "select") {
-    return [...element.selectedOptions].map((option) => collapseSpaces(option.label)).join(", ");
+    return [...(element.selectedOptions ?? [])]
+      .map((option) => collapseSpaces(option.label))
+      .join(", ");
   }
   if (!isField(element)) {
     return attribute(element, "aria-valuetext") || attribute(element, "aria-valuenow");
   }
-  if (isToggle(element) || inputRole(element) === "button") return "";
-  if (element.type === "file") return [...element.files].map((file) => file.name).join(", ");
+  if (isToggle(element) || inputRole(element) === "button" || takesKeysForEditor(element))
+    return "";
+  if (element.type === "file")
+    return [...(element.files ?? [])].map((file) => file.name).join(", ");
   return isPassword(element) && element.value ? "***" : element.value;
 }
 

@@ -1,15 +1,18 @@
 // Reads and sets form fields.
 
 import { startTracking } from "./activity.js";
-import { queryAll, shadowRootOf, stringify } from "./builtins.js";
+import { stringify } from "./builtins.js";
+import { isExpanded } from "./dropdowns.js";
+import { editorAround, takesKeysForEditor } from "./editors.js";
 import {
   controlRole,
   describe,
-  explicitRole,
   inputRole,
   isChecked,
+  isChosenByClass,
   isDisabled,
   isField,
+  isHiddenTwin,
   isToggle,
   shownValue,
 } from "./elements.js";
@@ -17,7 +20,15 @@ import { idOf } from "./ids.js";
 import { requireUsable } from "./mouse.js";
 import { Refusal } from "./refusal.js";
 import { optionText } from "./text.js";
-import { collapseSpaces, parentOf, rootOf } from "./tree.js";
+import {
+  attribute,
+  collapseSpaces,
+  descendantsOf,
+  focusedElement,
+  isRendered,
+  parentOf,
+  rootOf,
+} from "./tree.js";
 
 const MAX_LISTED_OPTIONS = 30;
 // Inputs of these types are set in one step, because keys would go to their picker.
@@ -28,8 +39,8 @@ const PICKER_EXAMPLES = new Map([
   ["month", "2024-12"],
   ["week", "2024-W52"],
   ["color", "#ff8800"],
-  ["range", "a number"],
 ]);
+const FIELD_ROLE = /^(checkbox|combobox|radio|searchbox|slider|spinbutton|switch|textbox)$/;
 
 /**
  * Return the field that an element stands for: itself, the one it labels, or the only one in it.
@@ -37,31 +48,95 @@ const PICKER_EXAMPLES = new Map([
  * @returns {PageElement}
  */
 function fieldOf(element) {
-  if (isField(element) || element.isContentEditable) return element;
+  if (isField(element) || element.isContentEditable || element.editContext) return element;
   if (element.control) return element.control;
-  const root = shadowRootOf(element) ?? element;
-  const inside = queryAll(root, "input:not([type=hidden]), textarea, select");
-  return inside.length === 1 ? inside[0] : element;
+  if (element.hasAttribute("aria-checked")) return element;
+  const inside = descendantsOf(element).filter(
+    (inner) => (isField(inner) && inner.type !== "hidden") || FIELD_ROLE.test(controlRole(inner)),
+  );
+  const usable = inside.filter((field) => !isHiddenTwin(field) && isRendered(field));
+  const fields = usable.length || controlRole(element) ? usable : inside;
+  // The parts of a date are typed one after another, from the first.
+  const isOneField = fields.length === 1 || fields.every((field) => kindOf(field) === "segment");
+  return (isOneField && fields[0]) || element;
 }
 
 /**
- * Return a field's id, role, kind and value. `FieldState` in actions/input.py describes them.
+ * Return how a field is worked. `FieldKind` in actions/fields.py describes the kinds.
+ * @param {PageElement} field
+ */
+function kindOf(field) {
+  const role = controlRole(field);
+  const hasState = field.hasAttribute("aria-checked") || field.hasAttribute("aria-pressed");
+  if (isToggle(field) || /checkbox|radio|switch/.test(role) || hasState) return "toggle";
+  if (role === "slider") return "slider";
+  if (role === "spinbutton" && !isField(field)) return "segment";
+  if (takesKeysForEditor(field)) {
+    return /terminal|console/i.test(attribute(field, "aria-label")) ? "keys" : "editor";
+  }
+  const opensList = /combobox|listbox/.test(role) || field.hasAttribute("aria-haspopup");
+  const takesText = isField(field) ? !field.readOnly : field.isContentEditable;
+  if (field.localName === "select" || (opensList && !takesText)) return "select";
+  if (role === "combobox" && field.localName === "input") return "combobox";
+  if (field.isContentEditable && !parentOf(field)?.isContentEditable) return "editable";
+  if (takesText) return "text";
+  const isWidget = !isField(field) && !/^(button|link|tab|menuitem)$/.test(role);
+  return isWidget && field.hasAttribute("tabindex") ? "keys" : "other";
+}
+
+/**
+ * Return what a field is, and what it holds. `FieldState` in actions/fields.py describes that.
  * @param {PageElement} element
  */
 export function fieldState(element) {
   const field = fieldOf(element);
-  const id = idOf(field);
-  const role = controlRole(field);
-  if (isToggle(field) || /checkbox|radio|switch/.test(role) || field.hasAttribute("aria-checked")) {
-    return { id, role, kind: "toggle", value: String(isChecked(field)) };
+  const kind = kindOf(field);
+  const value = String(valueOf(field, kind) ?? "");
+  return {
+    id: idOf(field),
+    role: controlRole(field),
+    kind,
+    value,
+    expanded: isExpanded(field),
+    tag: field.localName,
+  };
+}
+
+/**
+ * @param {PageElement} field
+ * @param {string} kind
+ */
+function valueOf(field, kind) {
+  if (kind === "toggle") {
+    return (
+      isChecked(field) || attribute(field, "aria-pressed") === "true" || isChosenByClass(field)
+    );
   }
-  const opensList = /combobox|listbox/.test(role) || field.hasAttribute("aria-haspopup");
-  const takesText = isField(field) ? !field.readOnly : field.isContentEditable;
-  if (field.localName === "select" || (opensList && !takesText)) {
-    return { id, role, kind: "select", value: shownValue(field) };
+  if (kind === "select")
+    return isField(field) ? shownValue(field) : collapseSpaces(field.innerText);
+  if (kind === "editor") return editorAround(field).innerText;
+  if (kind === "slider" && !isField(field)) return attribute(field, "aria-valuenow");
+  return field.isContentEditable ? field.innerText : field.value;
+}
+
+/**
+ * Give a field the focus. Refuse if its keys would go elsewhere, as they do behind a modal dialog.
+ * @param {PageElement} element
+ */
+export function focusField(element) {
+  startTracking();
+  requireUsable(element);
+  if (element.readOnly && kindOf(element) !== "select") {
+    throw new Refusal("conflict", "is read-only (if it opens a picker, click it)", { retry: true });
   }
-  const text = field.isContentEditable ? field.innerText : field.value;
-  return { id, role, kind: takesText ? "text" : "other", value: String(text ?? "") };
+  let host = element; // In an editor, the outermost editable element takes the focus.
+  for (let outer = parentOf(host); outer?.isContentEditable; outer = parentOf(outer)) {
+    if (!isField(host) && kindOf(host) !== "segment") host = outer;
+  }
+  host.focus?.();
+  if (rootOf(host).activeElement !== host) {
+    throw new Refusal("conflict", "does not take the focus", { retry: true });
+  }
 }
 
 /**
@@ -71,23 +146,55 @@ export function fieldState(element) {
  * @returns {boolean} Whether the server must now type the text. A picker gets its value here.
  */
 export function prepareTyping(element, { text, append }) {
-  startTracking();
   requireTextField(element, text);
-  let host = element; // In an editor, the outermost editable element takes the focus.
-  while (!isField(host) && parentOf(host)?.isContentEditable) host = parentOf(host);
-  host.focus();
+  focusField(element);
   if (PICKER_EXAMPLES.has(element.type)) {
     setPickerValue(element, text.trim());
     return false;
   }
-  // The keys must not go to another field, as they would behind a modal dialog.
-  if (rootOf(host).activeElement !== host) {
-    throw new Refusal("conflict", "does not take the focus", { retry: true });
-  }
-  if (isField(element)) element.select();
-  else getSelection().selectAllChildren(element);
-  if (append) getSelection().modify("move", "forward", "documentboundary");
+  if (isField(element)) element.select?.();
+  else getSelection()?.selectAllChildren(element);
+  if (append) getSelection()?.modify("move", "forward", "documentboundary");
   return true;
+}
+
+/**
+ * Take the focus from a field, as moving on to the next one does. Many apps take a value only then.
+ * @param {PageElement} field
+ * @param {{comeBack: boolean}} options
+ */
+export function leaveField(field, { comeBack }) {
+  if (focusedElement() !== field) return;
+  field.blur?.();
+  if (comeBack) field.focus?.();
+}
+
+/**
+ * Put a native slider one step away from a value. The server takes the last step with a real key,
+ * because an app may take a value only when a key or the mouse is released.
+ * @param {PageElement} slider
+ * @param {number} wanted
+ */
+export function moveSliderNear(slider, wanted) {
+  if (!isField(slider)) return;
+  setNativeValue(slider, String(wanted));
+  if (slider.step !== "any") {
+    const reached = slider.value;
+    slider.stepDown?.();
+    if (slider.value === reached) slider.stepUp?.();
+  }
+  slider.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  if (slider.step === "any") slider.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/**
+ * Tell a native slider that the mouse has let go of it, for an app that ignores the keys.
+ * @param {PageElement} slider
+ */
+export function releaseSlider(slider) {
+  if (!isField(slider)) return;
+  slider.dispatchEvent(new PointerEvent("pointerup", { bubbles: true, composed: true }));
+  slider.dispatchEvent(new MouseEvent("mouseup", { bubbles: true, composed: true }));
 }
 
 /**
@@ -96,19 +203,23 @@ export function prepareTyping(element, { text, append }) {
  * @param {string} text
  */
 function requireTextField(element, text) {
-  requireUsable(element);
-  if (element.readOnly) throw new Refusal("conflict", "is read-only", { retry: true });
   if (element.localName === "select") throw new Refusal("nativeSelect", "is a <select>");
   const takesKeys = isField(element) && !/^(button|checkbox|radio|file)$/.test(inputRole(element));
-  if (!takesKeys && explicitRole(element) === "slider") {
-    throw new Refusal("invalid", "is a custom slider: click it, then press arrow keys");
-  }
   if (!takesKeys && !element.isContentEditable) {
     throw new Refusal("invalid", `is ${describe(element)}, which takes no text`);
   }
   if (element.type === "number" && isNaN(Number(text))) {
     throw new Refusal("invalid", "takes a number");
   }
+}
+
+/**
+ * React watches an input's own `value` property, and ignores a change that is made through it.
+ * @param {Element} input
+ * @param {string} value
+ */
+function setNativeValue(input, value) {
+  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value")?.set?.call(input, value);
 }
 
 /**
@@ -119,8 +230,7 @@ function setPickerValue(field, text) {
   if (!isValidPickerValue(field.type, text)) {
     throw new Refusal("invalid", `takes a value such as ${PICKER_EXAMPLES.get(field.type)}`);
   }
-  // React watches the element's own `value` property, and ignores a change made through it.
-  Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(field, text);
+  setNativeValue(field, text);
   dispatchChange(field);
 }
 
@@ -129,7 +239,6 @@ function setPickerValue(field, text) {
  * @param {string} text
  */
 function isValidPickerValue(type, text) {
-  if (type === "range") return text !== "" && !isNaN(Number(text));
   if (type === "color") return CSS.supports("color", text);
   // An input for a date or a time drops a value that it cannot parse.
   const trial = Object.assign(document.createElement("input"), { type, value: text });
@@ -155,7 +264,7 @@ export function selectOptions(element, wanted) {
   if (field.localName !== "select") throw new Refusal("customSelect", "is not a <select>");
   if (isDisabled(field)) throw new Refusal("conflict", "is disabled", { retry: true });
   if (wanted.length > 1 && !field.multiple) throw new Refusal("invalid", "takes one option");
-  const options = [...field.options];
+  const options = [...(field.options ?? [])];
   const chosen = wanted.map((text) => findOption(options, text));
   startTracking();
   for (const option of options) option.selected = chosen.includes(option);

@@ -1,7 +1,7 @@
 // Guesses a word for a control or a table cell that has no text, such as a button with an icon.
 
 import { queryAll } from "./builtins.js";
-import { ariaName, isField } from "./elements.js";
+import { ariaName, controlRole, isField } from "./elements.js";
 import { attribute, collapseSpaces, isRendered } from "./tree.js";
 
 const MAX_HINT_CHARS = 30;
@@ -9,6 +9,8 @@ const ICON_CLASS = /(?:^|\s)(?:fa|glyphicon|icon|ion|bi|mdi|octicon|lucide|ti|pi
 const ICON_STYLE = /^(solid|regular|light|brands|fw|lg|sm|xs|spin|bar|button|only)$/;
 const GENERATED_NAME = /\d{3}|[:_-]\d|^:/; // An id or a class that a framework has made up.
 const LAYOUT_CLASS = /^(clearfix|(inline-)?(flex|block)|relative|absolute|(pull|float|col)-.*)$/;
+// The class of a library's component names the component, and not what this one is for.
+const COMPONENT_CLASS = /^(css|sc|jsx)-|[-_](root|wrapper|container|inner|base|icon)$|^_/;
 
 /**
  * Return what a control's inner title, icon, address, name or class suggests, or "".
@@ -16,7 +18,7 @@ const LAYOUT_CLASS = /^(clearfix|(inline-)?(flex|block)|relative|absolute|(pull|
  */
 export function hintFor(element) {
   const titled = element.querySelector("[title], [aria-label], title");
-  if (titled) {
+  if (titled && !controlRole(titled)) {
     return ariaName(titled) || attribute(titled, "title") || collapseSpaces(titled.textContent);
   }
   const hint = iconName(element) || lastPartOfLink(element) || nameInMarkup(element) || "";
@@ -24,14 +26,14 @@ export function hintFor(element) {
 }
 
 /**
- * Return the name of a cell's icon in parentheses, or "". A tick may be all that a cell holds.
+ * Return the name of a cell's icon, or "". A tick may be all that a cell holds.
  * @param {Element} cell
  */
 export function hintForCell(cell) {
   if (!cell.firstElementChild || queryAll(cell, "a, button, input").length) return "";
   const icon = iconName(cell);
   if (!icon || ![...cell.children].some(isRendered)) return "";
-  return `(${icon.slice(0, MAX_HINT_CHARS)})`;
+  return icon.slice(0, MAX_HINT_CHARS);
 }
 
 /**
@@ -46,7 +48,7 @@ function iconName(element) {
     if (!ICON_STYLE.test(name)) return name;
   }
   const [svg] = queryAll(element, "svg[data-icon], svg[data-testid], use");
-  const source = svg?.dataset.icon ?? svg?.dataset.testid ?? svg?.href.baseVal;
+  const source = svg?.dataset?.icon ?? svg?.dataset?.testid ?? svg?.href.baseVal;
   return source?.split("#").pop();
 }
 
@@ -66,7 +68,8 @@ function lastPartOfLink(element) {
 function nameInMarkup(element) {
   const attributes = ["name", "id", "data-testid"];
   if (!isField(element)) attributes.push("class");
+  const unhelpful = [GENERATED_NAME, LAYOUT_CLASS, COMPONENT_CLASS];
   return attributes
     .map((name) => attribute(element, name).split(" ")[0])
-    .find((word) => word && !GENERATED_NAME.test(word) && !LAYOUT_CLASS.test(word));
+    .find((word) => word && !unhelpful.some((pattern) => pattern.test(word)));
 }

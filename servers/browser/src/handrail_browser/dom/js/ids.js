@@ -15,13 +15,13 @@ let lastId = 0;
  * @param {Node} node
  */
 export function idOf(node) {
-  if (!idsByNode.has(node)) {
-    lastId += 1;
-    idsByNode.set(node, lastId);
-    nodesById.set(lastId, new WeakRef(node));
-    cleanup.register(node, lastId);
-  }
-  return idsByNode.get(node);
+  const known = idsByNode.get(node);
+  if (known) return known;
+  lastId += 1;
+  idsByNode.set(node, lastId);
+  nodesById.set(lastId, new WeakRef(node));
+  cleanup.register(node, lastId);
+  return lastId;
 }
 
 /**

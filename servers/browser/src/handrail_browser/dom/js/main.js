@@ -1,6 +1,6 @@
 // The entry module. It publishes the one object through which the server calls into the page.
 
-import { startTracking, waitUntilQuiet } from "./activity.js";
+import { resumeTracking, waitUntilQuiet } from "./activity.js";
 import { stringify } from "./builtins.js";
 import { capture } from "./capture.js";
 import {
@@ -11,11 +11,30 @@ import {
   passwords,
   scrollAndSize,
 } from "./document.js";
+import { findDrawnOption, scrollToOption, startChoosing } from "./dropdowns.js";
+import { paste } from "./editors.js";
 import { describe } from "./elements.js";
-import { fieldState, prepareTyping, selectOptions } from "./forms.js";
+import {
+  fieldState,
+  focusField,
+  leaveField,
+  moveSliderNear,
+  prepareTyping,
+  releaseSlider,
+  selectOptions,
+} from "./forms.js";
 import { addressOf, elementAtAddress } from "./ids.js";
 import { drop, findMousePoint, pointOutsideFrame, targetMovedAway } from "./mouse.js";
+import {
+  addressAtPoint,
+  offsetsInPixels,
+  pointInElement,
+  pointInViewport,
+  scrollPage,
+  scrollPosition,
+} from "./points.js";
 import { Refusal } from "./refusal.js";
+import { runScript } from "./scripts.js";
 import { boxesOf, isRendered } from "./tree.js";
 import { isVisible } from "./visibility.js";
 
@@ -23,23 +42,37 @@ const MAX_DESCRIBED_MATCHES = 5;
 
 /**
  * What the server can run. Each action gets an element or null, and one argument.
- * @type {Record<string, (element: PageElement | null, argument: any) => unknown>}
+ * @type {Record<string, (element: any, argument: any) => unknown>}
  */
 const ACTIONS = {
+  addressAtPoint,
   capture,
   describeFocus,
   drop,
   fieldState,
+  findDrawnOption,
   findMousePoint,
+  focusField,
   httpStatus,
+  leaveField,
   looksBusy,
   metadata,
+  moveSliderNear,
+  offsetsInPixels,
   passwords,
+  paste,
+  pointInElement,
+  pointInViewport,
   pointOutsideFrame,
   prepareTyping,
+  releaseSlider,
+  resumeTracking,
   scrollAndSize,
+  scrollPage,
+  scrollPosition,
+  scrollToOption,
   selectOptions,
-  startTracking,
+  startChoosing,
   targetMovedAway,
   // This only shows that the frame answers, and that the element is still there.
   ping: () => {},
@@ -88,10 +121,11 @@ const api = {
 
   elementAtAddress,
   addressOf,
+  runScript,
 
   /** @param {Element[]} elements */
-  visibleAddresses(elements) {
-    return elements.filter(isVisible).map(addressOf);
+  countVisible(elements) {
+    return elements.filter(isVisible).length;
   },
 
   /**

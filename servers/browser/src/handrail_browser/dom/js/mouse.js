@@ -2,6 +2,7 @@
 
 import { startTracking } from "./activity.js";
 import { shadowRootOf } from "./builtins.js";
+import { editorAround, takesKeysForEditor } from "./editors.js";
 import {
   controlRole,
   describe,
@@ -13,8 +14,16 @@ import {
 } from "./elements.js";
 import { Refusal } from "./refusal.js";
 import { noteMouseTarget } from "./transient.js";
-import { boxesOf, contains, focusedElement, isRendered, parentOf, rootOf } from "./tree.js";
-import { effectOf, isShortTextAnimation, isVisible } from "./visibility.js";
+import {
+  attribute,
+  boxesOf,
+  contains,
+  focusedElement,
+  isRendered,
+  parentOf,
+  rootOf,
+} from "./tree.js";
+import { allAnimations, effectOf, isShortTextAnimation, isVisible } from "./visibility.js";
 
 /**
  * The ways to scroll an element into view, in the order in which they are tried. Sideways comes
@@ -35,12 +44,13 @@ const TRIED_POINTS = [
   [0.5, 0.1],
   [0.5, 0.9],
 ];
+export const viewport = /** @type {VisualViewport} */ (visualViewport);
 const MIN_CLICKABLE_WIDTH = 2;
 const MAX_PAINT_WAIT_MS = 100;
 
 /**
  * The last point that was found, with the element's position and the focus at that time.
- * @type {{element: Element, point: Point, position: string, focus: Element} | undefined}
+ * @type {{element: Element, point: Point, position: string, focus: Element | null} | undefined}
  */
 let lastTarget;
 
@@ -58,7 +68,7 @@ export function findMousePoint(target, { allowDisabled, allowCovered }) {
   if (target.localName === "option" && !boxesOf(target).length) {
     throw new Refusal("nativeSelect", "is an option of a <select>");
   }
-  const element = labelIfUnreachable(target);
+  const element = visibleStandIn(target);
   requireUsable(element, { allowDisabled });
   if (isMoving(element)) throw new Refusal("conflict", "keeps moving", { retry: true });
 
@@ -114,7 +124,7 @@ export async function pointOutsideFrame(frame, [x, y]) {
   const outerPoint = () => {
     const box = frame.getBoundingClientRect();
     const style = getComputedStyle(frame);
-    const scale = box.width / frame.offsetWidth;
+    const scale = box.width / Number(frame.offsetWidth);
     return [
       box.left + (frame.clientLeft + parseFloat(style.paddingLeft) + x) * scale,
       box.top + (frame.clientTop + parseFloat(style.paddingTop) + y) * scale,
@@ -164,11 +174,13 @@ export function drop(element, { files, data }) {
 }
 
 /**
- * Return a field's label if the field is hidden, tiny or off the page. Else return the element.
+ * Return what a user clicks for a field that is hidden, tiny or off the page: its label or its
+ * editor. Else return the element.
  * @param {PageElement} element
  * @returns {PageElement}
  */
-function labelIfUnreachable(element) {
+function visibleStandIn(element) {
+  if (takesKeysForEditor(element)) return editorAround(element);
   const label = [...(element.labels ?? [])].find(isRendered);
   if (!label) return element;
   const box = element.getBoundingClientRect();
@@ -216,7 +228,7 @@ function* pointsInViewport(element) {
  * Return the topmost element at a point, also inside shadow roots.
  * @param {Point} point
  */
-function elementAtPoint([x, y]) {
+export function elementAtPoint([x, y]) {
   let element = document.elementFromPoint(x, y);
   while (element) {
     const root = shadowRootOf(element);
@@ -236,6 +248,9 @@ function clickReaches(hit, element) {
   if (contains(element, hit) || hit.closest("label")?.control === element) return true;
   // A hit on slotted text is reported as a hit on the shadow host.
   if (element.assignedSlot === null && hit === rootOf(element).host) return true;
+  // A drop-down draws its choice over the field that takes the keys.
+  const isDrawnOver = isField(element) && controlRole(element) === "combobox";
+  if (isDrawnOver && contains(parentOf(element) ?? element, hit)) return true;
   // A styled checkbox is transparent, and lies under its own picture.
   return (
     isToggle(element) &&
@@ -247,7 +262,7 @@ function clickReaches(hit, element) {
 /**
  * Return whether `hit` belongs to another control inside `element`. A click on a card is not
  * meant for the button in its middle.
- * @param {Element} hit
+ * @param {Element | undefined} hit
  * @param {Element} element
  */
 function isInInnerControl(hit, element) {
@@ -267,7 +282,7 @@ function centerOfMapArea(area) {
   if (!image) throw new Refusal("conflict", "is hidden");
   image.scrollIntoView({ block: "nearest", behavior: "instant" });
   const { left, top } = image.getBoundingClientRect();
-  const numbers = area.coords.split(",").map(Number);
+  const numbers = attribute(area, "coords").split(",").map(Number);
   if (area.shape === "circle") {
     const [x, y] = numbers;
     return [left + x, top + y];
@@ -287,8 +302,7 @@ function mean(numbers) {
  * @param {Element} element
  */
 function isMoving(element) {
-  return document
-    .getAnimations()
+  return allAnimations()
     .filter(isShortTextAnimation)
     .map(effectOf)
     .filter((effect) => contains(effect.target, element))
@@ -312,7 +326,7 @@ function whyUnreachable(element, cover) {
 
 /**
  * Return the refusal for a point at which the mouse hits another element, or none at all.
- * @param {Element | undefined} cover
+ * @param {Element | null | undefined} cover
  */
 function coveredBy(cover) {
   if (!cover) return new Refusal("conflict", "is outside the page's visible area", { retry: true });
@@ -333,12 +347,12 @@ function positionOf(element) {
  * @param {Point} point
  * @returns {Point}
  */
-function toMouseCoordinates([x, y]) {
-  return [x - visualViewport.offsetLeft, y - visualViewport.offsetTop];
+export function toMouseCoordinates([x, y]) {
+  return [x - viewport.offsetLeft, y - viewport.offsetTop];
 }
 
 /** Wait until the browser has painted. There is a limit, since it never paints an unseen frame. */
-function nextPaint() {
+export function nextPaint() {
   return new Promise((resolve) => {
     requestAnimationFrame(() => setTimeout(resolve));
     setTimeout(resolve, MAX_PAINT_WAIT_MS);

@@ -53,14 +53,6 @@ export const RICH_KINDS_BY_TAG = kindsByName({
 });
 
 /**
- * Return the kind of a node, or "text" for a string.
- * @param {OutlineChild} child
- */
-export function kindOf(child) {
-  return typeof child === "string" ? "text" : child.kind;
-}
-
-/**
  * Return whether there is any text or any name in these nodes. Icon glyphs do not count.
  * @param {OutlineChild[]} children
  * @returns {boolean}
@@ -70,6 +62,18 @@ export function hasWords(children) {
     // oxlint-disable-next-line no-control-regex -- \x1f is GAP.
     if (typeof child === "string") return /[^\s\x1f\p{Co}]/u.test(child);
     return Boolean(child.name) || hasWords(child.children ?? []);
+  });
+}
+
+/**
+ * Return whether there is any text in these nodes, apart from that of controls and images.
+ * @param {OutlineChild[]} children
+ * @returns {boolean}
+ */
+export function hasOwnWords(children) {
+  return children.some((child) => {
+    if (typeof child === "string") return hasWords([child]);
+    return child.kind !== "control" && hasOwnWords(child.children ?? []);
   });
 }
 
@@ -93,20 +97,21 @@ export function joinTexts(children) {
  * as it is: pages make those transparent to draw their own, or until they are hovered.
  * @param {OutlineChild[]} nodes
  * @param {number} start
+ * @param {boolean} [unspoken] Screen readers skip them too, so they are removed instead.
  */
-export function markHidden(nodes, start) {
+export function markHidden(nodes, start, unspoken) {
   const first = nodes[start];
   if (typeof first === "object" && first.kind === "cell") {
-    markHidden(first.children, 0);
+    markHidden(first.children ?? [], 0, unspoken);
   } else if (nodes.slice(start).some(isReadable)) {
     const children = nodes.splice(start).flatMap(withoutHiddenMark);
-    nodes.push({ kind: "hidden", children });
+    if (!unspoken) nodes.push({ kind: "hidden", children });
   }
 }
 
 /** @param {OutlineChild} child */
 function withoutHiddenMark(child) {
-  return typeof child === "object" && child.kind === "hidden" ? child.children : [child];
+  return typeof child === "object" && child.kind === "hidden" ? (child.children ?? []) : [child];
 }
 
 /**

@@ -4,6 +4,10 @@ import { collapseSpaces } from "./tree.js";
 
 export const LINE_BREAK = "\n";
 export const GAP = "\x1f"; // It becomes a space if it falls between two words.
+const INDENT = "\u2007"; // It becomes a space that is never collapsed.
+const TAB_WIDTH = 4;
+const INDENTATION = /^[ \t\xa0]+(?![ \t\xa0\n])/gm;
+const LATER_INDENTATION = /(?<=\n)[ \t\xa0]+(?![ \t\xa0\n])/g;
 
 const ICON_FONT = /Material (Icons|Symbols)/;
 const ALPHABET = "abcdefghijklmnopqrstuvwxyz";
@@ -38,14 +42,30 @@ export function separatorFor(display, style) {
 }
 
 /**
- * Collapse a text's white space as the browser does.
+ * Collapse a text's white space as the browser does. The indentation of a line is kept.
  * @param {string} text
- * @param {string} whiteSpace The value of the CSS property `white-space-collapse`.
+ * @param {string | undefined} whiteSpace The value of the CSS property `white-space-collapse`.
+ * @param {boolean} startsLine
  */
-export function applyWhiteSpace(text, whiteSpace) {
-  if (whiteSpace === "collapse") return text.replace(/\s+/g, " ");
+export function applyWhiteSpace(text, whiteSpace, startsLine) {
+  if (whiteSpace === "collapse") {
+    // Where spaces collapse, code is indented with no-break spaces.
+    const [indent] = (startsLine && text.match(/^\xa0{2,}/)) || [""];
+    return INDENT.repeat(indent.length) + text.slice(indent.length).replace(/\s+/g, " ");
+  }
   if (whiteSpace === "preserve-breaks") return text.replace(/[^\S\n]+/g, " ");
-  return text;
+  return text.replace(startsLine ? INDENTATION : LATER_INDENTATION, (indent) =>
+    INDENT.repeat(indent.replaceAll("\t", " ".repeat(TAB_WIDTH)).length),
+  );
+}
+
+/**
+ * Return whether the next text that is added to these nodes comes first on its line.
+ * @param {OutlineChild[]} nodes
+ */
+export function isAtLineStart(nodes) {
+  const last = nodes.findLast((node) => node !== GAP && node !== "") ?? LINE_BREAK;
+  return typeof last === "string" && (last.endsWith(LINE_BREAK) || last.endsWith(INDENT));
 }
 
 /**
@@ -78,7 +98,7 @@ export function optionText(option) {
  */
 export function optionsOf(field) {
   if (field.localName === "select") {
-    return [...field.options].filter((option) => !option.hidden).map(describeOption);
+    return [...(field.options ?? [])].filter((option) => !option.hidden).map(describeOption);
   }
   return [...(field.list?.options ?? [])].map(describeSuggestion);
 }
@@ -119,10 +139,8 @@ export class ListNumbering {
 
   /** @param {HTMLOListElement} list */
   nextNumber(list) {
-    if (this.lastNumberByList.has(list)) {
-      const step = list.reversed ? -1 : 1;
-      return this.lastNumberByList.get(list) + step;
-    }
+    const last = this.lastNumberByList.get(list);
+    if (last !== undefined) return list.reversed ? last - 1 : last + 1;
     return list.reversed && !list.hasAttribute("start") ? list.children.length : list.start;
   }
 }

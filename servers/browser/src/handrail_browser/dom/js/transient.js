@@ -11,9 +11,11 @@ const MAX_TRANSIENT_CHARS = 300;
 /** @type {Set<Element>} Elements that have changed, and whose text is not recorded yet. */
 const changedElements = new Set();
 /** @type {{element: Element, texts: string[]}[]} */
-const recorded = [];
+let recorded = [];
 /** @type {Set<Element>} */
 const mouseTargets = new Set();
+/** @type {Set<Element>} */
+const ignored = new Set();
 /** @type {string[]} */
 let textsOfLastCapture = [];
 
@@ -40,13 +42,23 @@ export function noteMouseTarget(element) {
   mouseTargets.add(element);
 }
 
+/**
+ * Leave out what is in or around these elements. The server opens and closes a drop-down's list by
+ * itself, so that is not news either.
+ * @param {Element[]} elements
+ */
+export function ignoreTextAround(elements) {
+  for (const element of elements) ignored.add(element);
+  recorded = recorded.filter(({ element }) => !isIgnored(element));
+}
+
 /** Record the text of each short, changed element that is visible now. */
 export function recordVisibleChanges() {
   for (const element of changedElements) {
     const isShort = element.textContent.length <= MAX_TRANSIENT_CHARS;
     if (isShort && !isVisible(element)) continue; // It may be about to appear.
     changedElements.delete(element);
-    if (isShort) recorded.push({ element, texts: visibleTexts(element) });
+    if (isShort && !isIgnored(element)) recorded.push({ element, texts: visibleTexts(element) });
   }
 }
 
@@ -64,8 +76,14 @@ export function takeTransientTexts(textsOfCapture) {
   }
   changedElements.clear();
   mouseTargets.clear();
+  ignored.clear();
   textsOfLastCapture = textsOfCapture;
   return transient;
+}
+
+/** @param {Element} element */
+function isIgnored(element) {
+  return [...ignored].some((other) => contains(other, element) || contains(element, other));
 }
 
 /** @param {Element} element */

@@ -23,8 +23,8 @@ export function collapseSpaces(text) {
  * @param {string} name
  */
 export function attribute(element, name) {
-  const value =
-    element.getAttribute(name) ?? elementInternals.get(element)?.[INTERNALS_PROPERTIES.get(name)];
+  const internals = elementInternals.get(element);
+  const value = element.getAttribute(name) ?? internals?.[INTERNALS_PROPERTIES.get(name) ?? ""];
   return collapseSpaces(value);
 }
 
@@ -71,6 +71,20 @@ export function childrenOf(element) {
 }
 
 /**
+ * Return all the elements that are rendered in an element, in reading order.
+ * @param {Element} element
+ * @param {PageElement[]} found
+ */
+export function descendantsOf(element, found = []) {
+  for (const child of childrenOf(element)) {
+    if (!isElement(child)) continue;
+    found.push(child);
+    descendantsOf(child, found);
+  }
+  return found;
+}
+
+/**
  * Return the document or the shadow root that an element is in.
  * @param {Element} element
  */
@@ -81,7 +95,7 @@ export function rootOf(element) {
 /**
  * Return whether `inner` is `outer`, or is rendered inside it.
  * @param {Element} outer
- * @param {Element} inner
+ * @param {Element | undefined} inner
  */
 export function contains(outer, inner) {
   for (let element = inner; element; element = parentOf(element)) {
@@ -115,8 +129,10 @@ export function boxesOf(element) {
  */
 export function focusedElement() {
   let element = document.activeElement;
-  while (element && shadowRootOf(element)?.activeElement) {
-    element = shadowRootOf(element).activeElement;
+  while (element) {
+    const inner = shadowRootOf(element)?.activeElement;
+    if (!inner) break;
+    element = inner;
   }
   return element;
 }

@@ -2,7 +2,8 @@
 // slid aside. In doubt an element counts as visible. So does whatever scrolling or a screen
 // reader would bring out.
 
-import { isRendered, parentOf } from "./tree.js";
+import { intercept } from "./builtins.js";
+import { childrenOf, isElement, isRendered, isText, parentOf, rootOf } from "./tree.js";
 
 /** @type {Band} */
 const EVERYWHERE = { left: -Infinity, right: Infinity };
@@ -32,11 +33,37 @@ const VISIBILITY_PROPERTIES = new Set([
   "marginRight",
 ]);
 
+/** @type {Set<ShadowRoot>} The shadow roots in which an animation may be running. */
+const animatedRoots = new Set();
+
+intercept(Element.prototype, "animate", (original, element, args) => {
+  if (rootOf(element).host) animatedRoots.add(rootOf(element));
+  return Reflect.apply(original, element, args);
+});
+
+intercept(Element.prototype, "attachShadow", (original, host, args) => {
+  const root = Reflect.apply(original, host, args);
+  for (const type of ["transitionrun", "animationstart"]) {
+    root.addEventListener(type, () => animatedRoots.add(root), true);
+  }
+  return root;
+});
+
+/** Return the page's animations. The document's own list leaves out those in shadow roots. */
+export function allAnimations() {
+  const animations = document.getAnimations();
+  for (const root of animatedRoots) {
+    const inRoot = root.getAnimations();
+    if (!inRoot.length) animatedRoots.delete(root);
+    animations.push(...inRoot);
+  }
+  return animations;
+}
+
 /** Works out the visibility of elements, as the page is at one moment. */
 export class VisibilityChecker {
   animatedElements = new Set(
-    document
-      .getAnimations()
+    allAnimations()
       .filter(changesVisibility)
       .map((animation) => effectOf(animation).target),
   );
@@ -69,7 +96,7 @@ export class VisibilityChecker {
     if (parent.transparent) return parent;
     if (!parent.hidden && this.animatedElements.has(element)) return visibleEverywhere();
     if (style.opacity === "0" && !mayFadeInOnScroll(element, style)) {
-      return { hidden: true, transparent: true };
+      return { hidden: true, transparent: true, flowBand: NOWHERE, absoluteBand: NOWHERE };
     }
     if (DISPLAY_WITHOUT_OWN_BOX.test(display) || /^(html|body)$/.test(element.localName)) {
       return parent;
@@ -109,8 +136,9 @@ function visibilityOfBox(parent, element, style) {
   else if (position === "absolute" || position === "fixed") band = parent.absoluteBand;
 
   const clips = overflowX !== "visible";
-  const isScaledToNothing =
-    (!box.width && element.offsetWidth > 0) || (!box.height && element.offsetHeight > 0);
+  const isScaledToNothing = Boolean(
+    (!box.width && element.offsetWidth) || (!box.height && element.offsetHeight),
+  );
   const isOffScreen =
     isFixedToViewport && box.height > 0 && (box.bottom <= 0 || box.top >= innerHeight);
   const isSlidAside = box.left >= band.right || Math.max(box.right, box.left + 1) <= band.left;
@@ -160,7 +188,7 @@ function clipBand(band, box, overflow) {
 
 /** @param {Animation} animation */
 export function effectOf(animation) {
-  return /** @type {KeyframeEffect} */ (animation.effect);
+  return /** @type {KeyframeEffect & {target: Element}} */ (animation.effect);
 }
 
 /**
@@ -182,5 +210,15 @@ export function isShortTextAnimation(animation) {
   const effect = effectOf(animation);
   const remainingMs = Number(effect?.getComputedTiming().endTime) - Number(animation.currentTime);
   const endsSoon = remainingMs <= MAX_SHORT_ANIMATION_MS;
-  return endsSoon && changesVisibility(animation) && effect.target.textContent.trim() !== "";
+  return endsSoon && changesVisibility(animation) && holdsText(effect.target);
+}
+
+/**
+ * Return whether any text is rendered in a node, also through a slot.
+ * @param {Node} node
+ * @returns {boolean}
+ */
+function holdsText(node) {
+  if (isText(node)) return node.data.trim() !== "";
+  return isElement(node) && childrenOf(node).some(holdsText);
 }

@@ -1,0 +1,85 @@
+// Remembers the outlines of long lists and tables. If an action has left one alone, it need not be
+// read, sent and written again. Only an action's reply uses this: a snapshot reads everything.
+
+import { mouseListenerCount, queryAll, stringify } from "./builtins.js";
+import { isElement } from "./tree.js";
+
+export const MIN_BLOCK_CHILDREN = 100;
+
+/**
+ * The outline of an element's content, with what reading it added to the builder's counts.
+ * @typedef {object} Block
+ * @property {number} id It is new each time the content is read.
+ * @property {string} fingerprint
+ * @property {OutlineChild[]} children
+ * @property {number} controlCount
+ * @property {number} visibleBoxCount
+ * @property {string[]} visibleTexts
+ */
+
+/** @type {Map<Element, Block>} */
+const blocks = new Map();
+let lastBlockId = 0;
+
+/**
+ * Forget each block that these mutations may have changed, directly or through a style rule.
+ * @param {MutationRecord[]} mutations
+ */
+export function forgetChangedBlocks(mutations) {
+  for (const { type, target, addedNodes, removedNodes } of mutations) {
+    if (!blocks.size) return;
+    if ([target, target.parentNode, ...addedNodes, ...removedNodes].some(isStyleSheet)) {
+      blocks.clear();
+    }
+    for (const element of blocks.keys()) {
+      const mayRestyle = type === "attributes" && target.parentNode?.contains(element);
+      if (mayRestyle || element.contains(target) || !element.isConnected) blocks.delete(element);
+    }
+  }
+}
+
+/**
+ * Return a text that changes with what no mutation reports: which text is drawn, its size, and the
+ * values of fields. Return "" for an element that the mouse, the focus or an animation is in.
+ * @param {PageElement} element
+ * @param {Inherited} inherited
+ */
+export function fingerprintOf(element, inherited) {
+  if (element.matches(":hover, :focus-within")) return "";
+  if (element.getAnimations({ subtree: true }).length) return "";
+  const { width, height } = element.getBoundingClientRect();
+  const fields = queryAll(element, "input, textarea, option").map((field) => [
+    field.value,
+    field.checked ?? field.selected,
+    field.indeterminate,
+    field.validationMessage,
+  ]);
+  const view = [scrollX, scrollY, innerWidth, innerHeight, width, height];
+  return stringify([inherited, view, mouseListenerCount(), fields]) + element.innerText;
+}
+
+/**
+ * Return an element's block if it is still right.
+ * @param {Element} element
+ * @param {string} fingerprint
+ */
+export function findBlock(element, fingerprint) {
+  const block = blocks.get(element);
+  return block?.fingerprint === fingerprint ? block : undefined;
+}
+
+/**
+ * Remember an element's block, and return the block's id.
+ * @param {Element} element
+ * @param {Omit<Block, "id">} block
+ */
+export function rememberBlock(element, block) {
+  lastBlockId += 1;
+  blocks.set(element, { ...block, id: lastBlockId });
+  return lastBlockId;
+}
+
+/** @param {Node | null} node */
+function isStyleSheet(node) {
+  return node !== null && isElement(node) && /^(style|link)$/.test(node.localName);
+}
