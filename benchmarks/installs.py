@@ -44,6 +44,15 @@ def npm(*packages):
 
 
 @functools.cache
+def pypi_files(package):
+    """A folder with the files of one package, given as `name==version`, and none of its needs."""
+    folder = CACHE / package.replace("==", "-")
+    if not folder.exists():
+        _run("uv", "pip", "install", "-q", "--no-deps", "--target", folder, package)
+    return folder
+
+
+@functools.cache
 def conda(package):
     """The `bin` folder of a conda-forge package, given as `name=version`."""
     folder = CACHE / package.replace("=", "-")

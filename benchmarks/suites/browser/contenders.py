@@ -19,6 +19,7 @@ class Handrail:
 
     def __init__(self, session):
         self.call = session.call
+        self.request = session.request
         self.tool_list = session.tool_list
 
     def go(self, url):
