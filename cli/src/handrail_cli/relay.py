@@ -1,6 +1,7 @@
 """What `run` and `trace` need in order to stand between a host and a server's process."""
 
 import os
+import re
 import shutil
 import signal
 import sys
@@ -27,7 +28,7 @@ class ServerProcess:
         program = shutil.which(command[0]) or command[0]
         pipe = subprocess.PIPE
         self._process = subprocess.Popen(  # noqa: S603  (the user's own command)
-            [program, *command[1:]],
+            _for_the_system([program, *command[1:]]),
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
@@ -51,6 +52,21 @@ class ServerProcess:
         # Windows cannot send SIGINT, and its console has already sent Ctrl-C to both of us.
         with suppress(ValueError):
             self._process.send_signal(number)
+
+
+def _for_the_system(command: list[str]) -> list[str] | str:
+    """Quote the arguments of a Windows batch file, in which a bare `&` would end the command."""
+    if sys.platform != "win32" or not command[0].lower().endswith((".cmd", ".bat")):
+        return command
+    return " ".join(map(_quoted_for_cmd, command))
+
+
+def _quoted_for_cmd(word: str) -> str:
+    if re.fullmatch(r"[\w@.:/\\-]+", word):
+        return word
+    # A backslash is special only before a quote. A doubled quote keeps cmd inside the quotes.
+    escaped = re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""')
+    return f'"{escaped}"'
 
 
 class Relay(threading.Thread):

@@ -3,7 +3,10 @@
 import functools
 import gc
 import importlib.metadata
-from collections.abc import Callable
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -26,11 +29,33 @@ from handrail_core.telemetry import export_spans
 __all__ = ["option", "server_command", "split_commas"]
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_FOLDER_VARIABLE = re.compile(r"^(?P<option>--[\w-]+=)?%(?P<name>[\w()]+)%")
 _EPILOG = (
     "Each option can also be set in the environment, as MCP_<OPTION>. Secrets can be set only"
     " there: MCP_AUTH_TOKEN (bearer tokens for HTTP, joined by commas) and MCP_STATE_KEY (the same"
     " on every replica)."
 )
+
+
+class _ServerCommand(click.Command):
+    """A command whose arguments arrive as they were typed.
+
+    On Windows click would expand globs and variables, so that `--deny data/*` would name folders to
+    serve, and a password would lose its `$`.
+    """
+
+    def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> Any:
+        """Run the command. Only a variable that starts a Windows path is filled in."""
+        words = sys.argv[1:] if args is None else args
+        if sys.platform == "win32":
+            words = [_FOLDER_VARIABLE.sub(_fill_in_folder, word) for word in words]
+        return super().main(words, *more, **settings)
+
+
+def _fill_in_folder(found: re.Match[str]) -> str:
+    """Replace a variable such as `%USERPROFILE%`, if it holds the path of a folder."""
+    value = os.environ.get(found["name"], "")
+    return (found["option"] or "") + value if os.path.isabs(value) else found[0]  # noqa: PTH117
 
 
 def server_command(
@@ -75,6 +100,7 @@ def server_command(
 
         command = click.command(
             distribution,
+            cls=_ServerCommand,
             epilog=_EPILOG,
             context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
         )(run)

@@ -7,6 +7,7 @@ not shown.
 
 import difflib
 import errno
+import sys
 from collections.abc import Collection
 from typing import ClassVar
 
@@ -84,6 +85,13 @@ class UnavailableError(HandrailError):
 
 _CHECK_PATH = "List the parent folder to check the path."
 _NO_PERMISSION = "The operating system refuses this to the server's user."
+_PRIVACY = (
+    "On macOS the user can allow it for the host's app, under System Settings, Privacy & Security,"
+    " Files & Folders."
+)
+_IN_USE = "Another program has it open. The user can close it there."
+_WINDOWS_SHARING_ERRORS = (32, 33)
+IN_THE_CLOUD = "in the cloud, and not downloaded"
 _FREE_SPACE = "Free some disk space, then try again."
 _OS_ERRORS: dict[int | None, tuple[type[HandrailError], str]] = {
     errno.ENOENT: (NotFoundError, _CHECK_PATH),
@@ -93,7 +101,8 @@ _OS_ERRORS: dict[int | None, tuple[type[HandrailError], str]] = {
     errno.ENAMETOOLONG: (InvalidInputError, "Use a shorter name."),
     errno.EINVAL: (InvalidInputError, "Check the arguments."),
     errno.EACCES: (DeniedError, _NO_PERMISSION),
-    errno.EPERM: (DeniedError, _NO_PERMISSION),
+    errno.EPERM: (DeniedError, f"{_NO_PERMISSION} {_PRIVACY}"),
+    errno.EDEADLK: (UnavailableError, "The user can download it, by opening it once."),
     errno.EROFS: (DeniedError, "Write to another disk."),
     errno.EEXIST: (ConflictError, "Choose another name, or remove what is there."),
     errno.ENOTEMPTY: (ConflictError, "Empty the folder first."),
@@ -104,11 +113,22 @@ _OS_ERRORS: dict[int | None, tuple[type[HandrailError], str]] = {
 }
 
 
+def reason_for(error: OSError) -> str:
+    """Say in a few words what the operating system refused."""
+    if error.errno == errno.EDEADLK:  # how macOS says that it will not fetch a file from iCloud
+        return IN_THE_CLOUD
+    return error.strerror or str(error) or type(error).__name__
+
+
 def from_os_error(error: OSError, subject: str | None = None) -> HandrailError:
     """Turn an operating system's error into ours. `subject` is the path as the user knows it."""
     default_kind = TimedOutError if isinstance(error, TimeoutError) else UnavailableError
     kind, hint = _OS_ERRORS.get(error.errno, (default_kind, "Try again."))
-    reason = error.strerror or str(error) or type(error).__name__
+    if getattr(error, "winerror", None) in _WINDOWS_SHARING_ERRORS:
+        kind, hint = ConflictError, _IN_USE
+    elif sys.platform == "win32" and error.errno == errno.EACCES:  # Windows does not tell which
+        hint = f"Another program may have it open, and the user can close it there. If not: {hint}"
+    reason = reason_for(error)
     subject = subject or error.filename
     return kind(f"{subject!r}: {reason}." if subject else f"{reason}.", hint)
 

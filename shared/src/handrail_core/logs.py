@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import queue
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -11,6 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from handrail_core import windows
 from handrail_core.redaction import Secrets
 
 logger = logging.getLogger(__name__)
@@ -102,6 +104,8 @@ def append_privately(path: Path, data: bytes) -> None:
 
 
 def _open_private(path: str, flags: int) -> int:
+    if sys.platform == "win32":
+        return windows.open_to_append(path)
     return os.open(path, flags, 0o600)
 
 

@@ -3,6 +3,7 @@
 import os
 import queue
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -21,7 +22,8 @@ def serve(replayer: Replayer, command: list[str], account: str, secrets: list[st
     """Serve the host until it leaves, or until a server that was working ends."""
     relay.use_blocking_streams()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    threading.Thread(target=_stop_with_parent, args=[os.getppid()], daemon=True).start()
+    if sys.platform != "win32":  # Windows gives an orphan no new parent
+        threading.Thread(target=_stop_with_parent, args=[os.getppid()], daemon=True).start()
     _read_host(replayer)
     while True:
         replayer.wanted.wait()

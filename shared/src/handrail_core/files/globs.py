@@ -48,15 +48,16 @@ class _Glob(NamedTuple):
 class Globs:
     """A list of globs. For each path, the last glob that matches decides."""
 
-    def __init__(self, globs: Iterable[_Glob]) -> None:
+    def __init__(self, globs: Iterable[_Glob], *, ignore_case: bool) -> None:
         # Neighbours that all select, or all take back, are compiled into one regex.
         self._groups: list[tuple[bool, Regex]] = []
+        flags = "(?i)" if ignore_case else ""
         for selects, group in itertools.groupby(globs, key=lambda glob: glob.selects):
             any_of_them = "|".join(glob.regex for glob in group)
-            self._groups.append((selects, compile_regex(rf"\x00(?:{any_of_them})\x00")))
+            self._groups.append((selects, compile_regex(rf"{flags}\x00(?:{any_of_them})\x00")))
 
     @classmethod
-    def typed(cls, globs: Iterable[str]) -> Self:
+    def typed(cls, globs: Iterable[str], *, ignore_case: bool = False) -> Self:
         """Parse globs as people type them. They may have `{a,b}`, `@(a|b)` and a leading `./`."""
         expanded: list[str] = []
         try:
@@ -70,7 +71,7 @@ class Globs:
         parsed = [_parse_glob(glob, typed=True) for glob in anchored]
         if parsed and not parsed[0].selects:  # starting with `!` means "all but these"
             parsed.insert(0, _parse_glob("*", typed=True))
-        return cls(parsed)
+        return cls(parsed, ignore_case=ignore_case)
 
     def select(self, prefix: str, names: Sequence[str], *, folders: bool = False) -> set[str]:
         """Return the names that match. `prefix` is their folder's path: empty, or ending in `/`."""
@@ -113,7 +114,7 @@ def _too_many() -> InvalidInputError:
 
 
 @functools.lru_cache(maxsize=256)
-def ignore_file(text: str) -> Globs:
+def ignore_file(text: str, *, ignore_case: bool = False) -> Globs:
     """Parse the text of a `.gitignore`. As in git, an invalid line matches nothing."""
     parsed = []
     for line in text.split("\n"):
@@ -125,7 +126,7 @@ def ignore_file(text: str) -> Globs:
             if "[:" in glob:  # only a named class can make the regex invalid
                 compile_regex(rule.regex)
             parsed.append(rule)
-    return Globs(parsed)
+    return Globs(parsed, ignore_case=ignore_case)
 
 
 def _without_trailing_spaces(line: str) -> str:

@@ -23,9 +23,11 @@ class Ignores:
     """The user's own rules, which apply in every repository."""
     layers: tuple[tuple[str, str], ...] = ()
     """Each file of rules, outermost first: the folder that it applies from, and its text."""
+    ignore_case: bool = False
+    """Git ignores case in its rules where the disk does."""
 
     @classmethod
-    def above(cls, root: str) -> Self:
+    def above(cls, root: str, *, ignore_case: bool = False) -> Self:
         """Return the rules that a root inherits from a repository around it.
 
         This reads outside the root, so call it before Landlock is set up.
@@ -37,7 +39,7 @@ class Ignores:
         for parent in reversed(Path(root).parents):
             with suppress(OSError), Folder.at(str(parent)) as folder:
                 ignores = ignores.inside(folder)
-        return ignores
+        return replace(ignores, ignore_case=ignore_case)
 
     def inside(self, folder: Folder) -> Self:
         """Return the rules in `folder`, given that these are its parent's."""
@@ -58,9 +60,10 @@ class Ignores:
         for base, text in self.layers:
             if not text:
                 continue
-            below_base = path[len(base) :].replace(os.sep, "/")
+            below_base = path[len(base) :]
             prefix = f"{below_base}/".lstrip("/")
-            ignore_file(text).update(ignored, prefix, names, folders=folders)
+            rules = ignore_file(text, ignore_case=self.ignore_case)
+            rules.update(ignored, prefix, names, folders=folders)
         if GIT in names:
             ignored.add(GIT)
         return ignored

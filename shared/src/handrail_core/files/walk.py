@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 from handrail_core.calls import TimeBudget
+from handrail_core.errors import IN_THE_CLOUD, reason_for
 from handrail_core.files.globs import BATCH_SIZE, Globs
 from handrail_core.files.ignores import GIT, IGNORE_FILE, Ignores
 from handrail_core.sandbox.folder import HERE, Folder, os_error
@@ -114,12 +115,22 @@ class Walker(AbstractContextManager["Walker"]):
         try:
             return self._list((*parent.parts, name), parent.ignores)
         except OSError as error:
-            self.unreadable.add(f"{parent.prefix}{name}/ ({error.strerror})")
+            self.unreadable.add(f"{parent.prefix}{name}/ ({reason_for(error)})")
             return None
 
     def folder_of(self, listing: Listing) -> Folder:
         """Open the folder of an earlier listing again. It stays open until the walker moves on."""
         return self._go_to(listing.parts)
+
+    def downloaded(self, listing: Listing, names: list[str]) -> list[str]:
+        """Return those of a listing's files that can be read without fetching them from the cloud.
+
+        The others are counted as unreadable. Call this before reading files in bulk.
+        """
+        placeholders = self.folder_of(listing).placeholders(names) if names else set()
+        for name in sorted(placeholders):
+            self.unreadable.add(f"{listing.prefix}{name} ({IN_THE_CLOUD})")
+        return [name for name in names if name not in placeholders] if placeholders else names
 
     def _go_to(self, parts: tuple[str, ...]) -> Folder:
         """Open the folder at `parts`, closing the open folders that are not on the way there."""

@@ -3,18 +3,20 @@
 import logging
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from handrail_core import windows
 from handrail_core.errors import DeniedError, InvalidInputError
 from handrail_core.files.globs import Globs
 from handrail_core.files.ignores import Ignores
 from handrail_core.files.walk import Walker
-from handrail_core.sandbox.jail import Jail, Root
+from handrail_core.sandbox.jail import Jail, Location, Root
 from handrail_core.sandbox.names import plain_path
 from handrail_core.sandbox.protected import GIT_CONFIG, SECRETS, autorun_rule, own_state_rules
-from handrail_core.sandbox.rules import Access, Rule, folded, lies_in
+from handrail_core.sandbox.rules import Access, Rule, folded, lies_in, with_slashes
 
 _LOCAL_DISKS = ("btrfs", "ext4", "f2fs", "overlay", "rootfs", "tmpfs", "xfs", "zfs")
 
@@ -50,7 +52,7 @@ class Policy:
 
 def _overlap(first: str, second: str) -> bool:
     """Return whether one of two paths is the other, or is inside it."""
-    return lies_in(first, second, "/") or lies_in(second, first, "/")
+    return lies_in(first, second) or lies_in(second, first)
 
 
 def _deny_rule(globs: Sequence[str], roots: Sequence[str]) -> Rule:
@@ -126,8 +128,12 @@ class Workspace:
         jail = Jail(roots, rules=())
         paths = [root.path for root in jail.roots]
         jail.rules = tuple(self._policy.rules(paths))
-        self._inherited = {path: Ignores.above(path) for path in paths}
+        self._inherited = {
+            path: Ignores.above(path, ignore_case=jail.ignores_case(path)) for path in paths
+        }
         self._jail = jail
+        for refusal in jail.refused_roots.values():
+            logger.warning("%s", refusal)
         self.is_local = _on_local_disks(paths)
         """Whether every root is known to be on a local disk, and not on a network."""
 
@@ -139,6 +145,8 @@ class Workspace:
     @property
     def jail(self) -> Jail:
         """The jail around the roots. Asking for it raises if there are none."""
+        if not self.roots and self._jail.refused_roots:
+            raise next(iter(self._jail.refused_roots.values())).with_traceback(None)
         if not self.roots:
             raise DeniedError(
                 "no directory is allowed: none was given as an argument or as a client's root.",
@@ -160,15 +168,16 @@ class Workspace:
             if top.status and not top.is_folder:
                 raise InvalidInputError(f"{top.path!r} is not a directory.", "Read it as a file.")
             ignores = self._inherited.get(top.trail[0].path, Ignores()) if skip_ignored else None
-            with Walker(top, ignores, globs_below(top.path, exclude)) as walker:
+            with Walker(top, ignores, globs_below(top, exclude)) as walker:
                 yield walker
 
 
 def _on_local_disks(roots: Sequence[str]) -> bool:
-    """Return whether all the roots are on local disks.
-
-    Only Linux tells; elsewhere this is False.
-    """
+    """Return whether all the roots are known to be on local disks."""
+    if sys.platform == "win32":
+        return all(map(windows.is_on_fixed_drive, roots))
+    if sys.platform == "darwin":
+        return all(os.stat(root).st_dev == os.stat("/Users").st_dev for root in roots)
     try:
         with open("/proc/self/mounts", "rb") as table:
             mounts = [os.fsdecode(row).split(" ") for row in table]
@@ -181,11 +190,17 @@ def _on_local_disks(roots: Sequence[str]) -> bool:
     return True
 
 
-def globs_below(top: str, globs: Sequence[str]) -> Globs | None:
+def globs_below(top: Location | Walker, globs: Sequence[str]) -> Globs | None:
     """Parse globs for the paths below `top`, or return None if there are none.
 
-    A glob may also start with the whole path of `top`.
+    A glob may also start with the whole path of `top`. It ignores case if the disk does. On Windows
+    a backslash separates names, and `[[]` matches a bracket.
     """
-    start = top.replace(os.sep, "/").rstrip("/")
-    relative = [glob[len(start) :] if glob.startswith(start + "/") else glob for glob in globs]
-    return Globs.typed(relative) if any(relative) else None
+    start = top.path.rstrip("/")
+    relative = []
+    for glob in map(with_slashes, globs):
+        is_whole = top.jail.comparable(glob).startswith(top.jail.comparable(start) + "/")
+        relative.append(glob[len(start) :] if is_whole else glob)
+    if not any(relative):
+        return None
+    return Globs.typed(relative, ignore_case=top.jail.ignores_case(top.path))

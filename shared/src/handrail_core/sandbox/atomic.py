@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
+from handrail_core import windows
 from handrail_core.sandbox.folder import HERE, Folder
 
 _OPEN_FILES = "/proc/self/fd"
@@ -40,16 +41,30 @@ def replacing(
         with unnamed or folder.open_file(temporary, create, mode) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
             if unnamed:
                 os.link(f"{_OPEN_FILES}/{file.fileno()}", temporary, dst_dir_fd=folder.fd)
         if last_look:
             last_look()
-        folder.rename(temporary, folder, name)
+        if sys.platform == "win32" and folder.status(name):
+            windows.replace_file(folder.path_of(temporary), folder.path_of(name))
+        else:
+            folder.rename(temporary, folder, name)
     except BaseException:
         with suppress(OSError):
             folder.remove(temporary)
         raise
+
+
+def sync(fd: int) -> None:
+    """Wait until a file is on the disk. On macOS `fsync` leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl  # noqa: PLC0415  (Windows has none)
+
+        with suppress(OSError):  # network disks do not have it
+            fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(fd)
 
 
 def _open_unnamed(folder: Folder, mode: int) -> BinaryIO | None:
@@ -63,19 +78,27 @@ def _open_unnamed(folder: Folder, mode: int) -> BinaryIO | None:
     return None
 
 
-def copy_metadata(source: int, target: int) -> bool:
-    """Copy one open file's owner, attributes, ACL and mode to another.
+def copy_metadata(source: int, target: int, *, times: bool = False) -> bool:
+    """Copy one open file's owner, attributes, ACL, mode and creation time to another.
 
-    Returns False if the system refused any of them.
+    With `times`, its times of access and change are copied too. Returns False if the system refused
+    any of them.
     """
-    if sys.platform == "win32":
-        return True
     old = os.fstat(source)
+    steps: list[Callable[[], None]]
+    if sys.platform == "win32":  # the ACL is kept by `replacing`, and a copy inherits its folder's
+        steps = [lambda: windows.copy_attributes(source, target, times=times)]
+    else:
+        steps = [
+            lambda: _copy_times(target, old, old if times else os.fstat(target)),
+            lambda: _copy_owner(target, old),
+            lambda: _copy_attributes(source, target),
+            lambda: _copy_mode(target, old),  # last, since a new owner clears the set-uid bit
+        ]
     copied_all = True
-    # The mode comes last, because changing the owner clears the set-uid bit.
-    for step in (_copy_owner, _copy_attributes, _copy_mode):
+    for step in steps:
         try:
-            step(source, target, old)
+            step()
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
@@ -83,21 +106,29 @@ def copy_metadata(source: int, target: int) -> bool:
     return copied_all
 
 
-def _copy_owner(_: int, target: int, old: os.stat_result) -> None:
-    new = os.fstat(target)
-    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
-        os.fchown(target, old.st_uid, old.st_gid)
+if sys.platform != "win32":
+
+    def _copy_times(target: int, old: os.stat_result, wanted: os.stat_result) -> None:
+        """Give a file the times in `wanted`, and on macOS the creation time in `old`."""
+        if sys.platform == "darwin":  # a time of change before the creation moves that back too
+            os.utime(target, (old.st_birthtime, old.st_birthtime))
+        if sys.platform == "darwin" or wanted is old:
+            os.utime(target, ns=(wanted.st_atime_ns, wanted.st_mtime_ns))
+
+    def _copy_owner(target: int, old: os.stat_result) -> None:
+        new = os.fstat(target)
+        if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+            os.fchown(target, old.st_uid, old.st_gid)
+
+    def _copy_mode(target: int, old: os.stat_result) -> None:
+        new, mode = os.fstat(target), stat.S_IMODE(old.st_mode)
+        if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+            mode &= ~(stat.S_ISUID | stat.S_ISGID)  # or it would run as a different user
+        if stat.S_IMODE(new.st_mode) != mode:
+            os.fchmod(target, mode)
 
 
-def _copy_mode(_: int, target: int, old: os.stat_result) -> None:
-    new, mode = os.fstat(target), stat.S_IMODE(old.st_mode)
-    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
-        mode &= ~(stat.S_ISUID | stat.S_ISGID)  # or it would run as a different user
-    if stat.S_IMODE(new.st_mode) != mode:
-        os.fchmod(target, mode)
-
-
-def _copy_attributes(source: int, target: int, _: os.stat_result) -> None:
+def _copy_attributes(source: int, target: int) -> None:
     """Copy the extended attributes, which include the ACL."""
     if sys.platform == "darwin":
         acl_and_attributes = 0b101
@@ -111,11 +142,13 @@ def _copy_attributes(source: int, target: int, _: os.stat_result) -> None:
             os.setxattr(target, name, value)
 
 
-def _attributes(fd: int) -> dict[str, bytes]:
-    """Return an open file's extended attributes, or none if its file system has no such thing."""
-    try:
-        return {name: os.getxattr(fd, name) for name in os.listxattr(fd)}
-    except OSError as error:
-        if error.errno != errno.ENOTSUP:
-            raise
-        return {}
+if sys.platform == "linux":
+
+    def _attributes(fd: int) -> dict[str, bytes]:
+        """Return an open file's extended attributes, or none if its disk has no such thing."""
+        try:
+            return {name: os.getxattr(fd, name) for name in os.listxattr(fd)}
+        except OSError as error:
+            if error.errno != errno.ENOTSUP:
+                raise
+            return {}

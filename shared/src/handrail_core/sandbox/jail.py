@@ -7,12 +7,14 @@ is never given a whole path: the roots are held open, and `..` and links are res
     with jail.open("report.pdf") as file: ...
     with jail.create("shots/home.png") as file: file.write(png)
 
+A resolved path has one spelling on every system: the disk's own names, with `/` between them.
 Every method blocks on the disk, and raises the errors of `handrail_core.errors`.
 """
 
 import copy
 import errno
 import os
+import posixpath
 import stat
 import weakref
 from collections import deque
@@ -24,6 +26,7 @@ from typing import BinaryIO
 from handrail_core.errors import (
     ConflictError,
     DeniedError,
+    HandrailError,
     InvalidInputError,
     NotFoundError,
     UnavailableError,
@@ -33,7 +36,15 @@ from handrail_core.sandbox import names
 from handrail_core.sandbox.atomic import copy_metadata, replacing
 from handrail_core.sandbox.folder import HERE, Folder, is_folder, is_link, os_error
 from handrail_core.sandbox.protected import default_rules
-from handrail_core.sandbox.rules import CHECKED_BYTES, Access, Rule, RuleError, folded, lies_in
+from handrail_core.sandbox.rules import (
+    CHECKED_BYTES,
+    Access,
+    Rule,
+    RuleError,
+    folded,
+    lies_in,
+    with_slashes,
+)
 
 MAX_LINKS = 40
 
@@ -66,13 +77,21 @@ class Jail:
         # A call still running keeps the jail, and so its descriptors, alive.
         self.close = weakref.finalize(self, held.close)
         self._root_folders: dict[str, Folder] = {}
+        self._roots_ignoring_case: dict[str, Folder] = {}  # the same, by their folded paths
+        self.refused_roots: dict[str, HandrailError] = {}
+        """The roots that the system's privacy settings keep from us, each with its error."""
         real: dict[str, Root] = {}
         for root in roots:
-            given = os.path.abspath(names.plain_path(root.path))
+            given = with_slashes(os.path.abspath(names.plain_path(root.path)))
+            if refusal := _privacy_refusal(given):
+                self.refused_roots[given] = refusal
+                continue
             folder = held.enter_context(Folder.at(given))
             # A root can be entered by the path that was given, or by its real path.
-            self._root_folders[os.path.normcase(given)] = folder
-            self._root_folders[os.path.normcase(folder.path)] = folder
+            entrances = {given: folder, folder.path: folder}
+            self._root_folders |= entrances
+            if folder.ignores_case():
+                self._roots_ignoring_case |= {folded(path): folder for path in entrances}
             if root.read_only or folder.path not in real:
                 real[folder.path] = Root(folder.path, root.read_only)
         self.roots = tuple(real.values())
@@ -118,7 +137,7 @@ class Jail:
         first_root = self.roots[0].path if self.roots else ""
         start, parts = names.split(os.path.join(first_root, names.plain_path(location.path)))
         ahead = deque(parts)
-        self._enter_root(location, start or os.sep, ahead)
+        self._enter_root(location, start or "/", ahead)
         links_followed = 0
         while ahead:
             name = ahead.popleft()
@@ -135,7 +154,7 @@ class Jail:
             if target is None:
                 continue
             # A link that is named like a secret counts as one, wherever it leads.
-            location.links.append(os.path.join(location.folder.path_of(name), *ahead))
+            location.links.append("/".join([location.folder.path_of(name), *ahead]))
             self.check(location.links[-1], access)
             links_followed += 1
             if links_followed > MAX_LINKS:
@@ -153,21 +172,37 @@ class Jail:
         """
         start, parts = names.split(outside)
         ahead.extendleft(reversed(parts))
-        path = start or os.sep
-        while os.path.normcase(path) not in self._root_folders:
+        path = start or "/"
+        while not (root_folder := self._root_at(path)):
+            if path in self.refused_roots:
+                raise self.refused_roots[path].with_traceback(None)
             if not ahead:
                 allowed = ", ".join(root.path for root in self.roots) or "none"
                 problem = f"{location.path!r} leads outside the allowed directories."
                 raise DeniedError(problem, f"Allowed: {allowed}")
             name = ahead.popleft()
-            path = os.path.dirname(path) if name == os.pardir else os.path.join(path, name)
-        root_folder = self._root_folders[os.path.normcase(path)]
+            path = os.path.dirname(path) if name == os.pardir else posixpath.join(path, name)
         if not root_folder.is_still_at_its_path():
             raise UnavailableError(
                 f"{root_folder.path!r} was moved, deleted or replaced after the server started.",
                 "The user must restart the server.",
             )
         location.start_at(root_folder)
+
+    def _root_at(self, path: str) -> Folder | None:
+        """Return the root that an absolute path names, in any spelling that its disk takes."""
+        return self._root_folders.get(path) or self._roots_ignoring_case.get(folded(path))
+
+    def ignores_case(self, path: str) -> bool:
+        """Return whether a resolved path is in a root whose disk takes `a` and `A` for one name."""
+        return any(lies_in(folded(path), root) for root in self._roots_ignoring_case)
+
+    def comparable(self, path: str) -> str:
+        """Return one text for all the spellings of a resolved path that its disk takes for it.
+
+        This is for paths that may not exist now, and so have no spelling on the disk.
+        """
+        return folded(path) if self.ignores_case(path) else path
 
     def check(self, path: str, access: Access) -> None:
         """Refuse this access to a resolved path, if a rule or a read-only root forbids it."""
@@ -192,7 +227,7 @@ class Jail:
 
         def waived(rule: Rule) -> Rule:
             def matches(other: str) -> object:
-                return not lies_in(other, allowed, "/") and rule.matches(other)
+                return not lies_in(other, allowed) and rule.matches(other)
 
             return replace(rule, matches=matches) if rule.user_may_waive else rule
 
@@ -213,7 +248,7 @@ class Jail:
         hiding_rules = [rule for rule in self.rules if Access.SEE in rule.forbids]
         if not hiding_rules:
             return set()
-        prefix = os.path.join(folder.path, "")
+        prefix = folder.path_of("")
         paths = [folded(prefix + entry) for entry in entries]
         found: set[str] = set()
         for rule in hiding_rules:
@@ -234,22 +269,33 @@ class Jail:
 
         A read-only root is compared without case, so that another spelling cannot get around it.
         """
+        ignores_case = self.ignores_case(path)
         around = [
             root
             for root in self.roots
             if lies_in(path, root.path)
-            or (root.read_only and lies_in(folded(path), folded(root.path), "/"))
+            or ((root.read_only or ignores_case) and lies_in(folded(path), folded(root.path)))
         ]
-        return max(around, key=lambda root: root.path.rstrip(os.sep).count(os.sep), default=None)
+        return max(around, key=lambda root: root.path.rstrip("/").count("/"), default=None)
 
     def display(self, path: str) -> str:
         """Return the shortest text that names a resolved path, for a reply."""
         first = self.roots[0].path
         if not lies_in(path, first):
             return path
-        relative = path[len(first) :].lstrip(os.sep) or HERE
+        relative = path[len(first) :].lstrip("/") or HERE
         would_be_misread = relative.startswith(("~", "file:", '"'))
-        return os.path.join(HERE, relative) if would_be_misread else relative
+        return f"./{relative}" if would_be_misread else relative
+
+
+def _privacy_refusal(root: str) -> HandrailError | None:
+    """Return the error for a folder that macOS closes to the host's app, such as Documents."""
+    try:
+        os.scandir(root).close()
+    except OSError as error:
+        if error.errno == errno.EPERM:
+            return from_os_error(error, root)
+    return None
 
 
 class Location(AbstractContextManager["Location"]):
@@ -290,7 +336,7 @@ class Location(AbstractContextManager["Location"]):
         first_missing, *rest = (*self.missing, self.name)
         for name in names.nearest(self.folder, first_missing):
             if not self.jail.rule_against(self.folder.path_of(name), Access.SEE):
-                meant = self.jail.display(self.folder.path_of(os.sep.join([name, *rest])))
+                meant = self.jail.display(self.folder.path_of("/".join([name, *rest])))
                 raise NotFoundError(f"{self.path!r} does not exist.", f"Did you mean {meant!r}?")
         there = self.jail.display(self.folder.path)
         raise NotFoundError(f"{self.path!r} does not exist.", f"List {there!r} to see what does.")
@@ -337,6 +383,8 @@ class Location(AbstractContextManager["Location"]):
         if not (status or self.missing) and (real_name := names.lookalike(self.folder, name)):
             name = real_name
             status = self.folder.status(name)
+        elif status:
+            name = self.folder.name_on_disk(name)
         if not status:
             self.missing.append(name)
         elif is_link(status) and (follow or not last):
@@ -366,4 +414,4 @@ class Location(AbstractContextManager["Location"]):
                 self.name = os.path.basename(self.folder.path)
                 self.step_back()
             self.status = self.folder.status(self.name)
-        self.path = self.folder.path_of(os.sep.join([*self.missing, self.name]))
+        self.path = self.folder.path_of("/".join([*self.missing, self.name]))

@@ -42,6 +42,7 @@ _SYSTEM_PATHS = (
     *("/etc/localtime", "/etc/passwd", "/etc/nsswitch.conf", "/dev/urandom"),
     *map(str, mimetypes.knownfiles),
 )
+_O_PATH = getattr(os, "O_PATH", 0)  # only Linux has it, as only Linux has Landlock
 
 
 def confine(options: Options, *, readable: Iterable[str], writable: Iterable[str]) -> bool:
@@ -93,7 +94,7 @@ def _paths_every_server_reads(options: Options) -> Iterator[str]:
 
 def _grant(ruleset: int, path: str, rights: int) -> None:
     """Add a rule that allows `rights` to a file, or to everything below a folder."""
-    fd = os.open(path, os.O_PATH)
+    fd = os.open(path, _O_PATH)
     try:
         allowed = rights if os.path.isdir(fd) else rights & _FOR_FILES
         _system_call(_ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", allowed, fd), 0)

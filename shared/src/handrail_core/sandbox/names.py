@@ -13,11 +13,16 @@ from urllib.parse import unquote
 from handrail_core.errors import InvalidInputError
 from handrail_core.output import inert
 from handrail_core.sandbox.folder import HERE, Folder
+from handrail_core.sandbox.rules import with_slashes
 
 MAX_PATH_CHARS = 32_767
 
 _MAX_COMPARED_ENTRIES = 2_000
-_FILE_URL = re.compile(r"file:(?://(?:localhost)?)?(?:/(?=[a-z]:)|(?=/))", re.IGNORECASE)
+_FILE_URL = re.compile(r"file:(?://(?:localhost)?)?(?=/)", re.IGNORECASE)
+# Explorer's "Copy as path" adds quotes, and escapes nothing.
+_QUOTED_WINDOWS_PATH = re.compile(r'"((?:[A-Za-z]:|\\)\\[^"]*)"')
+# A URL has a slash before the drive. A long path has `//?/` there, or `//?/UNC` before a server.
+_BEFORE_A_DRIVE = re.compile(r"^(?:/|//\?/)(?=[A-Za-z]:)|(?<=^/)/\?/UNC(?=/)")
 _UNUSUAL_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 # Devices, alternate streams, and the endings that Windows silently drops.
 _NOT_A_WINDOWS_FILE = re.compile(
@@ -27,35 +32,43 @@ _NOT_A_WINDOWS_FILE = re.compile(
 
 
 def plain_path(typed: str) -> str:
-    """Turn a typed path into a plain one: remove quotes, decode a `file://` URL and expand `~`."""
+    """Turn a typed path into a plain one: remove quotes, decode a `file://` URL and expand `~`.
+
+    The result has `/` between its names, on Windows too.
+    """
     if len(typed) > MAX_PATH_CHARS:
         raise InvalidInputError(f"a path may have {MAX_PATH_CHARS:,} characters at most.")
     path = typed
-    if path.startswith('"'):
+    if sys.platform == "win32" and (quoted := _QUOTED_WINDOWS_PATH.fullmatch(path)):
+        path = quoted[1]
+    elif path.startswith('"'):
         with suppress(ValueError):
             path = json.loads(path)
     if url := _FILE_URL.match(path):
         path = unquote(path[url.end() :], errors="surrogateescape")
     if path == "~" or path.startswith(("~/", "~" + os.sep)):
         path = os.path.expanduser(path)
+    path = _without_windows_prefix(path)
     with suppress(UnicodeEncodeError):
         if b"\0" not in os.fsencode(path):
             return path
     raise InvalidInputError(f"{typed!r} holds a character that is not allowed in a path.")
 
 
+def _without_windows_prefix(path: str) -> str:
+    return _BEFORE_A_DRIVE.sub("", with_slashes(path)) if sys.platform == "win32" else path
+
+
 def split(path: str) -> tuple[str | None, list[str]]:
     """Split a path into its start (None if it is relative) and its components."""
-    if sys.platform == "win32":
-        path = path.replace("/", os.sep).removeprefix("\\\\?\\")
-    drive, rest = os.path.splitdrive(path)
-    names = [name for name in rest.split(os.sep) if name and name != HERE]
+    drive, rest = os.path.splitdrive(_without_windows_prefix(path))
+    names = [name for name in rest.split("/") if name and name != HERE]
     if sys.platform == "win32":
         for name in names:
             if is_reserved_on_windows(name):
                 raise InvalidInputError(f"{name!r} is not a plain file name on Windows.")
-    is_absolute = bool(drive) or rest.startswith(os.sep)
-    start = drive + os.sep if is_absolute else None
+    is_absolute = bool(drive) or rest.startswith("/")
+    start = f"{drive}/" if is_absolute else None
     return start, names
 
 

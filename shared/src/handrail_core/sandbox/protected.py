@@ -101,7 +101,7 @@ def autorun_rule(roots: Sequence[str] = ()) -> Rule:
     ]
     return Rule(
         Access.WRITE,
-        lambda path: by_name.search(path) or any(lies_in(path, one, "/") for one in elsewhere),
+        lambda path: by_name.search(path) or any(lies_in(path, one) for one in elsewhere),
         "decides what a host, a shell or the desktop runs, so it cannot be changed",
         "The user can make the change, or lift this with --allow-autorun.",
         user_may_waive=True,
@@ -117,7 +117,7 @@ def paths_below(folder: str) -> list[str]:
     for place in (*_AUTORUN_PLACES, *_listed(_RUN_BY_GIT)):
         parts = place.split("/")
         found += [
-            os.path.join(folder, *parts[length:])
+            "/".join([folder, *parts[length:]])
             for length in range(1, len(parts))
             if folded(folder).endswith("/" + "/".join(parts[:length]))
         ]

@@ -54,17 +54,22 @@ class RuleError(DeniedError):
 _IGNORABLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 
 
+def with_slashes(path: str) -> str:
+    """Return a path with `/` between its names, as the jail's paths have. Windows takes it too."""
+    return path.replace(os.sep, "/")
+
+
 def folded(path: str) -> str:
     """Return one form for all the spellings that some file system treats as the same path."""
-    path = path.replace(os.sep, "/")
+    path = with_slashes(path)
     if path.isascii():
         return path.lower()
     return unicodedata.normalize("NFC", _IGNORABLE.sub("", path).casefold())
 
 
-def lies_in(path: str, folder: str, separator: str = os.sep) -> bool:
+def lies_in(path: str, folder: str) -> bool:
     """Return whether `path` is `folder` or is inside it. `/data2` is not inside `/data`."""
-    return path == folder or path.startswith(folder.rstrip(separator) + separator)
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def keep_out(path: str, reason: str) -> Rule:
@@ -72,7 +77,7 @@ def keep_out(path: str, reason: str) -> Rule:
     own = folded(os.path.realpath(path))
     return Rule(
         Access.ALL,
-        lambda other: lies_in(other, own, "/"),
+        lambda other: lies_in(other, own),
         reason,
         may_match=lambda others: own in "\0".join(others),
     )

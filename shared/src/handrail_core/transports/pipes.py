@@ -91,7 +91,7 @@ class Writer:
         self._loop = asyncio.get_running_loop()
         self._is_waiting = False
         self._flushed = anyio.Event()
-        if _can_poll(descriptor):
+        if sys.platform != "win32" and _can_poll(descriptor):
             os.set_blocking(descriptor, False)
 
     def write(self, data: bytes) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections import deque
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Self
@@ -142,7 +143,9 @@ async def serve_stdio(server: MCPServer[Any], options: Options) -> None:
     reader = pipes.open_reader(source, framing.MAX_MESSAGE)
     wire = _Wire(reader, writer, max_wait=options.timeout + _GRACE_SECONDS)
     stop_on_signals(serving)
-    _stop_with_parent(serving, os.getppid())
+    # Windows gives an orphan no new parent, and there the parent is often only a launcher.
+    if sys.platform != "win32":
+        _stop_with_parent(serving, os.getppid())
 
     sdk = lowlevel_server(server)
     # The lifespan is outside the cancel scope, so that its clean-up is not cancelled too.

@@ -11,7 +11,7 @@ from anyio.streams.text import TextReceiveStream
 
 from handrail_core import UnavailableError, current_call
 
-# Commands on PATH come first. Installers' folders follow, as desktop hosts give us a minimal PATH.
+# Commands on PATH come first. Installers' folders follow, as desktop apps give us a minimal PATH.
 _LOCATIONS = {
     "chrome": (
         "google-chrome",
@@ -48,9 +48,20 @@ def find_installed(browser: str | None) -> str | None:
     names = [browser] if browser else BROWSERS
     for name in names:
         for location in _LOCATIONS[name]:
-            if path := shutil.which(os.path.expandvars(location)):
-                return path
+            for candidate in _candidates(location):
+                if path := shutil.which(candidate):
+                    return path
     return None
+
+
+def _candidates(location: str) -> list[str]:
+    """Return the paths that a location stands for on this machine."""
+    if location.startswith("/Applications/"):  # or installed for one user
+        return [location, os.path.expanduser(f"~{location}")]  # noqa: PTH111
+    # Many apps that start servers pass on SYSTEMDRIVE, but not the variables for programs' folders.
+    usual = location.replace("%PROGRAMFILES(X86)%", r"%SYSTEMDRIVE%\Program Files (x86)")
+    usual = usual.replace("%PROGRAMFILES%", r"%SYSTEMDRIVE%\Program Files")
+    return [os.path.expandvars(location), os.path.expandvars(usual)]
 
 
 async def find_or_install(browser: str | None, playwright_chromium: str) -> str:

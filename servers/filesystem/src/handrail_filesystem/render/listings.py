@@ -4,7 +4,7 @@ import heapq
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
-from handrail_core import InvalidInputError, ReplyBuilder, Root, inert
+from handrail_core import InvalidInputError, Jail, ReplyBuilder, inert
 from handrail_core.files.walk import Listing, Tally
 from handrail_core.output import NOTE_ROOM, count, fit, note
 from handrail_filesystem.render.files import time_text
@@ -80,12 +80,13 @@ def _facts_row(found: Found) -> str:
     return f"{'-' if found.size is None else found.size} {modified} {path_text(found.path)}"
 
 
-def roots_text(roots: Sequence[Root], *, read_only: bool) -> str:
+def roots_text(jail: Jail, *, read_only: bool) -> str:
     """Return the allowed directories, one on each line."""
     lines = []
-    for root in roots:
+    for root in jail.roots:
         suffix = " (read-only)" if read_only or root.read_only else ""
         lines.append(inert(root.path) + suffix)
+    lines += [note(str(refusal)) for refusal in jail.refused_roots.values()]
     return "\n".join(lines)
 
 

@@ -10,8 +10,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from handrail_core import HandrailError
+from handrail_core.errors import IN_THE_CLOUD
 from handrail_core.files.globs import Globs
 from handrail_core.files.walk import Walker
+from handrail_core.sandbox.folder import is_placeholder
 from handrail_filesystem.read.details import sha256_of
 from handrail_filesystem.search.names import matching_entries, path_prefix
 
@@ -73,6 +75,9 @@ def find_duplicates(walker: Walker, globs: Globs) -> list[list[Found]]:
 
     def digest(found: Found, *, whole: bool) -> Hashable:
         if not walker.budget.keep_going():
+            return None
+        if is_placeholder(found.status):
+            walker.unreadable.add(f"{found.path} ({IN_THE_CLOUD})")
             return None
         try:
             with walker.jail.open(os.path.join(walker.jail.roots[0].path, found.path)) as file:

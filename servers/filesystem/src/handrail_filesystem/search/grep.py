@@ -67,7 +67,7 @@ def grep_file(jail: Jail, path: str, query: Query) -> Results:
 
 def grep_folder(walker: Walker, globs: Sequence[str], query: Query) -> Results:
     """Search the files of a walk that match one of `globs`, or all of them if there is none."""
-    scan = FolderScan(walker, query.matcher, globs_below(walker.path, globs))
+    scan = FolderScan(walker, query.matcher, globs_below(walker, globs))
     results = _Collector(query).collect(scan, path_prefix(walker))
     results.files = scan.files
     results.binary_files = scan.binary_files

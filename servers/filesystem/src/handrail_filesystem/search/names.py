@@ -1,7 +1,6 @@
 """Lists a directory, finds names by glob, and completes a path that is being typed."""
 
 import itertools
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -90,9 +89,9 @@ def complete_path(workspace: Workspace, typed: str) -> list[str]:
 
     A path in a `file:///` URI lacks its first slash. If `typed` lacks it, so do the results.
     """
-    implied = "" if os.path.isabs(typed) else "/"
+    implied = "" if typed.startswith("/") else "/"
     path = implied + typed
-    roots = [root.path.replace(os.sep, "/").strip("/") for root in workspace.roots]
+    roots = [root.path.strip("/") for root in workspace.roots]
     paths = [f"/{root}/" for root in roots if root and f"/{root}".startswith(path)]
 
     folder, _, name_start = path.rpartition("/")

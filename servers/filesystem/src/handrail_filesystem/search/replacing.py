@@ -1,6 +1,6 @@
 """Finds the files that hold a pattern, and works out each one's text with the pattern replaced."""
 
-import os
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -39,9 +39,9 @@ def files_with_matches(
             location.open().close()  # this refuses a secret, also one that a link's name marks
             return FoundFiles([location.path])
     with workspace.walk(path, skip_ignored=skip_ignored) as walker:
-        scan = FolderScan(walker, matcher, globs_below(walker.path, globs))
+        scan = FolderScan(walker, matcher, globs_below(walker, globs))
         paths = [
-            os.path.join(walker.path, *file.path.split("/"))
+            posixpath.join(walker.path, file.path)
             for file in scan
             if next(file.matches(matcher), None)
         ]

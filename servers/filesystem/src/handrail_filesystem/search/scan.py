@@ -13,6 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from handrail_core.errors import reason_for
 from handrail_core.files.globs import Globs
 from handrail_core.files.walk import Listing, Walker
 from handrail_core.sandbox.rules import CHECKED_BYTES, Access
@@ -113,6 +114,7 @@ class FolderScan:
             names = listing.files
             if self._globs:
                 names = sorted(self._globs.select(listing.prefix, names))
+            names = self._walker.downloaded(listing, names)
             for start in range(0, len(names), FILES_AT_ONCE):
                 if not self._walker.budget.keep_going():
                     break
@@ -197,7 +199,7 @@ class FolderScan:
 
     def _note_unreadable(self, listing: Listing, name: str, error: OSError) -> None:
         """Record a file or folder that could not be read, so that the reply mentions it."""
-        self._walker.unreadable.add(f"{listing.prefix}{name} ({error.strerror})")
+        self._walker.unreadable.add(f"{listing.prefix}{name} ({reason_for(error)})")
 
 
 def _looks_binary(data: bytes) -> bool:

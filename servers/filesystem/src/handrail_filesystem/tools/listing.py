@@ -16,7 +16,7 @@ def register(server: Server, workspace: Workspace, turns: Turns) -> None:
     @server.tool(annotations=READS_LOCAL)
     async def list_allowed_directories() -> str:
         """List the directories that can be used. Relative paths start at the first."""
-        return listings.roots_text(workspace.jail.roots, read_only=server.options.read_only)
+        return listings.roots_text(workspace.jail, read_only=server.options.read_only)
 
     @server.tool(annotations=READS_LOCAL)
     async def list_directory(path: str, offset: Count = 0) -> str:

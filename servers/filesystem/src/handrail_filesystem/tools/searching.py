@@ -59,7 +59,7 @@ def register(server: Server, workspace: Workspace, turns: Turns) -> None:  # noq
 
         def work() -> str:
             with workspace.walk(path, excludePatterns, skip_ignored=not includeIgnored) as walker:
-                globs = globs_below(walker.path, [pattern])
+                globs = globs_below(walker, [pattern])
                 if not globs:
                     raise InvalidInputError("pattern is empty.", "Use * for every name.")
                 if duplicates:

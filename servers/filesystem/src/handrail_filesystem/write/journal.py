@@ -172,6 +172,7 @@ class Journal:
                 _adopt_orphans(database, vault)
         database.executescript(
             "PRAGMA foreign_keys=ON; PRAGMA temp_store=MEMORY; PRAGMA journal_size_limit=8000000;"
+            " PRAGMA fullfsync=ON;"  # for macOS
         )
         return _Opened(database, os.stat(self._database_path), vault)
 
@@ -306,7 +307,7 @@ class Journal:
             if job_id not in jobs:
                 summary = Summary(*json.loads(reverses)) if reverses else None
                 jobs[job_id] = Job(job_id, when, session, bool(is_undo), summary)
-            change = Change(**json.loads(record))
+            change = Change.from_stored(json.loads(record))
             jobs[job_id].steps.append(Step(number, when, change, state == _FINISHED))
             jobs[job_id].size += size
         return sorted(jobs.values(), key=lambda job: job.id, reverse=True)

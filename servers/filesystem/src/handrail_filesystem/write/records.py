@@ -2,10 +2,11 @@
 
 import hashlib
 import time
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, Self
 
 from handrail_core.sandbox.atomic import temporary_name
+from handrail_core.sandbox.rules import with_slashes
 
 Action = Literal[
     "create", "mkdir", "copy", "restore", "write", "edit", "append", "cut", "move", "delete"
@@ -36,6 +37,12 @@ class Change:
 
     For a write in place, a hash of the old file.
     """
+
+    @classmethod
+    def from_stored(cls, fields: dict[str, Any]) -> Self:
+        """Read a stored record. On Windows, format 1 has backslashes in its paths."""
+        change = cls(**fields)
+        return replace(change, path=with_slashes(change.path), origin=with_slashes(change.origin))
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from handrail_core import ConflictError, DeniedError, TooLargeError
-from handrail_core.sandbox.atomic import copy_metadata, replacing
+from handrail_core.sandbox.atomic import copy_metadata, replacing, sync
 from handrail_core.sandbox.jail import Location
 from handrail_core.text.editing import MAX_FILE_BYTES, common_ends
 from handrail_filesystem.write.journal import HalfWrittenError, Journal
@@ -175,7 +175,7 @@ def _write_all(descriptor: int, data: bytes) -> None:
     while rest:
         written = os.write(descriptor, rest)
         rest = rest[written:]
-    os.fsync(descriptor)
+    sync(descriptor)
 
 
 @contextmanager

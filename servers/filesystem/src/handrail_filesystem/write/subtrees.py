@@ -17,7 +17,7 @@ from handrail_core import ConflictError, InvalidInputError, TooLargeError
 from handrail_core.calls import stop_if_cancelled
 from handrail_core.errors import from_os_error
 from handrail_core.files.walk import MAX_DEPTH
-from handrail_core.sandbox.atomic import copy_metadata
+from handrail_core.sandbox.atomic import copy_metadata, sync
 from handrail_core.sandbox.folder import Folder, is_folder, is_link, os_error
 from handrail_core.sandbox.jail import Location
 
@@ -91,14 +91,14 @@ def _walk(entry: Entry, subpath: str = "") -> Iterator[tuple[Entry, str, os.stat
 
     A subpath is what follows the top's path: empty for the top, and like `/a/b` for the others.
     """
-    if subpath.count(os.sep) > MAX_DEPTH:
+    if subpath.count("/") > MAX_DEPTH:
         raise TooLargeError(f"folders are nested more than {MAX_DEPTH} deep.")
     status = entry.status()
     yield entry, subpath, status
     if is_folder(status):
         with _open_folder(entry) as (_, children):
             for child in children:
-                yield from _walk(child, subpath + os.sep + child.name)
+                yield from _walk(child, f"{subpath}/{child.name}")
 
 
 def survey(top: Entry, check: Callable[[Entry, str, os.stat_result], None] | None = None) -> Totals:
@@ -131,7 +131,8 @@ def fingerprint(top: Entry, max_bytes: float = math.inf) -> str:
             if bytes_left >= 0:
                 with suppress(PermissionError), entry.folder.open_file(entry.name) as file:
                     mark = digest(file)
-        whole.update(os.fsencode(f"{subpath}\0{mark}\0"))
+        stored_subpath = subpath.replace("/", os.sep)  # as the journal's format has it
+        whole.update(os.fsencode(f"{stored_subpath}\0{mark}\0"))
     return whole.hexdigest()
 
 
@@ -183,7 +184,9 @@ def _copy(source: Entry, target: Entry, *, durable: bool) -> None:
             for child in children:
                 _copy(child, Entry(new, child.name), durable=durable)
             if old.fd is not None and new.fd is not None:
-                _copy_times_and_metadata(old.fd, new.fd, status, durable=durable)
+                _copy_times_and_metadata(old.fd, new.fd, durable=durable)
+            else:
+                os.utime(new.path, ns=(status.st_atime_ns, status.st_mtime_ns))
     elif stat.S_ISREG(status.st_mode):
         create = os.O_RDWR | os.O_CREAT | os.O_EXCL
         with _naming_errors(source):
@@ -191,21 +194,17 @@ def _copy(source: Entry, target: Entry, *, durable: bool) -> None:
         with original, target.folder.open_file(target.name, create, 0o600) as copy:
             copy.writelines(_chunks(original))
             copy.flush()
-            _copy_times_and_metadata(original.fileno(), copy.fileno(), status, durable=durable)
+            _copy_times_and_metadata(original.fileno(), copy.fileno(), durable=durable)
     else:
         path = source.folder.path_of(source.name)
         raise InvalidInputError(f"{path!r} is a pipe, a socket or a device: it cannot be copied.")
 
 
-def _copy_times_and_metadata(
-    source: int, target: int, status: os.stat_result, *, durable: bool
-) -> None:
+def _copy_times_and_metadata(source: int, target: int, *, durable: bool) -> None:
     """Give the descriptor `target` the times, mode, owner and attributes of `source`."""
-    if os.utime in os.supports_fd:
-        os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
-    copy_metadata(source, target)
+    copy_metadata(source, target, times=True)
     if durable:
-        os.fsync(target)
+        sync(target)
 
 
 def move(source: Entry, target: Entry, temporary: str) -> None:

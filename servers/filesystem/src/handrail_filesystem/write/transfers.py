@@ -101,7 +101,7 @@ def _check_not_a_root(location: Location) -> None:
     """Raise if a path does not exist, or if removing it would remove an allowed directory."""
     location.existing()
     path = folded(location.path)
-    if any(lies_in(folded(root.path), path, "/") for root in location.jail.roots):
+    if any(lies_in(folded(root.path), path) for root in location.jail.roots):
         raise DeniedError(f"{location.path!r} is, or holds, one of the allowed directories.")
 
 

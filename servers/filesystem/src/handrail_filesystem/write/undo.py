@@ -30,8 +30,8 @@ def list_jobs(writer: Writer, path: str | None = None) -> list[Job]:
     jobs = [job for job in writer.journal.history() if is_visible(writer.jail, job)]
     if not path:
         return jobs
-    places = _places(writer.jail, path)
-    return [job for job in jobs if _steps_inside(job, places) or _change_of_folder(job, places)]
+    places = _Places(writer.jail, path)
+    return [job for job in jobs if places.steps_inside(job) or places.change_of_folder(job)]
 
 
 def is_visible(jail: Jail, job: Job) -> bool:
@@ -39,22 +39,30 @@ def is_visible(jail: Jail, job: Job) -> bool:
     return all(jail.root_of(path) and not jail.rule_against(path, Access.SEE) for path in job.paths)
 
 
-def _places(jail: Jail, path: str) -> list[str]:
-    """Return where a path leads. For a link, that is both the link and its target."""
-    with jail.locate(path, Access.SEE, follow=False) as itself:
-        places = [itself.path]
-    with suppress(DeniedError), jail.locate(path, Access.SEE) as target:
-        places.append(target.path)
-    return places
+class _Places:
+    """Where a typed path leads. For a link, that is both the link and its target."""
 
+    def __init__(self, jail: Jail, path: str) -> None:
+        self._jail = jail
+        with jail.locate(path, Access.SEE, follow=False) as itself:
+            self.paths = [itself.path]
+        with suppress(DeniedError), jail.locate(path, Access.SEE) as target:
+            self.paths.append(target.path)
 
-def _steps_inside(job: Job, places: Sequence[str]) -> list[Step]:
-    """Return the steps of a job that changed one of these places, or something inside one."""
-    return [
-        step
-        for step in job.steps
-        if any(lies_in(path, place) for path in step.change.paths for place in places)
-    ]
+    def steps_inside(self, job: Job) -> list[Step]:
+        """Return the steps of a job that changed one of these places, or something inside one."""
+        return [step for step in job.steps if self._any_lies_in(step.change.paths, self.paths)]
+
+    def change_of_folder(self, job: Job) -> Change | None:
+        """Return a job's delete, move or copy of a folder that holds one of these places."""
+        changes = (step.change for step in job.steps if step.change.action != "mkdir")
+        return next((one for one in changes if self._any_lies_in(self.paths, one.paths)), None)
+
+    def _any_lies_in(self, paths: Sequence[str], folders: Sequence[str]) -> bool:
+        comparable = self._jail.comparable
+        return any(
+            lies_in(comparable(path), comparable(folder)) for path in paths for folder in folders
+        )
 
 
 def _can_go_alone(job: Job, steps: Sequence[Step]) -> bool:
@@ -62,17 +70,6 @@ def _can_go_alone(job: Job, steps: Sequence[Step]) -> bool:
     own_paths = set(Job(steps=list(steps)).paths)
     others = set(job.steps).difference(steps)
     return all(own_paths.isdisjoint(step.change.paths) for step in others)
-
-
-def _change_of_folder(job: Job, places: Sequence[str]) -> Change | None:
-    """Return a job's delete, move or copy of a folder that holds one of these places."""
-    changes = (step.change for step in job.steps if step.change.action != "mkdir")
-    holding = (
-        change
-        for change in changes
-        if any(lies_in(place, folder) for folder in change.paths for place in places)
-    )
-    return next(holding, None)
 
 
 def undo(
@@ -87,15 +84,16 @@ def undo(
 
     With `redo`, the job is an undo. With `force`, a file that has changed since is replaced.
     """
-    places = _places(writer.jail, path) if path else []
+    places = _Places(writer.jail, path) if path else None
     while True:
         chosen = _choose(writer, path, job_id, redo=redo)
         with writer.journal.locked(str(chosen.id), kind="job"):
             if writer.journal.job(chosen.id) != chosen:
                 continue  # another server went on with it, or undid it, while we waited
-            steps = _steps_inside(chosen, places) if path else chosen.steps
-            if not steps and job_id is None and (change := _change_of_folder(chosen, places)):
-                raise _folder_was_changed(writer.jail, chosen, change, places[0])
+            steps = places.steps_inside(chosen) if places else chosen.steps
+            change = places.change_of_folder(chosen) if places and not steps else None
+            if places and change and job_id is None:
+                raise _folder_was_changed(writer.jail, chosen, change, places.paths[0])
             if not steps or not _can_go_alone(chosen, steps):
                 steps = chosen.steps
             summary = (chosen if steps == chosen.steps else Job(steps=steps)).summary

@@ -4,6 +4,7 @@ import configparser
 import getpass
 import os
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,12 @@ from handrail_postgres.dsn import tls, urls
 from handrail_postgres.dsn.urls import Keywords
 
 _SERVER_VARIABLES = ("PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE")
+_CERTIFICATE_FILES = {
+    "sslrootcert": "root.crt",
+    "sslcrl": "root.crl",
+    "sslcert": "postgresql.crt",
+    "sslkey": "postgresql.key",
+}
 _MAX_PORT = 65_535
 _DEFAULT_PORT = 5432
 # One setting inside the `options` keyword: `-c name=value` or `--name=value`.
@@ -110,7 +117,8 @@ def _resolve(name: str, text: str) -> Target:
         defaults |= _read_service(service)
     if "host" in keywords:
         defaults["hostaddr"] = ""
-    keywords = {key: value for key, value in defaults.items() if value} | keywords
+    defaults = {key: value for key, value in defaults.items() if value}
+    keywords = _windows_certificates() | defaults | keywords
     keywords["user"] = keywords.get("user") or getpass.getuser()
     keywords.setdefault("dbname", keywords["user"])
     for key, form in (("port", r"[\d,]*"), ("connect_timeout", r"\d*")):
@@ -122,9 +130,24 @@ def _resolve(name: str, text: str) -> Target:
     return target
 
 
+def _windows_folder() -> Path | None:
+    """Return the folder in which libpq keeps its files on Windows, if there is one."""
+    folder = Path(os.environ.get("APPDATA", ""), "postgresql")
+    return folder if sys.platform == "win32" and folder.is_absolute() and folder.is_dir() else None
+
+
+def _windows_certificates() -> Keywords:
+    """Return the certificates in that folder. The driver reads only the passwords from there."""
+    if not (folder := _windows_folder()):
+        return {}
+    paths = {keyword: folder / name for keyword, name in _CERTIFICATE_FILES.items()}
+    return {keyword: str(path) for keyword, path in paths.items() if path.exists()}
+
+
 def _read_service(service: str) -> Keywords:
     """Return the keywords of one section of libpq's service file."""
-    path = Path(os.environ.get("PGSERVICEFILE") or "~/.pg_service.conf").expanduser()
+    usual = _windows_folder() or Path("~")
+    path = Path(os.environ.get("PGSERVICEFILE") or usual / ".pg_service.conf").expanduser()
     services = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         services.read(path, encoding="utf-8-sig")

@@ -18,7 +18,7 @@ from handrail_search.index import ranking, scanning, storage
 from handrail_search.index.narrowing import files_matching
 from handrail_search.index.ranking import Hit
 from handrail_search.index.storage import Index
-from handrail_search.index.watch import Watch
+from handrail_search.index.watch import watch_for
 from handrail_search.text.outline import outline
 
 _SECONDS_TO_SEARCH = 2.0
@@ -40,7 +40,7 @@ class Library:
     def __init__(self, workspace: Workspace, store: Index) -> None:
         self.workspace = workspace
         self._index = store
-        self._watch = Watch(usable=workspace.is_local)
+        self._watch = watch_for(workspace)
         self._scan: asyncio.Task[Exception | None]
         self._scope: anyio.CancelScope
         self._build = 0
@@ -61,8 +61,7 @@ class Library:
 
     async def search(self, query: str, limit: int, glob: str | None) -> Results:
         """Return the best passages for a query. If a file changes meanwhile, search again."""
-        roots = [root.path for root in self.workspace.roots]
-        choose = functools.partial(files_matching, glob, roots) if glob else None
+        choose = functools.partial(files_matching, glob, self.workspace.jail) if glob else None
         for attempt in range(1, _MAX_TRIES + 1):
             complete = await self._catch_up()
             hits, is_current = await anyio.to_thread.run_sync(self._look_up, query, limit, choose)

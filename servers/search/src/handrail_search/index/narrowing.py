@@ -1,29 +1,28 @@
 """The glob that narrows a search to some files."""
 
 import os
-from collections.abc import Sequence
 
-from handrail_core import NotFoundError
+from handrail_core import Jail, NotFoundError
 from handrail_core.files.globs import Globs
 from handrail_core.sandbox.names import plain_path
 
 
-def files_matching(glob: str, roots: Sequence[str], paths: list[str]) -> set[str]:
+def files_matching(glob: str, jail: Jail, paths: list[str]) -> set[str]:
     """Return the paths that a glob selects. A glob that names a folder selects all that is in it.
 
     A relative glob is read below each root. One that starts with `!` selects all the others.
     """
+    roots = [root.path for root in jail.roots]
     negation = "!" if glob.startswith("!") else ""
     typed = plain_path(glob.removeprefix("!"))
-    starts = [""] if os.path.isabs(typed) else [os.path.join(root, "") for root in roots]  # noqa: PTH117, PTH118
-    typed = typed.replace(os.sep, "/").rstrip("/")
-    globs = Globs.typed([negation + typed, negation + _everything_inside(typed)])
+    starts = [""] if os.path.isabs(typed) else [root.rstrip("/") + "/" for root in roots]  # noqa: PTH117
+    typed = typed.rstrip("/")
+    patterns = [negation + typed, negation + _everything_inside(typed)]
+    globs = Globs.typed(patterns, ignore_case=any(map(jail.ignores_case, roots)))
     chosen = set()
     for start in starts:
         by_relative_path = {
-            path.removeprefix(start).replace(os.sep, "/").lstrip("/"): path
-            for path in paths
-            if path.startswith(start)
+            path.removeprefix(start).lstrip("/"): path for path in paths if path.startswith(start)
         }
         chosen |= {by_relative_path[name] for name in globs.select("", list(by_relative_path))}
     if paths and not chosen:

@@ -97,7 +97,7 @@ def _listings(
     roots = [root.path for root in workspace.roots]
     on_the_way = set(changed or ())
     for path in changed or ():
-        on_the_way.update(str(parent) for parent in PurePath(path).parents)
+        on_the_way.update(parent.as_posix() for parent in PurePath(path).parents)
 
     def is_entered(path: str) -> bool:  # a root inside another gets its own walk
         return path not in roots and (changed is None or path in on_the_way)
@@ -111,6 +111,7 @@ def _listings(
                     name for name in listing.folders if is_entered(folder.path_of(name))
                 ]
                 if changed is None or folder.path in changed:
+                    listing.files[:] = walker.downloaded(listing, listing.files)
                     yield root, listing
 
 
