@@ -53,6 +53,16 @@ def pypi_files(package):
 
 
 @functools.cache
+def pypi_programs(*packages):
+    """The `bin` folder of an environment with these packages, each given as `name==version`."""
+    folder = CACHE / "-".join(packages).replace("==", "-")
+    if not folder.exists():
+        _run("uv", "venv", "-q", "--python", sys.executable, folder)
+        _run("uv", "pip", "install", "-q", "-p", folder, *packages)
+    return folder / "bin"
+
+
+@functools.cache
 def conda(package):
     """The `bin` folder of a conda-forge package, given as `name=version`."""
     folder = CACHE / package.replace("=", "-")

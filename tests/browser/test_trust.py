@@ -97,6 +97,27 @@ async def test_what_is_still_going_on_is_said(browser, site):
     assert "[No change. The page has set a timer for " in await browser("click", target="a")
 
 
+async def test_a_page_that_is_still_being_built_is_shown_whole(browser, site):
+    script = {"Content-Type": "text/javascript"}
+    site.add("onconnect = () => 0", path="/shared.js", headers=script)
+    site.add("document.body.append(' Launcher')", path="/late.js", headers=script, delay=1.5)
+    page = await browser.show(
+        """Menu<script>new SharedWorker('/shared.js'); onload = () => setTimeout(() =>
+        document.head.append(Object.assign(document.createElement('script'), {src: '/late.js'})))
+        </script>"""
+    )
+    assert page == "Menu Launcher"
+
+
+async def test_a_page_behind_its_splash_screen_is_waited_for(browser, site):
+    site.add("Launcher", path="/state", delay=1.5)
+    page = await browser.show(
+        """Menu <div id=splash style=position:fixed;inset:0></div>
+        <script>fetch('/state').then(it => it.text()).then(it => splash.replaceWith(it))</script>"""
+    )
+    assert page == "Menu Launcher"
+
+
 async def test_a_fade_in_a_shadow_root_is_waited_for(browser):
     await browser.show(
         """<p id=host>Panel</p><button onclick="box.animate({opacity: [1, 0]}, 300).finished

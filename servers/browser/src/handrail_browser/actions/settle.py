@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -19,6 +20,7 @@ _MAX_RESPONSE_WAIT_SECONDS = 5
 _MAX_PARSE_WAIT_SECONDS = 12  # This is longer than it takes to find that a page hangs.
 _MAX_LOAD_WAIT_SECONDS = 3
 _MAX_START_WAIT_SECONDS = 10
+_MAX_GROWTH_WAIT_SECONDS = 4  # A feed may grow forever.
 _MAX_DOCUMENTS = 5
 _ANSWER_MARGIN_SECONDS = 0.25
 _OVERDUE_AFTER_SECONDS = 0.5
@@ -26,11 +28,16 @@ _OVERDUE_AFTER_SECONDS = 0.5
 
 @dataclass(frozen=True)
 class Quiet:
-    """What a frame reports at the end of a wait."""
+    """How a wait for a frame, or for a whole tab, has ended."""
 
     download_requested: bool = False
     awaited_channel: str = ""
     """"WebSocket" or "worker", if one has not finished answering."""
+    has_grown: bool = False
+    """Whether the page has more elements than when the wait began."""
+    shared_worker_urls: Sequence[str] = ()
+    timed_out: bool = False
+    """Whether the page or its requests were still busy."""
 
 
 async def settle(tab: Tab) -> None:
@@ -68,23 +75,26 @@ async def _settle_document(tab: Tab) -> None:
     traffic.has_new_document = False
     if is_new_document:
         await _wait_for_load(tab.page)
-    await _wait_until_quiet(tab)
+    quiet = await _wait_until_quiet(tab)
     # A slow answer to a click is worth waiting for. A request that a page makes as it loads may be
-    # a poll, so it is awaited only if the page shows that it is waiting too.
+    # a poll, so there the page itself must show that it is not ready.
     if is_new_document:
-        await _wait_for_app_to_start(tab)
+        await _wait_for_app_to_start(tab, quiet)
     else:
         await _wait_for_responses(tab)
 
 
-async def _wait_for_app_to_start(tab: Tab) -> None:
-    """Wait while a new page shows that it is loading, and some work is under way."""
-    deadline = time.monotonic() + _MAX_START_WAIT_SECONDS
-    while time.monotonic() < deadline and not tab.traffic.is_changing_document:
-        is_under_way = tab.is_restless or tab.traffic.has_unanswered_requests()
-        if not (is_under_way and await _looks_busy(tab)):
+async def _wait_for_app_to_start(tab: Tab, quiet: Quiet) -> None:
+    """Wait while a new page is still being built, or shows that it is waiting for some work."""
+    started = time.monotonic()
+    traffic = tab.traffic
+    while time.monotonic() - started < _MAX_START_WAIT_SECONDS and not traffic.is_changing_document:
+        may_grow = time.monotonic() - started < _MAX_GROWTH_WAIT_SECONDS
+        is_being_built = quiet.timed_out and (quiet.has_grown or traffic.is_loading_scripts())
+        is_under_way = quiet.timed_out or traffic.has_unanswered_requests()
+        if not ((may_grow and is_being_built) or (is_under_way and await _looks_busy(tab))):
             return
-        await _wait_until_quiet(tab)
+        quiet = await _wait_until_quiet(tab)
 
 
 async def _wait_for_load(page: driver.Page) -> None:
@@ -116,7 +126,7 @@ async def _wait_for_responses(tab: Tab) -> None:
         await _wait_until_quiet(tab)
 
 
-async def _wait_until_quiet(tab: Tab) -> None:
+async def _wait_until_quiet(tab: Tab) -> Quiet:
     """Wait until the DOM, the action's timers and its requests are all quiet at the same time."""
     traffic = tab.traffic
     effects = traffic.effects
@@ -125,7 +135,7 @@ async def _wait_until_quiet(tab: Tab) -> None:
     def is_network_idle() -> bool:
         return not effects.pending and not effects.expects_navigation
 
-    tab.is_restless = True
+    has_grown = False
     while time.monotonic() < deadline and not traffic.is_changing_document:
         events_before = effects.request_events
         frames = {tab.page.main_frame, tab.input_frame or tab.page.main_frame}
@@ -133,21 +143,24 @@ async def _wait_until_quiet(tab: Tab) -> None:
         reports = await anyio.gather(*(_wait_for_frame(frame, seconds_left) for frame in frames))
         if any(report.download_requested for report in reports):
             effects.expects_opening = True
+        traffic.stop_awaiting_urls({url for one in reports for url in one.shared_worker_urls})
+        has_grown |= any(report.has_grown for report in reports)
         tab.awaited_channel = max(report.awaited_channel for report in reports)
         if tab.page.is_closed() or (is_network_idle() and effects.request_events == events_before):
-            tab.is_restless = time.monotonic() >= deadline
-            return
+            break
         await traffic.wait_until(
             lambda: is_network_idle() or traffic.is_changing_document, deadline - time.monotonic()
         )
+    return Quiet(has_grown=has_grown, timed_out=time.monotonic() >= deadline)
 
 
 async def _wait_for_frame(frame: driver.Frame, seconds: float) -> Quiet:
     """Wait until a frame is quiet."""
-    # The frame may go while we wait. A frame that may not run scripts never ends the wait itself.
-    with (
-        suppress(driver.Error, HandrailError),
-        anyio.move_on_after(seconds + _ANSWER_MARGIN_SECONDS),
-    ):
-        return Quiet(**await run_in_page(frame, "waitUntilQuiet", seconds * 1000))
-    return Quiet()
+    # A frame that may not run scripts never ends the wait itself.
+    try:
+        with anyio.fail_after(seconds + _ANSWER_MARGIN_SECONDS):
+            return Quiet(**await run_in_page(frame, "waitUntilQuiet", seconds * 1000))
+    except TimeoutError:
+        return Quiet(has_grown=True)  # Its scripts are too busy to answer, so it may have.
+    except (driver.Error, HandrailError):
+        return Quiet()  # The frame has gone.

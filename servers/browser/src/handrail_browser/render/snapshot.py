@@ -171,14 +171,17 @@ class SnapshotWriter(OutlineWriter):
         return " ".join(parts)
 
     def _content_of_control(self, node: Node) -> str:
-        """Return the text inside a control. If that is only an image, return the image's name."""
+        """Return the text inside a control. An image alone, or with its own name, is that name."""
         lines = lines_of(self.content_of(node))
         content = "\n".join(lines)
         keeps_lines = node.role == "textbox" or node.contains("row", "item", "pre")
         if _is_short(lines) and not keeps_lines:
             content = join_lines(content)
-        image = _IMAGE.fullmatch(content)
-        return image["name"] if image else content
+        image = _IMAGE.match(content)
+        if image is None:
+            return content
+        caption = content[image.end() :].strip()
+        return image["name"] if caption in ("", image["name"]) else content
 
     def _between_tags(self, node: Node) -> str:
         """Write a node's content, or why it has none, between tags named after its kind."""

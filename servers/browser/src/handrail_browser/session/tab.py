@@ -71,8 +71,6 @@ class Tab:
         """The requests that the last action gave up waiting for."""
         self.awaited_channel = ""
         """The kind of channel, such as "WebSocket", that the last action gave up waiting for."""
-        self.is_restless = False
-        """Whether the last wait for the page to be quiet ran out of time."""
         self.input_frame: driver.Frame | None = None
         """The frame that the last input went to."""
         self.last_view: View | None = None

@@ -140,6 +140,16 @@ class Traffic:
             for request, logged in self.effects.pending.items()
         )
 
+    def is_loading_scripts(self) -> bool:
+        """Return whether the action still waits for a script, which may draw more of the page."""
+        return any(request.resource_type == "script" for request in self.effects.pending)
+
+    def stop_awaiting_urls(self, urls: set[str]) -> None:
+        """Stop waiting for requests whose end will never be reported."""
+        for request in list(self.effects.pending):
+            if request.url in urls:
+                del self.effects.pending[request]
+
     def adopt_unanswered_requests(self) -> None:
         """Count the unanswered requests for data of earlier actions as this action's."""
         for request, logged in self._unfinished.items():

@@ -8,6 +8,7 @@ import {
   giveUpOnChannels,
   hasOpenChannel,
   resumeChannels,
+  sharedWorkerUrls,
   watchChannels,
 } from "./channels.js";
 import { noteLooks } from "./looks.js";
@@ -40,7 +41,7 @@ let isTracking = true;
 let currentChainLength = 0;
 let downloadRequested = false;
 let lastActivity = now();
-let hasContentChanged = false;
+let hasContentChanged = true;
 
 export function startTracking() {
   isTracking = true;
@@ -84,6 +85,8 @@ const observer = new MutationObserver((mutations) => {
  */
 export async function waitUntilQuiet(limitMs) {
   const started = now();
+  const elements = document.getElementsByTagName("*");
+  const countBefore = elements.length;
   noteActivity();
   observer.observe(document, ALL_MUTATIONS);
   await new Promise((resolve) => {
@@ -105,7 +108,12 @@ export async function waitUntilQuiet(limitMs) {
     };
     setTimeout(check, QUIET_MS);
   });
-  const result = { download_requested: downloadRequested, awaited_channel: awaitedChannel() };
+  const result = {
+    download_requested: downloadRequested,
+    awaited_channel: awaitedChannel(),
+    has_grown: elements.length > countBefore,
+    shared_worker_urls: [...sharedWorkerUrls],
+  };
   downloadRequested = false;
   return result;
 }

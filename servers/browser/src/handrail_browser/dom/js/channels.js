@@ -14,6 +14,8 @@ const overdue = new Map();
 const usedSockets = new Set();
 /** @type {Set<EventTarget>} */
 const openChannels = new Set();
+/** @type {Set<string>} The browser never reports that it has loaded the script of a shared worker. */
+export const sharedWorkerUrls = new Set();
 let lastSocketMessage = -Infinity;
 
 /**
@@ -42,7 +44,8 @@ export function watchChannels(isTracking, onAnswer) {
   }
 
   for (const kind of ["WebSocket", "Worker", "SharedWorker", "EventSource"]) {
-    afterConstructing(kind, (made) => {
+    afterConstructing(kind, (made, [url]) => {
+      if (made.port) sharedWorkerUrls.add(new URL(url, document.baseURI).href);
       const channel = made.port ?? made;
       openChannels.add(channel);
       for (const type of ["open", "message", "error", "close"]) {
@@ -99,7 +102,7 @@ export function resumeChannels() {
 /**
  * Call a function with each new instance of a global class.
  * @param {string} className
- * @param {(instance: any) => void} callback
+ * @param {(instance: any, args: any[]) => void} callback
  */
 function afterConstructing(className, callback) {
   const original = Reflect.get(globalThis, className);
@@ -107,7 +110,7 @@ function afterConstructing(className, callback) {
   const watched = new Proxy(original, {
     construct(target, args, newTarget) {
       const instance = Reflect.construct(target, args, newTarget);
-      callback(instance);
+      callback(instance, args);
       return instance;
     },
   });

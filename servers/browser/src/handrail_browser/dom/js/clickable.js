@@ -35,11 +35,12 @@ export function clickEvidence(element, parent, own, opensOnHover) {
   const tag = element.localName;
   if (tag === "html" || tag === "body" || (tag === "label" && element.control)) return "";
   if (element.hasAttribute("onclick") || isDraggable(element)) return "attribute";
-  if (own.hasPointer && !parent.hasPointer) return "cursor";
+  if (own.hasPointer && !parent.hasPointer) return onlyLabels(element) ? "" : "cursor";
   if (own.cursor !== parent.cursor && DRAG_CURSOR.test(own.cursor ?? "")) return "drag";
   if (parent.inRealControl && own.hasPointer) return "";
   if ((mouseListeners.get(element)?.size ?? 0) > MAX_OWN_EVENT_TYPES) return "";
-  if (listensForMouse(element) || takesFocus(element)) return isLabel(element) ? "" : "listener";
+  if (listensForMouse(element) || takesFocus(element))
+    return namesDropDown(element) ? "" : "listener";
   if (opensOnHover || (tag === "li" && listensForMouse(element.parentNode))) return "guess";
   return parent.inControl && own.hasPointer && isOneOfSeveral(element) ? "guess" : "";
 }
@@ -75,10 +76,18 @@ function isOneOfSeveral(element) {
 }
 
 /**
- * Return whether an element names a control beside it. Its listener only moves the focus there.
+ * Return whether a click on an element only goes to the field of the label around it.
  * @param {Element} element
  */
-function isLabel(element) {
+function onlyLabels(element) {
+  return Boolean(element.closest("label")?.control) && !listensForMouse(element);
+}
+
+/**
+ * Return whether an element names a drop-down beside it. Its listener only moves the focus there.
+ * @param {Element} element
+ */
+function namesDropDown(element) {
   if (!element.id || element.hasAttribute("tabindex")) return false;
   const selector = `[role=combobox][aria-labelledby~="${CSS.escape(element.id)}"]`;
   return queryAll(rootOf(element), selector).some((control) => !control.contains(element));

@@ -3,7 +3,7 @@
 import { queryAll } from "./builtins.js";
 import { describe, isPassword } from "./elements.js";
 import { addressOf } from "./ids.js";
-import { attribute, collapseSpaces, focusedElement } from "./tree.js";
+import { attribute, collapseSpaces, focusedElement, parentOf } from "./tree.js";
 import { isVisible } from "./visibility.js";
 
 const LOADING_INDICATORS = `[aria-busy=true], progress:indeterminate,
@@ -31,7 +31,21 @@ export function scrollAndSize() {
 /** Return whether the page is empty, or tells its user to wait. */
 export function looksBusy() {
   const text = document.body?.innerText.trim();
-  return !text || LOADING_LINE.test(text) || queryAll(document, LOADING_INDICATORS).some(isVisible);
+  if (!text || LOADING_LINE.test(text) || hasSplashScreen()) return true;
+  return queryAll(document, LOADING_INDICATORS).some(isVisible);
+}
+
+/** Return whether a box without words covers the whole viewport. */
+function hasSplashScreen() {
+  /** @type {PageElement | null | undefined} */
+  let box = document.elementFromPoint(innerWidth / 2, innerHeight / 2);
+  for (; box; box = parentOf(box)) {
+    if (box.innerText?.trim() || /^(canvas|iframe|video)$/.test(box.localName)) return false;
+    const { width, height } = box.getBoundingClientRect();
+    const isOverlay = /fixed|absolute/.test(getComputedStyle(box).position);
+    if (isOverlay && width >= innerWidth && height >= innerHeight) return true;
+  }
+  return false;
 }
 
 /** Return the title, the language, meta tags, related links and JSON-LD, as names and values. */

@@ -96,9 +96,11 @@ export function isChosenByClass(element) {
  */
 export function isHiddenTwin(element) {
   if (!isField(element) || element.tabIndex !== -1 || element.type === "file") return false;
-  if (!element.closest("[aria-hidden=true]")) return false;
+  const unspoken = element.closest("[aria-hidden=true]");
+  if (!unspoken) return false;
   const { opacity, zIndex } = getComputedStyle(element);
-  return opacity === "0" || Number(zIndex) < 0 || element.getBoundingClientRect().width <= 1;
+  const isTiny = [element, unspoken].some((box) => box.getBoundingClientRect().width <= 1);
+  return opacity === "0" || Number(zIndex) < 0 || isTiny;
 }
 
 /**
@@ -196,8 +198,9 @@ export function controlRole(element) {
 export function ariaName(element) {
   const root = rootOf(element);
   const ids = attribute(element, "aria-labelledby").split(" ").filter(Boolean);
-  const labelText = ids.map((id) => root.getElementById(id)?.textContent).join(" ");
-  return collapseSpaces(labelText) || attribute(element, "aria-label");
+  const labels = ids.flatMap((id) => root.getElementById(id) ?? []);
+  const texts = new Set(labels.map((it) => attribute(it, "aria-label") || it.textContent));
+  return collapseSpaces([...texts].join(" ")) || attribute(element, "aria-label");
 }
 
 /**
