@@ -66,7 +66,7 @@ PAGES = {
     "<p contenteditable data-placeholder=Write>": "[e textbox: Write]",
     "<select><option>S<option disabled>M</select>": '[e combobox = "S"] (S|M (disabled))',
     "<input list=l><datalist id=l><option value=FCO label=Rome>": "[e textbox] (FCO (Rome))",
-    "<input style=-webkit-text-security:disc value=hush1> <input name=user[password] value=hush2>": (
+    "<input style=-webkit-text-security:disc value=q1z><input name=user[password] value=q2z>": (
         '[e password = "***"] [e password: (user[password]) = "***"]'
     ),
     "<p onpointerdown=0>a<ul id=u><li>b</ul><script>u.onclick = () => 0</script>": "[e a]\n[e b]",
