@@ -73,7 +73,7 @@ def open_document(name: str, file: BinaryIO) -> Document | None:
 
 def _pdf_lines(file: BinaryIO) -> Iterator[str]:
     """Yield the text of each page of a PDF, after a line that gives the page's number."""
-    import pypdfium2  # type: ignore[import-untyped]  # noqa: PLC0415  (an extra)
+    import pypdfium2  # noqa: PLC0415
 
     with _PDFIUM_LOCK:
         pdf = pypdfium2.PdfDocument(file)

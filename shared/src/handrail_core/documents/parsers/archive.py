@@ -1,0 +1,171 @@
+"""The ZIP of XML files that Office, OpenDocument and EPUB documents are."""
+
+import functools
+import io
+import posixpath
+import re
+import unicodedata
+import zipfile
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+from urllib.parse import unquote
+
+from lxml import etree
+
+from handrail_core.documents.parsers.result import check_number, table
+from handrail_core.documents.process import MAX_ANSWER_BYTES
+from handrail_core.errors import TooLargeError
+
+Element: TypeAlias = etree._Element  # noqa: SLF001  (lxml's documented name for it)
+
+MAX_XML_BYTES = 50 << 20
+"""The most that is parsed into a tree at once. A tree takes over ten times the size."""
+_PICTURE = re.compile(r"\.(png|jpe?g|gif|bmp|tiff?|webp|emf|wmf|svg)$", re.IGNORECASE)
+_WORD = re.compile(r"[^\W_]+")
+
+
+class Link(NamedTuple):
+    """A relationship from one part of an Office file to another, or to a URL."""
+
+    kind: str
+    target: str
+
+
+class Archive(zipfile.ZipFile):
+    """A document's ZIP, in memory."""
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(io.BytesIO(data))
+
+    def has(self, name: str) -> bool:
+        """Return whether there is a part with this name."""
+        return name in self.NameToInfo
+
+    def xml(self, name: str) -> Element:
+        """Parse one part."""
+        if self.getinfo(name).file_size > MAX_XML_BYTES:
+            raise TooLargeError(f"a part of it unpacks to over {MAX_XML_BYTES >> 20} MB.")
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
+        return etree.fromstring(self.read(name), parser)
+
+    def links(self, name: str = "") -> dict[str, Link]:
+        """Return the relationships of an Office file's part by their ids, or the file's own."""
+        folder, base = posixpath.split(name)
+        listing = posixpath.join(folder, "_rels", f"{base}.rels")
+        links = {}
+        for item in self.xml(listing) if self.has(listing) else ():
+            kind = item.get("Type", "").rpartition("/")[2]
+            target = item.get("Target", "")
+            if kind != "hyperlink":
+                target = resolve(name, target)
+            links[item.get("Id", "")] = Link(kind, target)
+        return links
+
+    def linked(self, name: str, *kinds: str) -> list[str]:
+        """Return the parts of these kinds that a part links to."""
+        targets = (link.target for link in self.links(name).values() if link.kind in kinds)
+        return [target for target in dict.fromkeys(targets) if self.has(target)]
+
+    def pictures(self) -> list[str]:
+        """Return the pictures, in the order of the numbers in their names."""
+        names = [name for name in self.namelist() if _PICTURE.search(name)]
+        names = [name for name in names if "thumbnail" not in name.lower()]
+        return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))
+
+    def attached_text(self, name: str) -> Iterator[str]:
+        """Yield the charts, diagrams and comments that a part of an Office file links to."""
+        for chart in self.linked(name, "chart", "chartEx"):
+            yield _chart(self.xml(chart))
+        for diagram in self.linked(name, "diagramData"):
+            yield "Diagram: " + "; ".join(paragraphs(self.xml(diagram)))
+        for comments in self.linked(name, "comments"):
+            for comment in self.xml(comments).iter("{*}comment", "{*}cm"):
+                cell = f" on {comment.get('ref')}" if comment.get("ref") else ""
+                author = attribute(comment, "author")
+                text = " ".join(paragraphs(comment)) or "".join(map(str, comment.itertext()))
+                yield f"Comment{cell}{f' by {author}' if author else ''}: {' '.join(text.split())}"
+
+
+def picture(data: bytes, number: int) -> bytes:
+    """Return one of a document's pictures, as it is stored."""
+    archive = Archive(data)
+    names = archive.pictures()
+    check_number(number, len(names), "picture")
+    if archive.getinfo(names[number - 1]).file_size > MAX_ANSWER_BYTES:
+        raise TooLargeError(f"the picture is over {MAX_ANSWER_BYTES >> 20} MB.")
+    return archive.read(names[number - 1])
+
+
+def resolve(base: str, target: str) -> str:
+    """Return the name of the part that a link in the part `base` points to."""
+    path = posixpath.join("/", posixpath.dirname(base), unquote(target))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def tag_of(element: Element) -> str:
+    """Return a tag without its namespace, which differs between a format's versions."""
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Element | None, name: str, default: str = "") -> str:
+    """Return an attribute in any namespace."""
+    for key, value in () if element is None else element.items():
+        if str(key).rpartition("}")[2] == name:
+            return str(value)
+    return default
+
+
+def value_at(element: Element, path: str, default: str = "") -> str:
+    """Return the `val` of the element at a path such as `pPr/pStyle`."""
+    return attribute(element.find("{*}" + path.replace("/", "/{*}")), "val", default)
+
+
+def paragraphs(root: Element) -> Iterator[str]:
+    """Yield the plain text of each paragraph in a part of an Office file."""
+    for paragraph in root.iter("{*}p"):
+        pieces = paragraph.iter("{*}t", "{*}tab", "{*}br")
+        if text := "".join(piece.text or " " for piece in pieces).strip():
+            yield text
+
+
+def _chart(root: Element) -> str:
+    """Write a chart's titles, and the values that it saved, with a row for each series."""
+    rows: list[list[str]] = []
+    labels: list[str] = []
+    for series in root.iter("{*}ser"):
+        name = series.findtext("{*}tx//{*}v", "")
+        own_labels = _points(series, "cat") or _points(series, "xVal")
+        if own_labels != labels:
+            labels = own_labels
+            rows.append(["", *labels])
+        rows.append([name, *(_points(series, "val") or _points(series, "yVal"))])
+    return f"Chart: {'; '.join(paragraphs(root))}\n{table(rows)}"
+
+
+def _points(series: Element, axis: str) -> list[str]:
+    """Return a series' values along one axis, with an empty text for a gap."""
+    points: dict[int, str] = {}
+    for point in series.iterfind(f"{{*}}{axis}//{{*}}pt"):
+        index = int(point.get("idx", 0))
+        points[index] = f"{points.get(index, '')} {point.findtext('{*}v', '')}".strip()
+    return [points.get(index, "") for index in range(max(points, default=-1) + 1)]
+
+
+def with_missed_text(markdown: str, pieces: Iterable[str]) -> str:
+    """Append the pieces of a source's text that a library has passed over, so that none is lost."""
+    shown = _folded(markdown)
+    words = set(_WORD.findall(shown))
+
+    @functools.cache
+    def is_missing(word: str) -> bool:  # a piece may be only part of a word
+        return word not in words and word not in shown
+
+    missed = [text for text in pieces if any(map(is_missing, _WORD.findall(_folded(text))))]
+    if not missed:
+        return markdown
+    return f"{markdown}\n\nOther text: {'; '.join(dict.fromkeys(missed))}"
+
+
+def _folded(text: str) -> str:
+    """Return a text without case, and with raised digits as plain ones."""
+    return unicodedata.normalize("NFKC", text).casefold()

@@ -1,0 +1,186 @@
+"""Puts the text of a PDF's page in reading order, with each value in its row and its column.
+
+A PDF stores only where each character is drawn. Prose keeps the order in which it is drawn, which
+follows its columns. Other text is joined into rows by its height on the page.
+"""
+
+import statistics
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from handrail_core.documents.parsers.result import table
+
+# Distances are in heights of the text.
+_SAME_LINE = 0.5
+_MAX_LINE_SPACING = 2.0
+_MIN_PROSE_LINES = 3
+_MIN_PROSE_CHARS = 25
+_FULL_LINE = 0.8
+"""The share of its block's width that a typical line of prose fills."""
+_MAX_LINES_BETWEEN_ROWS = 3
+"""A table goes on after this many lines with one cell, such as a description that wraps."""
+
+
+@dataclass(slots=True)
+class Span:
+    """Text on one line with no wide gap in it. Its place is measured along its own direction."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    height: float
+    angle: float = 0.0
+
+    def is_beside(self, other: "Span") -> bool:
+        """Return whether two spans are on one line."""
+        reach = _SAME_LINE * min(self.height, other.height)
+        return self.angle == other.angle and abs(self.baseline - other.baseline) <= reach
+
+
+Line = list[Span]
+
+
+def page_text(spans: Iterable[Span]) -> str:
+    """Return the text of a page, given its spans in the order in which they are drawn."""
+    lines: list[Line] = []
+    rows: dict[int, list[Line]] = {}  # the lines that are not prose, by their rounded baseline
+    has_prose = False
+    for block in _blocks(_lines(spans)):
+        if _is_prose(block):
+            has_prose = True
+            lines += block
+            continue
+        for line in block:
+            if row := _row_beside(line, rows):
+                row += line
+            else:
+                lines.append(line)
+                rows.setdefault(round(line[0].baseline), []).append(line)
+    if not has_prose:
+        lines.sort(key=lambda line: (line[0].angle, -line[0].baseline))
+    return "\n".join(_with_tables(lines))
+
+
+def _lines(spans: Iterable[Span]) -> list[Line]:
+    lines: list[Line] = []
+    for span in spans:
+        if lines and lines[-1][-1].is_beside(span):
+            lines[-1].append(span)
+        else:
+            lines.append([span])
+    return lines
+
+
+def _blocks(lines: list[Line]) -> list[list[Line]]:
+    """Group the lines that are drawn one below the other."""
+    blocks: list[list[Line]] = []
+    for line in lines:
+        drop = blocks[-1][-1][0].baseline - line[0].baseline if blocks else 0
+        if 0 < drop < _MAX_LINE_SPACING * line[0].height:
+            blocks[-1].append(line)
+        else:
+            blocks.append([line])
+    return blocks
+
+
+def _is_prose(block: list[Line]) -> bool:
+    """Return whether most of a block's lines are long, unbroken and of one width."""
+    if len(block) < _MIN_PROSE_LINES:
+        return False
+    longest = [max(line, key=lambda span: len(span.text)) for line in block]
+    widths = [span.right - span.left for span in longest]
+    return (
+        statistics.median(map(len, block)) == 1
+        and statistics.median(len(span.text) for span in longest) >= _MIN_PROSE_CHARS
+        and statistics.median(widths) >= _FULL_LINE * max(widths)
+    )
+
+
+def _row_beside(line: Line, rows: dict[int, list[Line]]) -> Line | None:
+    first = line[0]
+    for distance in range(round(min(_SAME_LINE * first.height, 20)) + 1):
+        for baseline in (round(first.baseline) - distance, round(first.baseline) + distance):
+            for row in rows.get(baseline, ()):
+                if row[0].is_beside(first):
+                    return row
+    return None
+
+
+def _with_tables(lines: list[Line]) -> Iterator[str]:
+    """Yield the lines as text. Lines with several spans that follow each other become a table."""
+    start = 0
+    while start < len(lines):
+        last = start
+        if len(lines[start]) > 1:
+            for index in range(start + 1, len(lines)):
+                if index - last > _MAX_LINES_BETWEEN_ROWS + 1:
+                    break
+                if len(lines[index]) > 1:
+                    last = index
+                elif _crosses(lines[index][0], lines[last]):
+                    break
+        if last > start:
+            yield _table(lines[start : last + 1])
+        else:
+            yield "  ".join(span.text for span in sorted(lines[start], key=lambda one: one.left))
+        start = last + 1
+
+
+def _crosses(span: Span, row: Line) -> bool:
+    """Return whether a span is a long line that lies across several cells of a row."""
+    below = [cell for cell in row if cell.left < span.right and span.left < cell.right]
+    return len(below) > 1 and len(span.text) >= _MIN_PROSE_CHARS
+
+
+@dataclass
+class _Column:
+    left: float
+    right: float
+    spans: int = 1
+
+    def overlaps(self, span: Span) -> bool:
+        return span.left < self.right and self.left < span.right
+
+
+def _table(lines: list[Line]) -> str:
+    """Write lines as a table, in which an empty cell stays empty."""
+    columns = _columns(lines)
+    rows = []
+    for line in lines:
+        cells = [""] * len(columns)
+        for span in sorted(line, key=lambda one: one.left):
+            index = next((at for at, column in enumerate(columns) if column.overlaps(span)), 0)
+            cells[index] += f" {span.text}"
+        rows.append(cells)
+    return table(rows)
+
+
+def _columns(lines: list[Line]) -> list[_Column]:
+    """Find the columns from the narrowest spans up, so that a wide heading does not join two."""
+    rows = [line for line in lines if len(line) > 1]
+    columns: list[_Column] = []
+    for span in sorted((span for row in rows for span in row), key=lambda s: s.right - s.left):
+        touched = [column for column in columns if column.overlaps(span)]
+        if not touched:
+            columns.append(_Column(span.left, span.right))
+        elif len(touched) == 1:
+            (column,) = touched
+            column.left = min(column.left, span.left)
+            column.right = max(column.right, span.right)
+            column.spans += 1
+    columns.sort(key=lambda column: column.left)
+
+    def is_in(column: _Column, row: Line) -> bool:
+        return any(map(column.overlaps, row))
+
+    # A heading on the left of its column does not touch the numbers on the right of it.
+    joined = columns[:1]
+    for column in columns[1:]:
+        heading = joined[-1]
+        if heading.spans == 1 and is_in(heading, rows[0]) and not is_in(column, rows[0]):
+            heading.right = column.right
+            heading.spans += column.spans
+        else:
+            joined.append(column)
+    return joined

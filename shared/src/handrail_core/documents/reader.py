@@ -1,0 +1,94 @@
+"""Reads documents through the workers, and keeps the latest ones so as not to parse them again."""
+
+import hashlib
+import os
+import threading
+from typing import Any, BinaryIO
+
+from handrail_core.calls import current_call
+from handrail_core.documents.model import Document, Part
+from handrail_core.documents.process import MAX_ANSWER_BYTES, Answer, Workers
+from handrail_core.errors import TooLargeError
+
+MAX_FILE_BYTES = 256 << 20
+MAX_SECONDS = 120.0
+"""The longest that one file is parsed for, in a call without a deadline too."""
+_MAX_KEPT_DOCUMENTS = 1_000
+_PIECE_BYTES = 1 << 20
+
+
+class DocumentReader:
+    """Reads documents from open files. Its methods block, so call them in a worker thread.
+
+    Create it before `landlock.confine`. It starts no process until the first document is read.
+    """
+
+    def __init__(self) -> None:
+        self._workers = Workers()
+        self._kept: dict[bytes, Document] = {}
+        """By the hash of the file's content, with the most recently used last."""
+        self._lock = threading.Lock()
+
+    def read(self, file: BinaryIO, form: str, pages: str = "") -> Document:
+        """Parse a file in the format that `format_of` gave. The chosen `pages` are parsed first.
+
+        If they take more than half of the call's time, the document's text says how to go on.
+        """
+        key = _hash(file, form)
+        with self._lock:
+            known = self._kept.get(key)
+        if known and known.has_read(pages):
+            self._keep(key, known)
+            return known
+        if known and known.size > MAX_ANSWER_BYTES // 2:
+            known = None  # make room for the parts that are wanted now
+        old_parts = known.parts if known else ()
+        skip = [index for index, part in enumerate(old_parts) if part.text is not None]
+        header, texts = self._ask(file, form, pages=pages, skip=skip)
+        parts = list(old_parts) or [Part(name) for name in header["names"]]
+        for (index, notes, is_whole), text in zip(header["parts"], texts, strict=True):
+            parts[index] = Part(parts[index].name, text, notes, is_whole)
+        document = Document(header["unit"], parts, header["notes"])
+        self._keep(key, document)
+        return document
+
+    def picture(self, file: BinaryIO, form: str, number: int) -> bytes:
+        """Return a PDF's page as a PNG, or another document's picture as it is stored.
+
+        Both count from 1.
+        """
+        _, (picture,) = self._ask(file, form, picture=number)
+        return picture
+
+    def close(self) -> None:
+        """End the idle workers now. Otherwise they end after a minute, or with this process."""
+        self._workers.close()
+
+    def _ask(self, file: BinaryIO, form: str, **request: Any) -> Answer:
+        _check_size(file)
+        seconds = min(current_call().time_left, MAX_SECONDS)
+        return self._workers.ask({"format": form, "seconds": seconds / 2, **request}, file, seconds)
+
+    def _keep(self, key: bytes, document: Document) -> None:
+        """Keep a document, and drop the least recently used ones that no longer fit."""
+        with self._lock:
+            self._kept.pop(key, None)
+            size = document.size + sum(kept.size for kept in self._kept.values())
+            while self._kept and (size > MAX_ANSWER_BYTES or len(self._kept) > _MAX_KEPT_DOCUMENTS):
+                size -= self._kept.pop(next(iter(self._kept))).size
+            self._kept[key] = document
+
+
+def _check_size(file: BinaryIO) -> None:
+    if file.seek(0, os.SEEK_END) > MAX_FILE_BYTES:
+        raise TooLargeError(f"a document of over {MAX_FILE_BYTES >> 20} MB cannot be read.")
+
+
+def _hash(file: BinaryIO, form: str) -> bytes:
+    """Return a key for a file's content. Unlike its name and times, that cannot be out of date."""
+    _check_size(file)
+    file.seek(0)
+    digest = hashlib.sha256(form.encode())
+    while piece := file.read(_PIECE_BYTES):
+        digest.update(piece)
+    return digest.digest()

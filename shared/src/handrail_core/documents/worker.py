@@ -1,0 +1,139 @@
+"""The worker process. It limits itself, and then parses what arrives until its input ends."""
+
+import importlib
+import json
+import os
+import re
+import signal
+import sys
+import time
+from typing import Any
+
+from handrail_core.documents.model import Document, Part
+from handrail_core.documents.parsers.result import Content, Parsed
+from handrail_core.documents.process import MAX_ANSWER_BYTES, MAX_MEMORY_BYTES, Answer, too_heavy
+from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
+
+_PARSERS = {
+    "pdf": "pdf",
+    "docx": "word",
+    "xlsx": "excel",
+    "pptx": "slides",
+    "odt": "opendocument",
+    "ods": "opendocument",
+    "odp": "opendocument",
+    "epub": "epub",
+    "ipynb": "notebook",
+}
+_SECONDS_TO_READ_AHEAD = 0.5
+_MAX_ERROR_CHARS = 200
+_LOOKS_LIKE_A_NOTE = re.compile(r"^(?=\[.*\] *$)", re.MULTILINE)
+_UNUSUAL_SPACE = re.compile("[\xa0\u2000-\u200a\u202f]")
+_LINE_BREAK = re.compile("\r\n?|[\v\f\x1c-\x1e\x85\u2028\u2029]")
+_NOT_SHOWN = re.compile("[\x00-\x08\x0e-\x1f\xad\u200b\ufeff]")
+
+
+def main() -> None:
+    """Serve requests. Whatever a library prints goes to the standard error, not into an answer."""
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    _confine()
+    while line := sys.stdin.buffer.readline():
+        request = json.loads(line)
+        if sys.platform != "win32":  # if the server is killed, nobody else would stop this work
+            signal.alarm(int(2 * request["seconds"]) + 5)
+        header, blocks = _answer(request, sys.stdin.buffer.read(request["size"]))
+        header["sizes"] = [len(block) for block in blocks]
+        answers.writelines([json.dumps(header).encode(), b"\n", *blocks])
+        answers.flush()
+        if sys.platform != "win32":
+            signal.alarm(0)
+
+
+def _confine() -> None:
+    """On Linux, cap this process's memory, and let it open only the system's and Python's files."""
+    if sys.platform == "linux":
+        import resource  # noqa: PLC0415  (not on Windows)
+
+        from handrail_core.options import Options  # noqa: PLC0415
+        from handrail_core.sandbox import landlock  # noqa: PLC0415
+
+        inherited, _ = resource.getrlimit(resource.RLIMIT_AS)
+        if inherited == resource.RLIM_INFINITY or inherited > MAX_MEMORY_BYTES:
+            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        landlock.confine(Options(), readable=[], writable=[])
+
+
+def _answer(request: dict[str, Any], data: bytes) -> Answer:
+    """Return the text or the picture that is asked for, or why there is none."""
+    error: HandrailError
+    try:
+        parser = importlib.import_module(f"{__package__}.parsers.{_PARSERS[request['format']]}")
+        if "picture" in request:
+            return {}, [parser.picture(data, request["picture"])]
+        return _read_parts(parser.parse(data), request)
+    except HandrailError as refusal:
+        error = refusal
+    except MemoryError:
+        error = too_heavy()
+    except Exception as failure:  # noqa: BLE001  (the libraries have no common one for a bad file)
+        error = InvalidInputError(
+            f"it cannot be parsed: {str(failure)[:_MAX_ERROR_CHARS]!r}.",
+            "It may be damaged, or locked with a password.",
+        )
+    is_too_large = isinstance(error, TooLargeError)
+    return {"problem": error.problem, "hint": error.hint, "is_too_large": is_too_large}, []
+
+
+def _read_parts(parsed: Parsed, request: dict[str, Any]) -> Answer:
+    """Read the wanted parts while there is time and room, and then others for a moment."""
+    outline = Document(parsed.unit, [Part(name) for name in parsed.names], ())
+    wanted = dict.fromkeys(outline.choose(request["pages"]))
+    following = range(max(wanted, default=0), len(parsed.names))
+    already_read = set(request["skip"])
+    started = time.monotonic()
+    room = MAX_ANSWER_BYTES
+    details: list[object] = []
+    texts: list[bytes] = []
+    for index in dict.fromkeys([*wanted, *following]):
+        if index in already_read:
+            continue
+        seconds = request["seconds"] if index in wanted else _SECONDS_TO_READ_AHEAD
+        if texts and time.monotonic() - started > seconds:
+            break
+        content = _read_part(parsed, index)
+        text = _clean(content.text)
+        if len(text) > room:
+            if texts:
+                break
+            text = text[: text.rfind(b"\n", 0, room) + 1]
+            content.notes.append(f"Its text after the first {room >> 20} MB is left out.")
+            content.is_whole = False
+        room -= len(text)
+        details.append((index, content.notes, content.is_whole))
+        texts.append(text)
+    header = {"unit": parsed.unit, "names": parsed.names, "notes": parsed.notes, "parts": details}
+    return header, texts
+
+
+def _read_part(parsed: Parsed, index: int) -> Content:
+    """Read one part. If it is damaged and there are others, say so in its place."""
+    try:
+        return parsed.read(index)
+    except Exception as error:
+        if len(parsed.names) == 1 or isinstance(error, MemoryError):
+            raise
+        problem = f"It cannot be parsed: {str(error)[:_MAX_ERROR_CHARS]!r}."
+        return Content("", [problem], is_whole=False)
+
+
+def _clean(text: str) -> bytes:
+    """Return whole lines with ordinary spaces, none of which can pass for a note."""
+    text = _NOT_SHOWN.sub("", _UNUSUAL_SPACE.sub(" ", _LINE_BREAK.sub("\n", text))).strip("\n")
+    text = _LOOKS_LIKE_A_NOTE.sub(r"\\", text)
+    return f"{text}\n".encode(errors="replace") if text else b""
+
+
+if __name__ == "__main__":
+    main()
