@@ -118,3 +118,11 @@ async def test_a_field_with_suggestions_may_keep_other_text(browser):
     await browser.show("<input role=combobox aria-expanded=false>")
     reply = await browser("fill_form", fields=[{"target": "input", "value": "anything"}])
     assert reply.endswith('= "anything"]')
+
+
+async def test_a_switch_whose_field_has_no_size_is_clicked_where_it_is_drawn(browser):
+    await browser.show(
+        """<span onclick='box.checked = !box.checked'><input id=box type=checkbox role=switch
+        style='position:absolute;width:0;height:0;opacity:0'><b>On or off</b></span>"""
+    )
+    assert "switch checked" in await browser("type", target="#box", text="true")

@@ -35,7 +35,7 @@ async def test_a_form_fills_a_drawn_drop_down_and_a_native_one_names_its_tool(br
         "select_option", target="#box", values=["Rome"]
     )
     assert "browser_select_option" in await browser.fails("click", target="option")
-    assert "browser_select_option" in await browser.fails("type", target="select", text="a")
+    assert 'no option "b", only a' in await browser.fails("type", target="select", text="b")
 
 
 @pytest.mark.slow

@@ -68,7 +68,7 @@ async def test_a_form_is_filled_in_one_call_and_again(browser, open_app, library
     for _ in range(2):
         reply = await browser("fill_form", fields=fields)
         assert "not what it was given" not in reply
-        assert "Shown for a moment" not in reply
+        assert "Cairo" not in reply
         assert await state_of(browser) == state
 
 
@@ -101,6 +101,14 @@ async def test_several_options_a_long_list_and_a_typed_date(browser, open_app):
     assert failure.endswith('|Item 20|and 280 more".')
     await browser("type", target=ref(page, "Day"), text="2025-01-02")
     assert await state_of(browser) == {"stops": [3, 1, 4], "day": "2025-01-02"}
+
+
+async def test_a_read_only_date_picker_is_clicked_through(browser, open_app):
+    field = ref(await open_app("flatpickr"), "Day")
+    for day in ("2025-02-01", "2024-10-31"):
+        assert "was given" not in await browser("type", target=field, text=day)
+        assert await state_of(browser) == {"day": day}
+    assert "no way to 2020-01-01" in await browser.fails("type", target=field, text="2020-01-01")
 
 
 async def test_menus_and_dialogs_come_and_go(browser, open_app):

@@ -7,12 +7,14 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Literal
 
 import anyio
 
 from handrail_browser import driver
 from handrail_browser.actions import mouse
+from handrail_browser.actions.calendars import pick_date
 from handrail_browser.actions.choosing import Chooser
 from handrail_browser.actions.settle import settle
 from handrail_browser.dom.refs import Element
@@ -59,6 +61,7 @@ class FieldState:
     expanded: bool
     """Whether its list is open."""
     tag: str
+    read_only: bool
 
 
 class Fields:
@@ -77,6 +80,9 @@ class Fields:
 
     async def type(self, field: Element, state: FieldState, text: str, *, slowly: bool) -> None:
         """Replace a field's text or, `slowly`, add to it key by key."""
+        if state.read_only and (day := _as_date(text)):
+            await self._pick_date(field, state, day)
+            return
         match state.kind:
             case "toggle":
                 await self._set_toggle(field, state, text)
@@ -190,6 +196,14 @@ class Fields:
                 await self._keyboard.press("Escape")
                 await settle(self._tab)
 
+    async def _pick_date(self, field: Element, state: FieldState, day: date) -> None:
+        """Click a day in a field's calendar. The field writes the date in a form of its own."""
+        await pick_date(self._tab, field, day)
+        await settle(self._tab)
+        with suppress(NotFoundError):
+            if (await state_of(field)).value == state.value:
+                self._expected_values[field] = day.isoformat()
+
     async def _set_toggle(self, field: Element, state: FieldState, value: str) -> None:
         """Click a checkbox, a radio button or a switch, unless it already has the value."""
         word = value.strip().lower()
@@ -291,6 +305,13 @@ async def _yield_to_page(field: Element) -> None:
 
 async def _position_of(slider: Element) -> float:
     return _as_number((await state_of(slider)).value) or 0
+
+
+def _as_date(text: str) -> date | None:
+    """Return the date that a text such as `2024-12-31` spells, or None."""
+    with suppress(ValueError):
+        return date.fromisoformat(text.strip()) if "-" in text else None
+    return None
 
 
 def _as_number(text: str) -> float | None:

@@ -16,6 +16,7 @@ from handrail_browser.render.layout import OutlineWriter
 from handrail_browser.render.text import (
     CLOSE_BRACKET,
     END_HIDDEN,
+    HARD_SPACE,
     INDENT,
     OPEN_BRACKET,
     START_HIDDEN,
@@ -174,7 +175,8 @@ class SnapshotWriter(OutlineWriter):
         """Return the text inside a control. An image alone, or with its own name, is that name."""
         lines = lines_of(self.content_of(node))
         content = "\n".join(lines)
-        keeps_lines = node.role == "textbox" or node.contains("row", "item", "pre")
+        is_indented = any(line.startswith(HARD_SPACE) for line in lines[1:])
+        keeps_lines = is_indented or node.role == "textbox" or node.contains("row", "item", "pre")
         if _is_short(lines) and not keeps_lines:
             content = join_lines(content)
         image = _IMAGE.match(content)

@@ -5,7 +5,6 @@ import { addressOf } from "./ids.js";
 import { nextPaint } from "./mouse.js";
 import {
   attribute,
-  boxesOf,
   childrenOf,
   collapseSpaces,
   contains,
@@ -16,7 +15,7 @@ import {
   rootOf,
 } from "./tree.js";
 import { ignoreTextAround } from "./transient.js";
-import { isVisible } from "./visibility.js";
+import { isShown } from "./visibility.js";
 
 const OPTION_ROLE = /^(option|treeitem|menuitem)/;
 const MAX_SCROLLED_SCREENS = 300;
@@ -34,7 +33,9 @@ export function startChoosing(dropdown, text) {
   const shown = elements
     .filter((it) => isOption(it) || hasText(it, text) || scrolls(it))
     .filter(isShown);
-  const isOpen = isExpanded(dropdown) || shown.some((it) => isOption(it) && owns(dropdown, it));
+  const isOpen = dropdown.hasAttribute("aria-expanded")
+    ? isExpanded(dropdown)
+    : shown.some((it) => isOption(it) && owns(dropdown, it));
   shownBefore = new Set(isOpen ? [] : shown);
   return isOpen;
 }
@@ -228,9 +229,4 @@ function isOption(element) {
 function scrolls(element) {
   const hasMore = element.clientHeight > 1 && element.scrollHeight > element.clientHeight + 1;
   return hasMore && getComputedStyle(element).overflowY !== "visible";
-}
-
-/** @param {Element} element */
-function isShown(element) {
-  return isVisible(element) && boxesOf(element).some((box) => box.width > 1);
 }

@@ -97,9 +97,11 @@ export function isChosenByClass(element) {
 export function isHiddenTwin(element) {
   if (!isField(element) || element.tabIndex !== -1 || element.type === "file") return false;
   const unspoken = element.closest("[aria-hidden=true]");
-  if (!unspoken) return false;
+  if (!unspoken && element.localName !== "select") return false;
   const { opacity, zIndex } = getComputedStyle(element);
-  const isTiny = [element, unspoken].some((box) => box.getBoundingClientRect().width <= 1);
+  const isTiny = [element, unspoken ?? element].some(
+    (box) => box.getBoundingClientRect().width <= 1,
+  );
   return opacity === "0" || Number(zIndex) < 0 || isTiny;
 }
 

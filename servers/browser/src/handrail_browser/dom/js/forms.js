@@ -99,6 +99,7 @@ export function fieldState(element) {
     value,
     expanded: isExpanded(field),
     tag: field.localName,
+    read_only: field.readOnly === true,
   };
 }
 
@@ -127,7 +128,9 @@ export function focusField(element) {
   startTracking();
   requireUsable(element);
   if (element.readOnly && kindOf(element) !== "select") {
-    throw new Refusal("conflict", "is read-only (if it opens a picker, click it)", { retry: true });
+    throw new Refusal("conflict", "is read-only (for a date picker, give 2024-12-31)", {
+      retry: true,
+    });
   }
   let host = element; // In an editor, the outermost editable element takes the focus.
   for (let outer = parentOf(host); outer?.isContentEditable; outer = parentOf(outer)) {
@@ -203,7 +206,6 @@ export function releaseSlider(slider) {
  * @param {string} text
  */
 function requireTextField(element, text) {
-  if (element.localName === "select") throw new Refusal("nativeSelect", "is a <select>");
   const takesKeys = isField(element) && !/^(button|checkbox|radio|file)$/.test(inputRole(element));
   if (!takesKeys && !element.isContentEditable) {
     throw new Refusal("invalid", `is ${describe(element)}, which takes no text`);

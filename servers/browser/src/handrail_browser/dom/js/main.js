@@ -2,15 +2,9 @@
 
 import { resumeTracking, waitUntilQuiet } from "./activity.js";
 import { stringify } from "./builtins.js";
+import { nextStepToDate, startPickingDate } from "./calendars.js";
 import { capture } from "./capture.js";
-import {
-  describeFocus,
-  httpStatus,
-  looksBusy,
-  metadata,
-  passwords,
-  scrollAndSize,
-} from "./document.js";
+import { describeFocus, looksBusy, metadata, passwords, scrollAndSize } from "./document.js";
 import { findDrawnOption, scrollToOption, startChoosing } from "./dropdowns.js";
 import { paste } from "./editors.js";
 import { describe } from "./elements.js";
@@ -53,11 +47,11 @@ const ACTIONS = {
   findDrawnOption,
   findMousePoint,
   focusField,
-  httpStatus,
   leaveField,
   looksBusy,
   metadata,
   moveSliderNear,
+  nextStepToDate,
   offsetsInPixels,
   passwords,
   paste,
@@ -73,6 +67,7 @@ const ACTIONS = {
   scrollToOption,
   selectOptions,
   startChoosing,
+  startPickingDate,
   targetMovedAway,
   // This only shows that the frame answers, and that the element is still there.
   ping: () => {},

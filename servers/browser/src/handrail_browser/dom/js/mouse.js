@@ -1,7 +1,7 @@
 // Finds where the mouse must go to hit an element, and drops files on elements.
 
 import { startTracking } from "./activity.js";
-import { shadowRootOf } from "./builtins.js";
+import { queryAll, shadowRootOf } from "./builtins.js";
 import { editorAround, takesKeysForEditor } from "./editors.js";
 import {
   controlRole,
@@ -45,6 +45,8 @@ const TRIED_POINTS = [
   [0.5, 0.9],
 ];
 export const viewport = /** @type {VisualViewport} */ (visualViewport);
+const MAX_WIDGET_LEVELS = 3;
+const MAX_WIDGET_HEIGHT = 80;
 const MIN_CLICKABLE_WIDTH = 2;
 const MAX_PAINT_WAIT_MS = 100;
 
@@ -174,18 +176,40 @@ export function drop(element, { files, data }) {
 }
 
 /**
- * Return what a user clicks for a field that is hidden, tiny or off the page: its label or its
- * editor. Else return the element.
+ * Return what a user clicks for a field that is hidden, tiny or off the page: its label, its
+ * editor or its widget. Else return the element.
  * @param {PageElement} element
  * @returns {PageElement}
  */
 function visibleStandIn(element) {
   if (takesKeysForEditor(element)) return editorAround(element);
-  const label = [...(element.labels ?? [])].find(isRendered);
-  if (!label) return element;
+  if (!isField(element)) return element;
   const box = element.getBoundingClientRect();
-  const isUnreachable = !isRendered(element) || box.width < MIN_CLICKABLE_WIDTH || box.right < 0;
-  return isUnreachable ? label : element;
+  if (isRendered(element) && box.width >= MIN_CLICKABLE_WIDTH && box.right >= 0) return element;
+  const label = [...(element.labels ?? [])].find(isRendered);
+  if (label || !isRendered(element)) return label ?? element;
+  const isDrawn = isToggle(element) || controlRole(element) === "combobox";
+  return isDrawn ? widgetAround(element) : element;
+}
+
+/**
+ * Return the box in which a widget draws itself around its field: the outermost of the nearest few
+ * that is no higher than a line or two, and that holds no other field or link.
+ * @param {PageElement} field
+ * @returns {PageElement}
+ */
+function widgetAround(field) {
+  let widget = field;
+  for (let level = 0; level < MAX_WIDGET_LEVELS; level += 1) {
+    const outer = parentOf(widget);
+    if (!outer || outer === document.body) break;
+    const others = queryAll(outer, "input:not([type=hidden]), a[href], button[type=submit]");
+    const isTall = outer.getBoundingClientRect().height > MAX_WIDGET_HEIGHT;
+    if (isTall || others.some((other) => other !== field)) break;
+    widget = outer;
+    if (isToggle(field)) break;
+  }
+  return widget;
 }
 
 /**
@@ -250,7 +274,7 @@ function clickReaches(hit, element) {
   if (element.assignedSlot === null && hit === rootOf(element).host) return true;
   // A drop-down draws its choice over the field that takes the keys.
   const isDrawnOver = isField(element) && controlRole(element) === "combobox";
-  if (isDrawnOver && contains(parentOf(element) ?? element, hit)) return true;
+  if (isDrawnOver && contains(widgetAround(element), hit)) return true;
   // A styled checkbox is transparent, and lies under its own picture.
   return (
     isToggle(element) &&

@@ -3,7 +3,7 @@
 // reader would bring out.
 
 import { intercept } from "./builtins.js";
-import { childrenOf, isElement, isRendered, isText, parentOf, rootOf } from "./tree.js";
+import { boxesOf, childrenOf, isElement, isRendered, isText, parentOf, rootOf } from "./tree.js";
 
 /** @type {Band} */
 const EVERYWHERE = { left: -Infinity, right: Infinity };
@@ -111,6 +111,14 @@ export class VisibilityChecker {
  */
 export function isVisible(element) {
   return isRendered(element) && !new VisibilityChecker().of(element).hidden;
+}
+
+/**
+ * Return whether an element is visible, and has room enough to be clicked.
+ * @param {Element} element
+ */
+export function isShown(element) {
+  return boxesOf(element).some((box) => box.width > 1) && isVisible(element);
 }
 
 /** @returns {Visibility} */
