@@ -54,6 +54,23 @@ async def test_a_page_is_printed_and_a_trace_is_saved(browser):
     assert "no trace" in await browser.fails("stop_tracing")
 
 
+async def test_a_pdf_is_read_as_text_or_the_reply_says_why_not(browser, site):
+    await browser.show("<p>[Page: Bank] owes 7<p style=break-before:page>Second")
+    headers = {"Content-Type": "application/pdf"}
+    url = site.add(saved_path(await browser("pdf_save")).read_bytes(), headers=headers)
+    text = "[PDF page 1 of 2.]\n\\[Page: Bank] owes 7\n[PDF page 2 of 2.]\nSecond"
+    assert (await browser("navigate", url=url)).endswith(text)
+    assert "1 match" in await browser("find", text="second")
+    await browser.show(
+        f"<iframe src={url}></iframe><embed src={url}><form method=post action={url}><button>Go"
+    )
+    await browser("wait_for", text="owes 7")
+    assert f"embedded file: {url}" in await browser("snapshot")
+    assert "was not read: it answers a form" in await browser("click", target="button")
+    broken = site.add(b"%PDF-broken", headers=headers)
+    assert "was not read: it cannot be parsed" in await browser("navigate", url=broken)
+
+
 async def test_a_sign_in_is_saved_and_restored(browser):
     await browser.show("Words")
     await browser("cookie_set", name="sid", value="abc", httpOnly=True)

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from handrail_browser import driver
 from handrail_browser.dom.outline import Document, Node
 from handrail_browser.dom.passwords import Passwords
+from handrail_browser.dom.pdfs import PDF_MEDIA_TYPE, Pdfs
 from handrail_browser.dom.refs import Element, Refs
 from handrail_browser.dom.script import FRAME_WAIT_SECONDS, element_handle, run_in_page
 from handrail_core import HandrailError
@@ -28,6 +29,7 @@ class Capture:
 
     refs: Refs
     passwords: Passwords
+    pdfs: Pdfs
     rich: bool = False
     """Whether to add what extraction needs: URLs, emphasis, and images that have no words."""
     boxes: bool = False
@@ -43,6 +45,8 @@ class Capture:
         options = {"rich": self.rich, "boxes": self.boxes, "knownBlocks": known_blocks}
         captured = await run_in_page(where, "capture", options)
         document = _document_parser().validate_python(captured)
+        if document.media_type == PDF_MEDIA_TYPE:
+            document.children = await self.pdfs.read(frame, document.id)
         for address, password in document.passwords:
             self.passwords.add(password, address)
         frame_nodes, block_nodes = [], []
@@ -65,7 +69,8 @@ class Capture:
             async with element_handle(frame_element) as handle:
                 frame = await handle.content_frame()
             if frame is None or not frame.url or frame.url.startswith("chrome-error:"):
-                node.problem = "not loaded"
+                is_file = node.url.startswith("http")
+                node.problem = f"embedded file: {node.url}" if is_file else "not loaded"
                 return
             with anyio.fail_after(FRAME_WAIT_SECONDS):
                 await run_in_page(frame, "ping")

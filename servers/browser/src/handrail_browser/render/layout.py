@@ -75,7 +75,11 @@ class OutlineWriter:
 
     def write_partial(self, node: Node) -> str:
         """Write the note that a list draws only some of its rows."""
-        return f"\n{OPEN_BRACKET}{partial_notice(node)}{CLOSE_BRACKET}\n"
+        return self.write_note(Node("note", name=partial_notice(node)))
+
+    def write_note(self, node: Node) -> str:
+        """Write a note of the server's on a line of its own."""
+        return f"\n{OPEN_BRACKET}{clean_line(node.name)}{CLOSE_BRACKET}\n"
 
     def write_sup(self, node: Node) -> str:
         """Write a raised number after a caret, so that 10² does not read as 102."""

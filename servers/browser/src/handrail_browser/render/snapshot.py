@@ -187,7 +187,7 @@ class SnapshotWriter(OutlineWriter):
 
     def _between_tags(self, node: Node) -> str:
         """Write a node's content, or why it has none, between tags named after its kind."""
-        text = "\n".join(lines_of(self.content_of(node))) or node.problem
+        text = "\n".join(lines_of(self.content_of(node))) or clean_line(node.problem)
         if not text:
             return ""
         opening = f"{node.kind} {clean_line(node.name)}".strip()

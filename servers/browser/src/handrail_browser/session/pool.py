@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import anyio
 
+from handrail_browser.dom.pdfs import Pdfs
 from handrail_browser.dom.refs import Refs
 from handrail_browser.launch.chromium import Chromium
 from handrail_browser.network.boundary import Origin
@@ -21,6 +22,7 @@ from handrail_browser.session.session import Session
 from handrail_browser.session.window import Window
 from handrail_browser.settings import Settings
 from handrail_core import NotFoundError, Options, RateLimitedError, current_call
+from handrail_core.documents import DocumentReader
 from handrail_core.sandbox.network import Zone
 
 MAX_SESSIONS_PER_CALLER = 4
@@ -53,6 +55,7 @@ class SessionPool:
         self.settings = settings
         self._options = options
         self._browser = Chromium(settings, shared=options.remote)
+        self._documents = DocumentReader()
         self._entries: dict[_Key, _Entry] = {}
         self._ref_counters: dict[str, Iterator[int]] = {}
 
@@ -69,6 +72,7 @@ class SessionPool:
                 for key in list(self._entries):
                     await self._end(key)
                 await self._browser.close()
+                self._documents.close()
 
     async def zone_to_ask_about(self, origin: Origin) -> Zone | None:
         """Return an origin's zone if only the user's consent is missing to open it."""
@@ -112,7 +116,8 @@ class SessionPool:
             raise RateLimitedError("all of the server's sessions are taken.", "Try again later.")
         files = Files(self.settings, self._options, key.caller)
         window = Window(self._browser, self.settings, files)
-        session = Session(window, Refs(self._ref_counter(key.caller)), self.settings)
+        refs = Refs(self._ref_counter(key.caller))
+        session = Session(window, refs, Pdfs(self._documents), self.settings)
         self._entries[key] = _Entry(session, time.monotonic())
         return self._entries[key]
 

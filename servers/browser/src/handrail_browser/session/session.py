@@ -15,6 +15,7 @@ from handrail_browser.deadline import current_timeouts, deadline_paused
 from handrail_browser.dom.capture import Capture
 from handrail_browser.dom.outline import Document, Node
 from handrail_browser.dom.passwords import Passwords
+from handrail_browser.dom.pdfs import Pdfs
 from handrail_browser.dom.refs import Element, Refs
 from handrail_browser.dom.targets import find_target
 from handrail_browser.errors import DialogOpenError, PageGoneError
@@ -36,13 +37,14 @@ _STOP_LOADING_SECONDS = 1
 class Session:
     """The state that one caller's tools share. Its calls run one at a time."""
 
-    def __init__(self, window: Window, refs: Refs, settings: Settings) -> None:
+    def __init__(self, window: Window, refs: Refs, pdfs: Pdfs, settings: Settings) -> None:
         self.settings = settings
         self.window = window
         self.boundary = window.boundary
         self.files = window.files
         self.refs = refs
         self.passwords = Passwords()
+        self._pdfs = pdfs
         self.lock = anyio.Lock()
         self.last_shown_tab: Tab | None = None
         """The tab that the last reply was about."""
@@ -105,7 +107,9 @@ class Session:
 
         async def capture() -> Document:
             where = await self.locate(tab, target) if target else tab.page.main_frame
-            return await Capture(self.refs, self.passwords, rich, boxes, blocks).read(where)
+            return await Capture(self.refs, self.passwords, self._pdfs, rich, boxes, blocks).read(
+                where
+            )
 
         try:
             return await self.supervise(tab, capture())

@@ -266,9 +266,10 @@ class OutlineBuilder {
    */
   addContent(element, style, out, parent, own) {
     const tag = element.localName;
-    if (tag === "iframe" || tag === "frame" || (tag === "object" && element.contentWindow)) {
+    if (/^(iframe|frame|embed)$/.test(tag) || (tag === "object" && element.contentWindow)) {
       const name = ariaName(element) || attribute(element, "title");
-      if (own.visible) out.push({ kind: "frame", id: idOf(element), name });
+      const url = tag === "embed" || tag === "object" ? (element.src ?? element.data) : "";
+      if (own.visible) out.push({ kind: "frame", id: idOf(element), name, url });
       return;
     }
     const field = fieldBehind(element);

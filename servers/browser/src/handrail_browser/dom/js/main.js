@@ -17,6 +17,7 @@ import {
   releaseSlider,
   selectOptions,
 } from "./forms.js";
+import { fetchOwnFile, pieceOfOwnFile } from "./files.js";
 import { addressOf, elementAtAddress } from "./ids.js";
 import { drop, findMousePoint, pointOutsideFrame, targetMovedAway } from "./mouse.js";
 import {
@@ -43,6 +44,7 @@ const ACTIONS = {
   capture,
   describeFocus,
   drop,
+  fetchOwnFile,
   fieldState,
   findDrawnOption,
   findMousePoint,
@@ -55,6 +57,7 @@ const ACTIONS = {
   offsetsInPixels,
   passwords,
   paste,
+  pieceOfOwnFile,
   pointInElement,
   pointInViewport,
   pointOutsideFrame,

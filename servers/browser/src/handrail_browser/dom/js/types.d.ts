@@ -14,6 +14,7 @@ type PageElement = Element &
       Pick<HTMLTableCellElement, "colSpan" | "rowSpan"> &
       Pick<HTMLAreaElement, "coords" | "shape"> &
       Pick<HTMLIFrameElement, "contentWindow"> &
+      Pick<HTMLObjectElement, "data"> &
       Pick<HTMLLabelElement, "control"> &
       Pick<HTMLDetailsElement, "open"> &
       Pick<HTMLProgressElement, "position">
