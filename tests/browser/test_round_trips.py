@@ -138,6 +138,22 @@ async def test_an_app_still_reaches_its_other_ports_beside_a_public_frame(web, s
             assert (await browser("click", target="a")).endswith("Admin")
 
 
+async def test_a_sign_in_through_a_public_site_is_saved_and_restored(web, site, tmp_path):
+    keep = "<script>localStorage.token = location.hostname</script>"
+    app = site.add(f"{keep}<iframe src={web.add(keep)}></iframe>")
+    settings = {"caps": ("storage",), "output_dir": tmp_path}
+    async with behind(web, site, settings=settings) as browser:
+        for url in (web.add(keep), app, web.add("Elsewhere")):
+            await browser("navigate", url=url)
+        await browser("storage_state", filename="state.json")
+        await browser("close")
+        await browser("navigate", url=web.add("Elsewhere"))
+        await browser("set_storage_state", filename="state.json")
+        assert "public.example" in await browser("localstorage_list")
+        await browser.show("Home")
+        assert "127.0.0.1" in await browser("localstorage_list")
+
+
 async def test_an_app_on_https_signs_in_and_its_public_frame_gets_no_websocket(web):
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)

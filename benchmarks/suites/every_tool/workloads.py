@@ -161,6 +161,7 @@ def browser(folder, scale):
             ("browser_take_screenshot", {}, ""),
             ("browser_click", {"target": "#add"}, "Added"),
             ("browser_hover", {"target": "#item"}, ""),
+            ("browser_scroll", {"deltaY": 1}, "Scrolled"),
             ("browser_drag", {"startTarget": "#item", "endTarget": "#bin"}, "Bin!"),
             ("browser_drop", {"target": "#bin", "data": {"text/plain": "x"}}, "Bin!!"),
             ("browser_select_option", {"target": "#size", "values": ["L"]}, "L"),

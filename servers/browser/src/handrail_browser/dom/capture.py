@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import anyio
@@ -30,6 +31,8 @@ class Capture:
     refs: Refs
     passwords: Passwords
     pdfs: Pdfs
+    was_posted: Callable[[driver.Frame], bool]
+    """Tells whether a frame's document is the answer to a form."""
     rich: bool = False
     """Whether to add what extraction needs: URLs, emphasis, and images that have no words."""
     boxes: bool = False
@@ -46,7 +49,9 @@ class Capture:
         captured = await run_in_page(where, "capture", options)
         document = _document_parser().validate_python(captured)
         if document.media_type == PDF_MEDIA_TYPE:
-            document.children = await self.pdfs.read(frame, document.id)
+            document.children = await self.pdfs.read(
+                frame, document.id, was_posted=self.was_posted(frame)
+            )
         for address, password in document.passwords:
             self.passwords.add(password, address)
         frame_nodes, block_nodes = [], []

@@ -10,7 +10,7 @@ from anyio.to_thread import run_sync
 from handrail_browser import driver
 from handrail_browser.dom.outline import Node
 from handrail_browser.dom.script import run_in_page
-from handrail_core import ConflictError, HandrailError
+from handrail_core import HandrailError
 from handrail_core.documents import Document, DocumentReader
 
 PDF_MEDIA_TYPE = "application/pdf"
@@ -25,23 +25,23 @@ class Pdfs:
         self._reader = reader
         self._last: tuple[str, bytes] = ("", b"")
 
-    async def read(self, frame: driver.Frame, document_id: str) -> list[str | Node]:
+    async def read(
+        self, frame: driver.Frame, document_id: str, *, was_posted: bool
+    ) -> list[str | Node]:
         """Return the outline of a frame's PDF, or a note on why there is none."""
+        if was_posted:
+            return [_not_read("it answers a form, which is not sent a second time.")]
         try:
             if self._last[0] != document_id:
                 self._last = document_id, await _fetch(frame)
             document = await run_sync(self._reader.read, io.BytesIO(self._last[1]), "pdf")
         except HandrailError as error:
-            return [_note(f"This PDF was not read: {error.problem} Try a screenshot.")]
+            return [_not_read(error.problem)]
         return _outline(document)
 
 
 async def _fetch(frame: driver.Frame) -> bytes:
     """Fetch a frame's file again, with its cookies and from the cache if it is there."""
-    requests = await frame.page.requests()
-    loads = [one for one in requests if one.is_navigation_request() and one.frame is frame]
-    if loads and loads[-1].method != "GET":
-        raise ConflictError("it answers a form, which is not sent a second time.")
     size = await run_in_page(frame, "fetchOwnFile", _MAX_BYTES)
     pieces = [
         base64.b64decode(await run_in_page(frame, "pieceOfOwnFile", [start, start + _PIECE_BYTES]))
@@ -63,6 +63,10 @@ def _outline(document: Document) -> list[str | Node]:
             page.text.decode(),
         ]
     return nodes
+
+
+def _not_read(reason: str) -> Node:
+    return _note(f"This PDF was not read: {reason} Try a screenshot.")
 
 
 def _note(text: str) -> Node:

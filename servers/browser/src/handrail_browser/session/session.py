@@ -107,9 +107,9 @@ class Session:
 
         async def capture() -> Document:
             where = await self.locate(tab, target) if target else tab.page.main_frame
-            return await Capture(self.refs, self.passwords, self._pdfs, rich, boxes, blocks).read(
-                where
-            )
+            return await Capture(
+                self.refs, self.passwords, self._pdfs, tab.traffic.was_posted, rich, boxes, blocks
+            ).read(where)
 
         try:
             return await self.supervise(tab, capture())

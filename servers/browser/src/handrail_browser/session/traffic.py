@@ -14,6 +14,7 @@ from handrail_browser import driver
 
 MAX_LOG_ENTRIES = 1000
 _DATA_TYPES = ("fetch", "xhr", "document")
+_BROWSERS_OWN_SCHEMES = ("chrome:", "chrome-extension:", "edge:")  # The PDF viewer has hundreds.
 _NEVER_AWAITED_TYPES = ("eventsource", "media", "websocket", "ping")
 
 
@@ -163,6 +164,13 @@ class Traffic:
                 return logged
         return None
 
+    def was_posted(self, frame: driver.Frame) -> bool:
+        """Return whether a frame's latest document was asked for by anything but a GET."""
+        for logged in reversed(self.log):
+            if logged.request.is_navigation_request() and logged.request.frame is frame:
+                return logged.request.method != "GET"
+        return False
+
     def note_opened(self) -> None:
         """Record that a new tab, a download or a file chooser has opened."""
         self.effects.has_opened = True
@@ -184,6 +192,8 @@ class Traffic:
 
     def _on_request(self, request: driver.Request) -> None:
         """Log a new request, and count it as the action's if it is worth waiting for."""
+        if request.url.startswith(_BROWSERS_OWN_SCHEMES):
+            return
         if request.is_navigation_request():
             self.effects.expects_navigation = False
         document_number = self.document_number
