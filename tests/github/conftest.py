@@ -12,6 +12,7 @@ from handrail_github.client.credentials import FixedToken
 from handrail_github.client.hosts import parse_host
 from handrail_github.guards.allowed_repos import AllowedRepos
 from handrail_github.guards.private_reads import PrivateReads
+from handrail_github.operations import merging, overview
 from handrail_github.server import create_server
 from tests.github.description import Description
 from tests.github.fake import TOKEN, serving
@@ -43,6 +44,8 @@ def repo(hub):
 def connect(hub, monkeypatch):
     """A client of a server with every tool, in this process."""
     monkeypatch.setattr(http_client, "RETRY_WAITS", (0, 0))
+    monkeypatch.setattr(overview, "MERGE_STATE_WAITS", (0, 0))
+    monkeypatch.setattr(merging, "POLL_SECONDS", 0.01)
 
     @asynccontextmanager
     async def connect(*allowed, lockdown=False, max_output=30_000, timeout=60, **client_options):

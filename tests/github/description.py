@@ -24,11 +24,18 @@ class Description:
         self._validators = {}
         # A path with more fixed parts wins: `/pulls/comments/1` is not pull request "comments".
         paths = sorted(self._rest["paths"], key=lambda path: -len(re.sub(r"{.*?}", "", path)))
-        rest = r"{(path|ref|tree_sha|basehead|tag)}"
+        rest = r"{(path|ref|tree_sha|basehead|tag|branch)}"
         self._paths = [
             (re.compile(re.sub(r"{\w+}", "[^/]+", re.sub(rest, ".*", path))), path)
             for path in paths
         ]
+
+    def enum(self, schema, field):
+        """The values that a field of one of the REST API's objects is described to have."""
+        return self._rest["components"]["schemas"][schema]["properties"][field]["enum"]
+
+    def graphql_enum(self, name):
+        return [value.lower() for value in self._schema.type_map[name].values]
 
     @cached_property
     def _schema(self):
@@ -87,7 +94,12 @@ class Description:
             plain["additionalProperties"] = False
         if "items" in node:
             plain["items"] = self._plain(node["items"], whole)
-        if members := node.get("oneOf") or node.get("anyOf") or node.get("allOf"):
+        if parts := node.get("allOf"):
+            fields = {
+                k: v for p in parts for k, v in self._resolve(p).get("properties", {}).items()
+            }
+            plain |= self._plain({"properties": fields}, whole)
+        if members := node.get("oneOf") or node.get("anyOf"):
             plain["anyOf"] = [self._plain(member, whole) for member in members]
         return {"anyOf": [plain, {"type": "null"}]} if node.get("nullable") else plain
 

@@ -50,9 +50,11 @@ async def test_the_states_of_checks(client, repo):
     async def state():
         return re.search(r"checks: (\w+)", await explain(client))[1]
 
-    assert await state() == "none"
-    run = repo.add_run("main", None)
+    assert await state() == "nothing"
+    run = repo.add_run("main", "success")
     repo.add_job(run, "build", "skipped")
+    assert await state() == "inconclusive"
+    repo.add_job(run, "lint", "success")
     assert await state() == "success"
     repo.add_job(run, "test", None)
     assert await state() == "pending"
@@ -154,10 +156,10 @@ async def test_a_run_that_never_started(client, repo):
 @pytest.mark.usefixtures("repo")
 async def test_a_token_that_cannot_read_checks_still_gets_the_log(client, hub):
     needs = {"x-accepted-github-permissions": "checks=read"}
-    hub.fault("check-runs", Response(403, {"message": "Not accessible"}, needs), times=2)
+    hub.fault("check-runs", Response(403, {"message": "Resource not accessible"}, needs), times=2)
     why = await explain(client, pullNumber=PULL)
     assert "AssertionError" in why
-    assert "needs the permission checks=read" in why
+    assert "needs the permission" not in why
 
 
 async def test_a_matrix_of_failures_fits_one_reply(client, hub, repo, run):
@@ -234,7 +236,8 @@ async def test_workflows_runs_and_jobs(client, hub, job, run):
     assert "state: active" in await got("get_workflow", ".github/workflows/ci.yml")
     assert "result: failure" in await got("get_workflow_run", run)
     assert "step 2, failure: Run test" in await got("get_workflow_job", job)
-    assert await got("get_workflow_run_usage", run) == "ran for 61 s; billable on UBUNTU: 120 s"
+    usage = {"method": "get_workflow_run_usage", "resource_id": run}
+    assert "get_workflow_run" in await refused(client, "actions_get", **HERE, **usage)
     assert (await got("download_workflow_run_artifact", 7)).endswith("/7?signed=yes")
     assert hub.storage_url in await got("get_workflow_run_logs_url", run)
     assert not hub.storage_log
@@ -255,3 +258,14 @@ async def test_triggers(client, hub, run, method, sent):
     every = {"run_id": run, "workflow_id": "ci.yml", "ref": "main", "inputs": {"a": "1"}}
     await call(client, "actions_run_trigger", **HERE, method=method, **every)
     assert hub.writes == [sent.replace(" ", " /repos/o/a/actions/").replace("N", str(run))]
+
+
+async def test_a_started_workflow_names_its_run(client, hub, repo):
+    start = HERE | {"method": "run_workflow", "workflow_id": "ci.yml", "ref": "main"}
+    assert (await call(client, "actions_run_trigger", **start)).startswith(
+        f"Started run_id={max(repo.runs)}."
+    )
+    older = {"message": 'Invalid request. "return_run_details" is not a permitted key.'}
+    hub.fault("dispatches", Response(422, older))
+    assert "is queued" in await call(client, "actions_run_trigger", **start)
+    assert len(repo.runs) == 3

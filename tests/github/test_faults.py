@@ -74,11 +74,21 @@ async def test_graphql_reports_its_limit_under_200(client, hub):
     assert problem.startswith("Rate limited")
 
 
-async def test_a_404_names_the_missing_permission(client, hub):
-    needs = {"x-accepted-github-permissions": "issues=read"}
-    hub.fault("issues/1$", Response(404, {"message": "Not Found"}, needs))
-    problem = await refused(client, "issue_read", **ONE)
-    assert all(part in problem for part in ("/repos/o/a/issues/1", "private", "issues=read"))
+async def test_the_token_is_blamed_only_when_it_is_the_cause(client, hub):
+    needs = {"x-accepted-github-permissions": "issues=write"}
+    hub.fault("contents", Response(404, {"message": "Not Found"}, needs))
+    problem = await refused(client, "get_file_contents", **HERE, path="REDME.md")
+    assert "o/a has no 'REDME.md'" in problem
+    assert "token" not in problem
+    assert "private" in await refused(client, "get_file_contents", owner="o", repo="typo")
+
+    hub.fault("POST", Response(403, {"message": "Repository was archived so is read-only."}, needs))
+    problem = await refused(client, "add_issue_comment", **ONE, body="x")
+    assert "unarchives" in problem
+    assert "permission" not in problem
+
+    hub.fault("POST", Response(403, {"message": "Resource not accessible by integration"}, needs))
+    assert "permission issues=write" in await refused(client, "add_issue_comment", **ONE, body="x")
 
 
 async def test_etags_save_the_quota_and_hide_no_change(client, hub, repo):

@@ -35,7 +35,7 @@ async def test_the_whole_picture_in_one_call(client, repo):
     thread = repo.pulls[PULL]["_comments"][1]["id"]
     assert (await read(client)).splitlines()[2:] == [
         f"fix/words -> main; head {repo.head_of(PULL)}",
-        "merge: not yet known, as GitHub is still working it out",
+        "merge: possible, though not all checks have passed",
         "checks: failure (1 success, 1 failure); failed: test; see explain_ci_failure",
         "reviews:",
         "alice approved 2027-01-02",
@@ -64,7 +64,8 @@ async def test_each_reviewers_last_verdict_stands(client, repo):
 
 
 async def test_a_part_that_fails_is_not_passed_off_as_fine(client, hub):
-    hub.fault("graphql|check-runs", Response(403, {"message": "Not accessible"}), times=2)
+    hub.fault("graphql", Response(403, {"message": "Not accessible"}), times=2)
+    hub.fault("check-runs|actions/runs", Response(502), times=6)
     picture = await read(client)
     assert "checks: unknown" in picture
     assert "threads: 2\n" in picture

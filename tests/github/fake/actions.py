@@ -67,11 +67,6 @@ def artifacts(call, _):
     return call.page([{"id": 7, "name": "dist", "size_in_bytes": 512}], "artifacts")
 
 
-@route("GET", "~/actions/runs/#/timing")
-def timing(_call, _):
-    return {"run_duration_ms": 61_000, "billable": {"UBUNTU": {"total_ms": 120_000}}}
-
-
 @route("GET", "~/actions/jobs/#/logs")
 def log(call, number):
     found(call.repo.logs.get(int(number)))
@@ -92,8 +87,8 @@ def change_run(call, number, change):
 
 @route("POST", r"~/actions/workflows/(?:1|ci\.yml)/dispatches")
 def dispatch(call):
-    call.repo.add_run(call.body["ref"], None)
-    return Response(204)
+    run = call.repo.add_run(call.body["ref"], None)
+    return {"workflow_run_id": run} if call.body.get("return_run_details") else Response(204)
 
 
 @route("DELETE", "~/actions/runs/#/logs")

@@ -1,6 +1,8 @@
 """The few GraphQL operations that the server has."""
 
-from tests.github.fake.hub import route
+import re
+
+from tests.github.fake.hub import Refusal, route
 
 
 def thread_shape(pull, first):
@@ -25,6 +27,11 @@ def threads(hub, _operation, owner, name, number, after):
         "pageInfo": {"hasNextPage": start + 100 < len(firsts), "endCursor": str(start + 100)},
     }
     return {"pullRequest": {"reviewThreads": found}}
+
+
+def merge_facts(hub, _operation, owner, name, number):
+    repo = (hub.old_names | hub.repos)[f"{owner}/{name}".lower()]
+    return {"pullRequest": repo.pulls[number]["_facts"]}
 
 
 def resolve(hub, operation, threadId):
@@ -52,7 +59,8 @@ def add_thread(hub, _operation, **variables):
 
 
 OPERATIONS = {
-    "repository": threads,
+    "reviewThreads": threads,
+    "reviewDecision": merge_facts,
     "resolveReviewThread": resolve,
     "unresolveReviewThread": resolve,
     "markPullRequestReadyForReview": set_draft,
@@ -65,7 +73,11 @@ OPERATIONS = {
 def graphql(call):
     operation = call.body["query"].partition("{")[2].partition("(")[0].strip()
     try:
-        result = OPERATIONS[operation](call.hub, operation, **call.body["variables"])
+        # An operation is known by the first of these names that its document has.
+        name = next(word for word in re.findall(r"\w+", call.body["query"]) if word in OPERATIONS)
+        result = OPERATIONS[name](call.hub, operation, **call.body["variables"])
     except (KeyError, StopIteration):
         return {"data": None, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve."}]}
+    except Refusal as refusal:
+        return {"data": None, "errors": [refusal.response.body]}
     return {"data": {operation: result}}

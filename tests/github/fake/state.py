@@ -10,7 +10,11 @@ ids = itertools.count(3_000_000_001)  # past 32 bits, as today's are
 
 
 def user(login):
-    return {"login": login, "id": sum(login.encode()), "type": "User"}
+    return {
+        "login": login,
+        "id": sum(login.encode()),
+        "type": "Bot" if "[bot]" in login else "User",
+    }
 
 
 class Repo:
@@ -20,7 +24,13 @@ class Repo:
         self.pushers = {ME, "alice", "bob"}
         self.issues, self.pulls, self.runs, self.jobs, self.logs = {}, {}, {}, {}, {}
         self.checks, self.statuses, self.releases, self.annotations = [], [], [], {}
-        self.has_merge_queue = False
+        self.has_merge_queue = self.requires_signatures = False
+        self.rules, self.protection, self.stack = [], {}, []
+        self.merge_outcomes = [{"status": "enqueued", "details": {"message": "Enqueued."}}]
+        self.labels = [{"name": "needs triage", "color": "ededed", "description": None}]
+        self.milestones = [{"number": 1, "title": "v1"}, {"number": 2, "title": "Spring 2027"}]
+        self.alerts, self.discussions, self.signed = {}, {}, set()
+        self.without_patch = set()  # files of a diff that GitHub gives no counts and no patch for
 
     @property
     def url(self):
@@ -79,7 +89,8 @@ class Repo:
             "_reviews": [],
             "_comments": [],
             "_resolved": set(),
-            "_detail": {"merged": False, "mergeable": None},
+            "_detail": {"merged": False, "mergeable": True, "mergeable_state": "unstable"},
+            "_facts": {"reviewDecision": None, "mergeQueueEntry": None, "baseRef": None},
         }
         return pull
 

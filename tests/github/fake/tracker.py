@@ -214,6 +214,8 @@ def pull_part(call, number, part):
 @route("PUT", "~/pulls/#/merge")
 def merge(call, number):
     item, git = pull_of(call, number), call.repo.git
+    if item["number"] in call.repo.stack:
+        raise Refusal(403, "Merging stacked PRs via this endpoint is not supported.")
     if call.repo.has_merge_queue:
         raise Refusal(
             405, "Repository rule violations found\n\nChanges must be made through the merge queue"
@@ -229,8 +231,30 @@ def merge(call, number):
 
 
 @route("PUT", "~/pulls/#/merge-async")
-def enqueue(_call, _number):
-    return Response(202, {"status": "pending", "details": {"message": "Merge request enqueued."}})
+def merge_in_background(_call, _number):
+    return Response(202, {"status": "pending", "details": {"message": "Enqueued.", "uuid": "u-1"}})
+
+
+@route("GET", "~/pulls/#/merge-async/u-1")
+def merge_outcome(call, _number):
+    outcomes = call.repo.merge_outcomes
+    return outcomes.pop(0) if len(outcomes) > 1 else outcomes[0]
+
+
+@route("GET", "~/stacks/1")
+def stack(call):
+    members = (call.repo.issues[number] for number in call.repo.stack)
+    return {"pull_requests": [{"number": m["number"], "state": m["state"]} for m in members]}
+
+
+@route("GET", "~/rules/branches/**")
+def rules(call, _branch):
+    return call.page(call.repo.rules)
+
+
+@route("GET", "~/branches/**")
+def branch(call, name):
+    return {"name": name, "protection": {"required_status_checks": call.repo.protection}}
 
 
 @route("PUT", "~/pulls/#/update-branch")

@@ -29,11 +29,6 @@ SIGN_IN_HINT = "Set GITHUB_PERSONAL_ACCESS_TOKEN, or run `gh auth login`, and re
 _CONFLICT_HINT = "Read its current state before trying again."
 _MAX_REASON_CHARS = 600
 _MAX_PATH_CHARS = 200
-_GRAPHQL_ERRORS: dict[str, type[HandrailError]] = {
-    "NOT_FOUND": NotFoundError,
-    "FORBIDDEN": DeniedError,
-    "INSUFFICIENT_SCOPES": DeniedError,
-}
 
 
 class ForbiddenError(DeniedError):
@@ -58,6 +53,18 @@ class NotFastForwardError(ConflictError):
 
 class MergeQueueRequiredError(ConflictError):
     """The base branch takes pull requests only through its merge queue."""
+
+
+class UnknownFieldError(InvalidInputError):
+    """The request has a field that this version of GitHub does not know."""
+
+
+_GRAPHQL_ERRORS: dict[str, type[HandrailError]] = {
+    "NOT_FOUND": NotFoundError,
+    "FORBIDDEN": ForbiddenError,
+    "INSUFFICIENT_SCOPES": ForbiddenError,
+    "STALE_DATA": NotFastForwardError,
+}
 
 
 def translate(error: Exception) -> HandrailError | None:
@@ -108,6 +115,15 @@ def _error_from_reason(response: HttpResponse, reason: str) -> HandrailError | N
             return EmptyRepositoryError("the repository is empty.", "push_files can start it.")
         case HTTPStatus.NOT_FOUND | HTTPStatus.UNPROCESSABLE_ENTITY if "no commit found" in words:
             return NotFoundError(problem, "See list_branches or list_commits.")
+        case HTTPStatus.FORBIDDEN if "was archived" in words:
+            return DeniedError(problem, "No token can change it until its owner unarchives it.")
+        case HTTPStatus.FORBIDDEN if "stacked pr" in words:
+            hint = (
+                "It is part of a stack, and a merge takes those below it too. Merge it on GitHub."
+            )
+            return ConflictError(problem, hint)
+        case HTTPStatus.UNPROCESSABLE_ENTITY if "not a permitted key" in words:
+            return UnknownFieldError(problem)
         case HTTPStatus.METHOD_NOT_ALLOWED | HTTPStatus.CONFLICT if "merge queue" in words:
             return MergeQueueRequiredError(problem, _CONFLICT_HINT)
         case HTTPStatus.CONFLICT | HTTPStatus.UNPROCESSABLE_ENTITY:
@@ -128,18 +144,16 @@ def _error_from_status(response: HttpResponse, reason: str) -> HandrailError | N
         case HTTPStatus.FORBIDDEN if _is_rate_limit(response, reason):
             return RateLimitedError(problem, _retry_hint(response))
         case HTTPStatus.FORBIDDEN:
-            return ForbiddenError(problem, _access_hint(response) or "Check the token's access.")
+            return ForbiddenError(problem, _access_hint(response, reason))
         case HTTPStatus.UNAUTHORIZED:
             return DeniedError(problem, f"The token is missing, wrong or expired. {SIGN_IN_HINT}")
         case HTTPStatus.NOT_FOUND:
             path = shorten(one_line(response.url.path.removeprefix("/api/v3")), _MAX_PATH_CHARS)
             hint = "Check the names. GitHub also says this if the token cannot see what is private."
-            return MissingOrHiddenError(
-                f"{description} ({path}).", f"{hint} {_access_hint(response)}".strip()
-            )
+            return MissingOrHiddenError(f"{description} ({path}).", hint)
         case HTTPStatus.METHOD_NOT_ALLOWED | HTTPStatus.CONFLICT:
             return ConflictError(problem, _CONFLICT_HINT)
-        case HTTPStatus.UNPROCESSABLE_ENTITY:
+        case HTTPStatus.BAD_REQUEST | HTTPStatus.UNPROCESSABLE_ENTITY:
             return InvalidInputError(problem)
     return None
 
@@ -162,7 +176,8 @@ def _reason(response: HttpResponse) -> str:
     if not isinstance(errors, list):
         errors = [errors]
     causes = "; ".join(_cause(error) for error in errors)
-    reason = ": ".join(part for part in (body.text("message"), causes) if part)
+    message = body.text("message") or body.text("details.message")
+    reason = ": ".join(part for part in (message, causes) if part)
     return shorten(one_line(reason), _MAX_REASON_CHARS)
 
 
@@ -197,10 +212,12 @@ def _retry_hint(response: HttpResponse) -> str:
     return "Wait at least a minute before trying again."
 
 
-def _access_hint(response: HttpResponse) -> str:
-    """Say what access the token needs, according to the headers. Return "" if they do not say."""
-    if permissions := response.headers.get("x-accepted-github-permissions"):
-        return f"The token needs the permission {permissions}."
+def _access_hint(response: HttpResponse, reason: str) -> str:
+    """Say what access the token lacks, or return "" if the token is not the cause of a 403."""
     if "x-github-sso" in response.headers:
         return "The token must be authorized for the organization's single sign-on."
+    # GitHub sends this header with every answer, so only the message shows that it is the cause.
+    permissions = response.headers.get("x-accepted-github-permissions")
+    if permissions and "not accessible" in reason.lower():
+        return f"The token needs the permission {permissions}."
     return ""

@@ -8,6 +8,7 @@ from handrail_core.http.client import MAX_BODY
 from handrail_github.access import Repo
 from handrail_github.async_helpers import run_together
 from handrail_github.client.api import MAX_PAGE_SIZE, has_next_page, quote_path
+from handrail_github.errors import MissingOrHiddenError
 from handrail_github.guards.last_seen import ANY_REF, DEFAULT_BRANCH, NO_FILE
 from handrail_github.records import Listing, Record, to_record, to_records
 
@@ -39,10 +40,13 @@ async def read_path(repo: Repo, path: str, ref: str | None) -> File | Listing:
     last_seen = repo.github.last_seen
     try:
         response = await repo.fetch(f"/contents/{quote_path(path)}", {"ref": ref})
-    except NotFoundError as error:
+    except MissingOrHiddenError:
+        await repo.details()  # This raises if the 404 was for the repository itself.
         last_seen.record_file(repo.full_name, ref or DEFAULT_BRANCH, path, NO_FILE)
-        error.hint = f"get_repository_tree lists the paths. {error.hint}"
-        raise
+        raise NotFoundError(
+            f"{repo.full_name} has no {path[:200]!r} in {ref or 'its default branch'}.",
+            "get_repository_tree lists the paths.",
+        ) from None
 
     body = response.json()
     if isinstance(body, list):

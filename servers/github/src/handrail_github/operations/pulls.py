@@ -1,16 +1,12 @@
-"""Read, create, update and merge pull requests."""
+"""Create and update pull requests, and keep track of which head the caller has seen."""
 
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
-from handrail_core import ConflictError, NotFoundError
+from handrail_core import ConflictError
 from handrail_github.access import Repo
 from handrail_github.async_helpers import note_if_failed, run_together
-from handrail_github.client.api import MAX_PAGE_SIZE
-from handrail_github.errors import AlreadyExistsError, MergeQueueRequiredError
-from handrail_github.operations.ci.checks import Checks, read_current_checks
-from handrail_github.operations.threads import Threads, read_threads
+from handrail_github.errors import AlreadyExistsError
 from handrail_github.records import Listing, Record, without_none
 
 _CHECK_WITH = "pull_request_read"
@@ -24,40 +20,6 @@ mutation($id: ID!) {
 }"""
 
 
-@dataclass
-class Overview:
-    """Everything that bears on whether a pull request can be merged."""
-
-    pull: Record
-    checks: Checks
-    reviews: Listing
-    threads: Threads
-    comments: Listing
-    files: Listing
-    """Only the first page of the changed files."""
-
-
-async def read_overview(repo: Repo, number: int) -> Overview:
-    """Fetch all the parts of a pull request's overview side by side."""
-    # The first two both ask for the pull request. The HTTP client merges that into one request.
-    pull, checks, reviews, threads, comments, files = await run_together(
-        repo.get_trusted(f"/pulls/{number}"),
-        read_checks(repo, number),
-        repo.get_all_trusted(f"/pulls/{number}/reviews"),
-        read_threads(repo, number),
-        repo.get_all_trusted(f"/issues/{number}/comments"),
-        repo.get_page(f"/pulls/{number}/files", 1, MAX_PAGE_SIZE),
-    )
-    _record_head(repo, pull)
-    return Overview(pull, checks, reviews, threads, comments, files)
-
-
-async def read_checks(repo: Repo, number: int) -> Checks:
-    """Return the checks of a pull request's head commit."""
-    pull = await repo.get(f"/pulls/{number}")
-    return await read_current_checks(repo, pull.text("head.sha"))
-
-
 async def read_list(repo: Repo, number: int, kind: Literal["files", "commits"]) -> Listing:
     """Return all the files or commits of a pull request, with a note if GitHub left some out.
 
@@ -66,7 +28,7 @@ async def read_list(repo: Repo, number: int, kind: Literal["files", "commits"]) 
     pull, listing = await run_together(
         repo.get_trusted(f"/pulls/{number}"), repo.get_all(f"/pulls/{number}/{kind}")
     )
-    _record_head(repo, pull)
+    record_head(repo, pull)
     total = pull.number("changed_files" if kind == "files" else "commits")
     notes = []
     if len(listing.items) < total:
@@ -107,7 +69,7 @@ async def create(
     except AlreadyExistsError as error:
         hint = await _existing_pull_hint(repo, fields["head"], fields["base"])
         raise ConflictError(error.problem, hint) from None
-    _record_head(repo, pull)
+    record_head(repo, pull)
 
     notes: list[str] = []
     if reviewers:
@@ -150,27 +112,7 @@ async def update(
     return pull, notes
 
 
-async def merge(
-    repo: Repo, number: int, expected_sha: str | None, fields: dict[str, Any]
-) -> Record:
-    """Merge the head that the caller saw, or send it to the merge queue. Return GitHub's answer."""
-    path = f"/pulls/{number}"
-    pull = await repo.get(path)
-    if pull.get("merged"):
-        raise ConflictError(f"#{number} is already merged, as {pull.text('merge_commit_sha')}.")
-    head = verified_head(repo, pull, expected_sha)
-    try:
-        body = {**fields, "sha": head}
-        return await repo.write("PUT", f"{path}/merge", body, check_with=_CHECK_WITH)
-    except MergeQueueRequiredError as refusal:
-        body = {"sha": head, "merge_action": "merge_queue"}
-        try:
-            return await repo.write("PUT", f"{path}/merge-async", body, check_with=_CHECK_WITH)
-        except NotFoundError:  # An older Enterprise Server does not have this endpoint.
-            raise ConflictError(refusal.problem, "Add it to the merge queue on GitHub.") from None
-
-
-def _record_head(repo: Repo, pull: Record) -> None:
+def record_head(repo: Repo, pull: Record) -> None:
     """Remember that the caller has seen the pull request at its current head."""
     repo.github.last_seen.record_head(repo.full_name, pull.number("number"), pull.text("head.sha"))
 

@@ -55,6 +55,21 @@ class LineComment(BaseModel):  # noqa: D101
         return fields
 
 
+def current_verdicts(pull: Record, reviews: list[Record]) -> list[Record]:
+    """Return, for each reviewer, the review that says where they stand.
+
+    That is their latest verdict, because a later comment does not take a verdict back. If they
+    gave none, it is their first review. The comments of the pull request's author do not count.
+    """
+    by_author: dict[str, Record] = {}
+    for review in reviews:
+        is_verdict = review.text("state") in ("APPROVED", "CHANGES_REQUESTED", "DISMISSED")
+        is_new_reviewer = review.author not in by_author and review.author != pull.author
+        if is_verdict or is_new_reviewer:
+            by_author[review.author] = review
+    return list(by_author.values())
+
+
 async def create(
     repo: Repo,
     number: int,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from handrail_core import inert
 from handrail_core.text.lines import one_line
-from handrail_github.operations.ci.checks import has_failed, outcome
+from handrail_github.operations.ci.outcomes import has_failed, outcome
 from handrail_github.records import Record
 from handrail_github.render.tables import Row
 from handrail_github.render.text import (
@@ -71,15 +71,6 @@ def render_details(item: Record, to_row: Callable[[Record], Row]) -> str:
         for step in item.children("steps")
     ]
     return join_lines(join_phrases(*facts), *steps)
-
-
-def render_usage(timing: Record) -> str:
-    """Say how long a run took, and how much of that is billable on each operating system."""
-    phrases = [f"ran for {timing.number('run_duration_ms') / 1000:g} s"]
-    for system in timing.child("billable"):
-        milliseconds = timing.number(f"billable.{system}.total_ms")
-        phrases.append(f"billable on {system}: {milliseconds / 1000:g} s")
-    return join_phrases(*phrases)
 
 
 def render_download_url(url: str) -> str:

@@ -5,8 +5,15 @@ from collections import Counter
 
 from handrail_core import current_call
 from handrail_core.output import count, note
-from handrail_github.operations.ci.checks import Checks, has_failed, has_passed, outcome
+from handrail_github.operations.ci.checks import Checks
 from handrail_github.operations.ci.diagnosis import Diagnosis, Failure
+from handrail_github.operations.ci.outcomes import (
+    NOT_REPORTED,
+    has_failed,
+    has_passed,
+    outcome,
+    verdict,
+)
 from handrail_github.records import Record
 from handrail_github.render.logs import render_errors
 from handrail_github.render.pages import render_page
@@ -23,7 +30,15 @@ from handrail_github.render.text import (
 _MAX_NAMES = 10
 _MAX_ANNOTATIONS = 10
 _MAX_MESSAGE_CHARS = 1_000
+_MIN_BYTES_PER_LOG = 2_500
 _MAX_BYTES_PER_LOG = 8_000
+_ADVICE = {
+    "success": "Nothing has failed.",
+    "pending": "Nothing has failed so far.",
+    "awaits approval": "CI does not run until someone who can push approves it on GitHub.",
+    "inconclusive": "No check has passed or failed.",
+    "nothing has reported yet": "After a push, checks can take a minute to appear.",
+}
 # What differs between two logs of the same failure: line numbers, durations and addresses.
 _INCIDENTAL_DETAILS = re.compile(r"^\[Log lines .*|\b\d[\d.]* ?m?s\b|\b0x[\da-f]+", re.MULTILINE)
 
@@ -50,8 +65,7 @@ def render_diagnosis(diagnosis: Diagnosis) -> str:
     commit = f"commit {short_sha(checks.sha)}"
     lines = [join_phrases(commit, _overall_result(checks), _list_unfinished(checks))]
     lines += _failure_sections(diagnosis.failures)
-    if not diagnosis.failures and not checks.notes:
-        lines.append("Nothing has failed.")
+    lines.append(_ADVICE.get(checks.state, ""))
     return join_lines(*lines, note(*checks.notes))
 
 
@@ -74,18 +88,27 @@ def _list_names(label: str, items: list[Record]) -> str:
 
 
 def _list_unfinished(checks: Checks) -> str:
-    """List the checks that have neither failed nor passed yet."""
-    unfinished = [
-        check for check in checks.items if not has_failed(check) and not has_passed(check)
-    ]
-    return _list_names("unfinished", unfinished)
+    """List the checks that have neither failed nor passed, by the reason why."""
+    items_by_label: dict[str, list[Record]] = {}
+    for check in checks.items:
+        if outcome(check) == NOT_REPORTED:
+            label = "required, and not reported"
+        elif verdict(check) == "pending":
+            label = "unfinished"
+        elif verdict(check) in ("awaits approval", "unknown"):
+            label = verdict(check)
+        else:
+            continue
+        items_by_label.setdefault(label, []).append(check)
+    return join_phrases(*(_list_names(label, items) for label, items in items_by_label.items()))
 
 
 def _check_line(check: Record) -> str:
     """Return a check's result, name and summary, and its link unless it has passed."""
     summary = inline(first_line(check.text("output.title") or check.text("description")))
     link = "" if has_passed(check) else _link(check)
-    return join_phrases(f"{outcome(check)}: {inline(check.text('name'))}", summary, link)
+    required = "required" if check.get("is_required") else ""
+    return join_phrases(f"{outcome(check)}: {inline(check.text('name'))}", required, summary, link)
 
 
 def _link(item: Record) -> str:
@@ -95,10 +118,11 @@ def _link(item: Record) -> str:
 
 def _failure_sections(failures: list[Failure]) -> list[str]:
     """Return a section for each failure. Of jobs that fail alike, only the first shows its log."""
-    # The logs share two thirds of the reply.
+    # The logs share two thirds of a page. Where pages are small, the reply takes several.
     log_count = len([failure for failure in failures if failure.log])
     bytes_for_logs = current_call().max_output * 2 // 3
     max_log_bytes = min(_MAX_BYTES_PER_LOG, bytes_for_logs // max(log_count, 1))
+    max_log_bytes = max(max_log_bytes, _MIN_BYTES_PER_LOG)
 
     sections = []
     first_job_by_errors: dict[str, int] = {}

@@ -3,6 +3,7 @@
 from handrail_core import ReplyBuilder, current_call, inert
 from handrail_core.output import continuation, count, note
 from handrail_core.text.lines import shorten
+from handrail_github.operations.reviews import current_verdicts
 from handrail_github.operations.threads import Thread, Threads
 from handrail_github.records import Listing, Record
 from handrail_github.render.issues import MAX_COMMENT_CHARS, requested_reviewers
@@ -15,6 +16,7 @@ _STATE_PHRASES = {
     "CHANGES_REQUESTED": "requested changes",
     "PENDING": "has a pending review (not submitted)",
     "DISMISSED": "was dismissed",
+    "COMMENTED": "commented",
 }
 _MAX_OTHER_REVIEWS = 5
 _MAX_QUOTED_CODE_LINES = 3
@@ -45,7 +47,7 @@ def render_threads(threads: Threads, page: int, per_page: int | None) -> str:
 
 def review_summary(pull: Record, reviews: Listing) -> str:
     """Return each reviewer's current verdict, then the latest other reviews that have a text."""
-    verdicts = _current_verdicts(pull, reviews.items)
+    verdicts = current_verdicts(pull, reviews.items)
     others = [
         review
         for review in reviews.items
@@ -78,24 +80,9 @@ def unresolved_threads(threads: Threads) -> str:
     return reply.text()
 
 
-def _current_verdicts(pull: Record, reviews: list[Record]) -> list[Record]:
-    """Return, for each reviewer, the review that says where they stand.
-
-    That is their latest verdict, because a later comment does not take a verdict back. If they
-    gave none, it is their first review. The comments of the pull request's author do not count.
-    """
-    by_author: dict[str, Record] = {}
-    for review in reviews:
-        is_verdict = review.text("state") in (*_VERDICT_STATES, "DISMISSED")
-        is_new_reviewer = review.author not in by_author and review.author != pull.author
-        if is_verdict or is_new_reviewer:
-            by_author[review.author] = review
-    return list(by_author.values())
-
-
 def _state_phrase(review: Record) -> str:
     """Say what the reviewer did, such as `approved` or `commented`."""
-    return _STATE_PHRASES.get(review.text("state"), "commented")
+    return _STATE_PHRASES.get(review.text("state"), f"reviewed ({inert(review.text('state'))})")
 
 
 def _review(review: Record, head_sha: str = "", max_chars: int | None = None) -> str:
@@ -103,7 +90,7 @@ def _review(review: Record, head_sha: str = "", max_chars: int | None = None) ->
     label = f"{review.author} {_state_phrase(review)} {date_of(review, 'submitted_at')}".rstrip()
     is_verdict = review.text("state") in _VERDICT_STATES
     reviewed_sha = review.text("commit_id")
-    if is_verdict and head_sha and reviewed_sha and reviewed_sha != head_sha:
+    if is_verdict and head_sha and reviewed_sha != head_sha:
         label += " (on an earlier commit)"
     return quote(label, review.text("body"), max_chars, method="get_reviews")
 

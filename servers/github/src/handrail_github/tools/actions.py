@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from handrail_core import CHANGES_REMOTE, READS_REMOTE, Server, path_segment
-from handrail_github.access import GitHub
+from handrail_github.access import GitHub, Repo
+from handrail_github.errors import UnknownFieldError
 from handrail_github.records import without_none
 from handrail_github.render.actions import (
     artifact_row,
     job_row,
     render_details,
     render_download_url,
-    render_usage,
     run_row,
     workflow_row,
 )
@@ -111,7 +111,6 @@ def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat lis
             "get_workflow",
             "get_workflow_run",
             "get_workflow_job",
-            "get_workflow_run_usage",
             "get_workflow_run_logs_url",
             "download_workflow_run_artifact",
         ],
@@ -132,9 +131,6 @@ def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat lis
             case "get_workflow_job":
                 job = await repository.get(f"/actions/jobs/{item_id}")
                 return render_details(job, job_row)
-            case "get_workflow_run_usage":
-                timing = await repository.get(f"/actions/runs/{item_id}/timing")
-                return render_usage(timing)
             case "get_workflow_run_logs_url":
                 url = await repository.download_url(f"/actions/runs/{item_id}/logs")
                 return render_download_url(url)
@@ -165,8 +161,7 @@ def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat lis
             workflow_path = _workflow_path(required(workflow_id, "workflow_id", method))
             body = without_none(ref=required(ref, "ref", method), inputs=inputs)
             path = f"{workflow_path}/dispatches"
-            await repository.write("POST", path, body, check_with="actions_list")
-            return "The workflow is queued. actions_list will show its run."
+            return await _start_workflow(repository, path, body)
 
         run_id = required(run_id, "run_id", method)
         change = _RUN_CHANGES[method]
@@ -179,3 +174,15 @@ def _workflow_path(id_or_file: str) -> str:
     """Return the API path of a workflow, given its id or the name or path of its file."""
     name = id_or_file.removeprefix(".github/workflows/")
     return f"/actions/workflows/{path_segment(name)}"
+
+
+async def _start_workflow(repo: Repo, path: str, body: dict[str, Any]) -> str:
+    """Start a workflow, and return the reply that names its run."""
+    try:
+        with_details = {**body, "return_run_details": True}
+        run = await repo.write("POST", path, with_details, check_with="actions_list")
+    except UnknownFieldError:  # An older Enterprise Server refused it, and so started nothing.
+        run = await repo.write("POST", path, body, check_with="actions_list")
+    if run_id := run.text("workflow_run_id"):
+        return f"Started run_id={run_id}. {run.text('html_url')}"
+    return "The workflow is queued. actions_list will show its run."

@@ -5,7 +5,9 @@ from handrail_core.output import note
 from handrail_github.access import GitHub, Repo
 from handrail_github.async_helpers import note_if_failed, run_together
 from handrail_github.operations.ci import diagnosis, job_logs
-from handrail_github.operations.ci.checks import has_failed, outcome
+from handrail_github.operations.ci.checks import read_checks, read_jobs, read_run_as_checks
+from handrail_github.operations.ci.outcomes import has_failed, is_cancelled, outcome
+from handrail_github.operations.overview import read_pull_checks
 from handrail_github.records import Record
 from handrail_github.render.checks import render_diagnosis
 from handrail_github.render.logs import render_errors, render_lines, render_tail
@@ -32,13 +34,14 @@ def register(server: Server, github: GitHub) -> None:
         """
         repository = github.repo(owner, repo)
         if run_id:
-            return render_diagnosis(await diagnosis.diagnose_run(repository, run_id))
-        if pullNumber:
-            pull = await repository.get(f"/pulls/{pullNumber}")
-            ref = pull.text("head.sha")
+            checks = await read_run_as_checks(repository, run_id)
+        elif pullNumber:
+            checks = await read_pull_checks(repository, pullNumber)
         else:
             ref = branch or await repository.default_branch()
-        return render_diagnosis(await diagnosis.diagnose_commit(repository, ref))
+            sha = await repository.commit_sha(ref)
+            checks = await read_checks(repository, sha, ref.removeprefix("refs/heads/"))
+        return render_diagnosis(await diagnosis.diagnose(repository, checks))
 
     @server.tool(annotations=READS_REMOTE)
     async def get_job_logs(
@@ -57,7 +60,7 @@ def register(server: Server, github: GitHub) -> None:
             max_bytes = current_call().max_output
             return await _read_job_log(repository, job_id, tail_lines, start_line, max_bytes)
 
-        jobs = await diagnosis.read_jobs(repository, required(run_id, "job_id or run_id", "a log"))
+        jobs = await read_jobs(repository, required(run_id, "job_id or run_id", "a log"))
         if failed_only:
             jobs = [job for job in jobs if has_failed(job)]
         else:
@@ -71,7 +74,7 @@ async def _read_several_logs(
     repo: Repo, jobs: list[Record], tail_lines: int | None, start_line: int | None
 ) -> str:
     """Return a section with the log of each of the first few jobs, failed ones first."""
-    jobs = sorted(jobs, key=lambda job: (not has_failed(job), diagnosis.is_cancelled(job)))
+    jobs = sorted(jobs, key=lambda job: (not has_failed(job), is_cancelled(job)))
     shown = jobs[: diagnosis.MAX_INVESTIGATED]
     others = jobs[diagnosis.MAX_INVESTIGATED :]
     # A tenth of the reply is kept for the headings and notes.

@@ -49,6 +49,14 @@ def _blank_to_none(text: str | None) -> str | None:
     return (text or "").strip() or None
 
 
+def _to_branch_name(name: str) -> str:
+    """Accept `refs/heads/x` for the branch `x`. Refuse any other kind of ref, such as a tag."""
+    name = name.removeprefix("refs/heads/")
+    if name.startswith("refs/"):
+        raise ValueError("should be a branch, and this is another kind of ref")
+    return name
+
+
 def _to_github_timestamp(text: str | None) -> str | None:
     """Convert an ISO date or time to the one form that GitHub accepts. It ignores other forms."""
     if text is None:
@@ -79,7 +87,7 @@ OptionalName = Annotated[
     str | None, Field(coerce_numbers_to_str=True), AfterValidator(_blank_to_none)
 ]
 Names = Annotated[tuple[str, ...], BeforeValidator(_wrap_single_name)]
-Branch = Annotated[Name, AfterValidator(lambda name: name.removeprefix("refs/heads/"))]
+Branch = Annotated[Name, AfterValidator(_to_branch_name)]
 Timestamp = Annotated[OptionalName, AfterValidator(_to_github_timestamp)]
 
 Number = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_strip_hash), _PLAIN_INTEGER_SCHEMA]

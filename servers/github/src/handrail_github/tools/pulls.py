@@ -7,6 +7,8 @@ from pydantic import Field
 from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
 from handrail_github.access import GitHub, Repo
 from handrail_github.operations import pulls
+from handrail_github.operations.merging import merge
+from handrail_github.operations.overview import read_overview, read_pull_checks
 from handrail_github.operations.threads import read_threads
 from handrail_github.records import without_none
 from handrail_github.render.checks import render_checks
@@ -162,8 +164,8 @@ def register(server: Server, github: GitHub) -> None:
         fields = without_none(
             merge_method=merge_method, commit_title=commit_title, commit_message=commit_message
         )
-        answer = await pulls.merge(repository, pullNumber, expectedHeadSha, fields)
-        return render_merge_result(pullNumber, answer)
+        result = await merge(repository, pullNumber, expectedHeadSha, fields)
+        return render_merge_result(pullNumber, result)
 
     @server.tool(annotations=CHANGES_REMOTE)
     async def update_pull_request_branch(
@@ -187,9 +189,9 @@ async def _read(
     """Fetch and render the part of a pull request that `method` names."""
     match method:
         case "get":
-            return render_overview(await pulls.read_overview(repo, number))
+            return render_overview(await read_overview(repo, number))
         case "get_status" | "get_check_runs":
-            return render_checks(await pulls.read_checks(repo, number), page, per_page)
+            return render_checks(await read_pull_checks(repo, number), page, per_page)
         case "get_body":
             pull = await repo.get_trusted(f"/pulls/{number}")
             return quote("body", pull.text("body"))
