@@ -130,7 +130,7 @@ def test_a_scope_holds_its_owner_and_no_other(name):
     assert scope.allows(name) == name.startswith("a/")
     if name and not name.startswith("a/"):
         with pytest.raises(DeniedError):
-            scope.narrow_search(f"x repo:{name}")
+            scope.search_qualifiers(f"x repo:{name}")
 
 
 @pytest.mark.usefixtures("secret")

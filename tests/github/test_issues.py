@@ -46,7 +46,7 @@ async def test_an_issue_comes_with_its_last_comments(client, repo):
         repo.add_comment(ISSUE, f"Remark {number}", "alice")
     issue = await call(client, "issue_read", **ONE, method="get")
     assert "body: It returns Promise<string> & fails." in issue
-    assert issue.endswith("Remark 229\n[225 earlier comments. Continue with method=get_comments.]")
+    assert issue.endswith("Remark 229\n[225 other comments. Continue with method=get_comments.]")
     second = await call(client, "issue_read", **ONE, method="get_comments", page=2, perPage=100)
     assert re.findall(r"Remark (\d+)", second) == [str(number) for number in range(100, 200)]
     assert second.endswith("30 more comments. Continue with page=3.]")

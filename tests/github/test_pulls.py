@@ -91,9 +91,9 @@ async def test_a_huge_diff_is_paged_by_file(client, repo):
     pages = await every_page(client, "get_diff")
     assert all(page.startswith(("diff --git", "[Continued: diff --git a/long")) for page in pages)
     whole = "\n".join(pages)
-    assert whole.count("\n+text of") == 320 * 20
-    assert re.findall(r"^\+row (\d+)$", whole, re.MULTILINE) == list(map(str, range(9_000)))
-    assert whole.endswith("b/z.png\nnew file\n[No text changed, or it is binary.]")
+    assert whole.count("+text of") == 320 * 20
+    assert re.findall(r"^\d+\+row (\d+)$", whole, re.MULTILINE) == list(map(str, range(9_000)))
+    assert whole.endswith("b/z.png\nnew file\n[GitHub gives no patch. It may be binary.]")
     assert (await read(client, "get_diff", path="src")).count("diff --git") == 1
     assert await read(client, "get_files", path="./src/") == "modified src/app.py +2 -2"
     assert "[273 more files. Continue with method=get_files.]" in await read(client)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from handrail_github.operations.file_change import FileChange
 from tests.github.world import APP, HERE, PNG
 from tests.support.clients import call, refused
+from tests.support.web import Response
 
 pytestmark = pytest.mark.anyio
 
@@ -33,9 +34,12 @@ async def test_every_kind_of_change_in_one_commit_on_a_new_branch(client, repo):
         {"path": "src/empty", "content": ""},
     )
     reply = await call(client, "push_files", **pushing(*files, branch="feat/x"))
-    assert (
-        reply == f"Committed 5 files to feat/x, a new branch from main: {repo.git.find('feat/x')}"
-    )
+    assert reply.splitlines()[:4] == [
+        f"Committed 5 files to feat/x, a new branch from main: {repo.git.find('feat/x')}",
+        "[GitHub cannot sign a commit that writes an executable, a link, a mode or over 20 MB.]",
+        "removed README.md +0 -3",
+        "modified run.sh +1 -1",
+    ]
     assert repo.git.find("feat/x^") == repo.git.find("main") == start
     assert modes(repo, "feat/x") == {
         "img/a.png": "100644",
@@ -88,9 +92,10 @@ async def test_one_bad_change_sends_nothing(client, hub, change, problem):
 
 
 @pytest.mark.parametrize("branch", ["main", "new"])
-async def test_a_commit_that_lands_meanwhile_survives(client, hub, repo, branch):
-    hub.fault("POST .*/git/commits", lambda: repo.git.commit(branch, {"theirs": "x"}, "Theirs"))
-    order = pushing({"path": "ours", "content": "x"}, branch=branch)
+@pytest.mark.parametrize("mode", ["100644", "100755"])
+async def test_a_commit_that_lands_meanwhile_survives(client, hub, repo, branch, mode):
+    hub.fault("POST", lambda: repo.git.commit(branch, {"theirs": "x"}, "Theirs"))
+    order = pushing({"path": "ours", "content": "x", "mode": mode}, branch=branch)
     assert "has a newer commit" in await refused(client, "push_files", **order)
     assert repo.git.text("log", "-1", "--format=%s", branch) == "Theirs"
 
@@ -247,3 +252,66 @@ async def test_a_commit_to_one_branch_does_not_hold_up_another(client):
     for branch in ("one", "two", "fix/words"):
         order = pushing({"path": "README.md", "content": branch}, branch=branch)
         assert "Committed" in await call(client, "push_files", **order)
+
+
+async def test_whole_content_needs_a_whole_read_or_none(connect, repo):
+    repo.git.commit("main", dict.fromkeys(["long"], "".join(f"row {n}\n" for n in range(4_000))))
+    order = pushing({"path": "long", "content": "row 1\nnew\n"})
+    async with connect(max_output=20_000) as client:
+        first = await call(client, "get_file_contents", **HERE, path="long")
+        assert "of the 4,000 lines of 'long' were read" in await refused(
+            client, "push_files", **order
+        )
+        await call(client, "push_files", **pushing(edit("long", "row 5\n", "five\n")))
+        assert "were read" in await refused(client, "push_files", **order)
+        for start in (3_000, 2_000):
+            await call(client, "get_file_contents", **HERE, path="long", start_line=start)
+        assert (await call(client, "push_files", **order)).endswith("\nmodified long +1 -3999")
+
+        unread = await call(
+            client, "push_files", **pushing({"path": "src/app.py", "content": "x\n"})
+        )
+        assert unread.endswith("\nmodified src/app.py +1 -60")
+        for cut in ({"path": "copy", "content": first}, edit("run.sh", "one", first)):
+            assert "reply that was cut" in await refused(client, "push_files", **pushing(cut))
+
+
+async def test_lines_that_github_does_not_count_are_counted(client, repo):
+    repo.without_patch = {"src/app.py"}
+    pushed = await call(client, "push_files", **pushing({"path": "src/app.py", "content": "x\n"}))
+    assert pushed.endswith("\nmodified src/app.py +1 -60")
+
+
+async def test_a_commit_whose_counts_cannot_be_read_is_still_reported(client, hub):
+    hub.fault("GET /repos/o/a/commits/", Response(502), times=3)
+    pushed = await call(client, "push_files", **pushing({"path": "new", "content": "x"}))
+    assert pushed.startswith("Committed the changes to main")
+    assert "files were not read" in pushed
+
+
+@pytest.mark.parametrize("branch", ["main", "new"])
+async def test_commits_are_signed_where_github_can_sign(client, repo, branch):
+    repo.requires_signatures = True
+    image = {"path": "a.png", "content": base64.b64encode(PNG).decode(), "encoding": "base64"}
+    files = edit("README.md", "Hello", "Bye"), image, {"path": "run.sh", "delete": True}
+    order = pushing(*files, branch=branch, message="Subject\n\nWhy.\n")
+    assert "sign" not in await call(client, "push_files", **order)
+    assert repo.git.find(branch) in repo.signed
+    assert repo.git.text("log", "-1", "--format=%B", branch) == "Subject\n\nWhy."
+    assert repo.git.read(f"{branch}:a.png") == PNG
+
+    script = pushing({"path": "src/app.py", "mode": "100755"}, branch=branch)
+    assert "cannot sign" in await refused(client, "push_files", **script)
+
+
+async def test_a_branch_that_is_left_without_its_commit_is_named(client, hub):
+    hub.scopes = {"repo"}
+    order = pushing({"path": ".github/workflows/ci.yml", "content": "x"}, branch="new")
+    assert "'new' was created first" in await refused(client, "push_files", **order)
+
+
+async def test_a_tag_is_no_branch(client, hub):
+    assert "kind of ref" in await refused(client, "create_branch", **HERE, branch="refs/tags/v2")
+    order = pushing({"path": "a", "content": "x"}, branch="refs/tags/v2")
+    assert "kind of ref" in await refused(client, "push_files", **order)
+    assert not hub.writes

@@ -35,6 +35,7 @@ CASES = {
     "get-commits-sha": ("/commits/", "get_commit", HERE | {"sha": "a"}, "files.filename"),
     "get-commits-sha-check-runs": ("/check-runs$", *pull("get_check_runs"), "check_runs.name"),
     "get-commits-sha-status": ("/status$", *pull("get_status"), "statuses.context"),
+    "get-compare-x": ("/compare/", "compare_refs", HERE | {"base": "a"}, "files.filename"),
     "get-contents": ("/contents/", "get_file_contents", HERE, "path"),
     "get-contents-x": ("/contents/", "get_file_contents", HERE, "sha"),
     "get-git-ref-x": ("/git/ref/", "get_tag", HERE | {"tag": "v"}, "object.sha"),
@@ -124,7 +125,7 @@ async def test_each_item_of_a_recording_is_shown(client, hub, outside_data, name
     request, tool, arguments, field = CASES[name]
     for recording in recordings(outside_data, name):
         body = recording["body"]
-        hub.fault(request, answer(recording))
+        hub.fault(request, answer(recording), times=2 if tool == "compare_refs" else 1)
         shown = await call(client, tool, **arguments)
         if tool == "list_issues":
             body = [item for item in body if "pull_request" not in item]
@@ -141,7 +142,8 @@ async def test_patches_are_exact(connect, hub, outside_data, name):
             files = body if isinstance(body, list) else body["files"]
             hub.fault("/files$", Response(200, files))
             diff = await call(client, "pull_request_read", **A_PULL, method="get_diff")
-            assert all(file.get("patch", "") in diff for file in files)
+            plain = re.sub(r"^\d+", "", diff, flags=re.MULTILINE)
+            assert all(file.get("patch", "") in plain for file in files)
 
 
 async def test_errors(client, hub, outside_data):
@@ -178,7 +180,7 @@ async def test_the_steps_of_a_commit(client, hub, outside_data):
     line = base64.b64decode(bodies["get-git-blobs-sha"]["content"]).decode()[:200]
     edit = {"path": "run.sh", "edits": [{"oldText": line, "newText": "x"}]}
     pushed = await call(client, "push_files", **A_PUSH | {"files": [edit]})
-    assert pushed.endswith(bodies["post-git-commits"]["sha"])
+    assert bodies["post-git-commits"]["sha"] in pushed
 
 
 async def test_the_remaining_writes(client, hub, repo, outside_data):

@@ -20,7 +20,7 @@ async def test_read_a_pull_request_and_open_an_issue(hub, repo, mode):
         diff = await call(client, "pull_request_read", **pull, method="get_diff")
         made = await call(client, "issue_write", **HERE, method="create", title="Add a test")
     assert "bob requested changes 2027-01-02: Please add a test." in reviews
-    assert "\n-line 10\n+line ten\n" in diff
+    assert "\n10-line 10\n10+line ten\n" in diff
     assert made.startswith("Created #3 Add a test (open)")
     assert repo.issues[3]["title"] == "Add a test"
 

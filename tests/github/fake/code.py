@@ -5,7 +5,7 @@ import re
 import subprocess
 
 from tests.github.fake.hub import Refusal, found, route
-from tests.github.fake.state import ME, NOW, user
+from tests.github.fake.state import ME, NOW, ids, user
 from tests.support.web import Response
 
 
@@ -91,12 +91,21 @@ def commit(call, ref):
         if refusal.response.status == 404:
             raise Refusal(422, f"No commit found for SHA: {ref}") from None
         raise
-    return call.page(call.repo.git.changes(sha), "files", **commit_shape(call.repo, sha))
+    return call.page(call.repo.changes(sha), "files", **commit_shape(call.repo, sha))
 
 
-@route("GET", r"~/compare/*\.\.\.*")
+@route("GET", r"~/compare/**\.\.\.**")
 def compare(call, base, head):
-    return {"files": call.repo.git.changes(commit_of(call, base), commit_of(call, head))}
+    git, base, head = call.repo.git, commit_of(call, base), commit_of(call, head)
+    merge_base = git.text("merge-base", base, head)
+    ahead = git.text("rev-list", "--reverse", f"{base}..{head}").split()
+    counts = {"ahead_by": len(ahead), "total_commits": len(ahead)}
+    counts["behind_by"] = len(git.text("rev-list", f"{head}..{base}").split())
+    files = call.repo.changes(merge_base, head)[:300] if call.query.get("page", "1") == "1" else []
+    commits = [commit_shape(call.repo, sha) for sha in ahead]
+    return call.page(
+        commits, "commits", files=files, merge_base_commit={"sha": merge_base}, **counts
+    )
 
 
 @route("GET", "~/(branches|tags)")
@@ -129,6 +138,10 @@ def move_ref(call, name):
     git, sha = call.repo.git, call.body["sha"]
     if not call.body.get("force") and not git.is_ancestor(git.find(f"refs/{name}"), sha):
         raise Refusal(422, "Update is not a fast forward")
+    if call.repo.requires_signatures:
+        raise Refusal(
+            422, "Repository rule violations found\n\nCommits must have verified signatures."
+        )
     git.run("update-ref", f"refs/{name}", sha)
     return ref(call, name)
 
@@ -191,4 +204,27 @@ def releases(call):
 
 @route("GET", "~/releases/(?:latest|tags/)**")
 def release(call, name):
-    return found(next((r for r in call.repo.releases if name in ("", r["tag_name"])), None))
+    published = (each for each in call.repo.releases if not each.get("draft"))
+    return found(next((each for each in published if name in ("", each["tag_name"])), None))
+
+
+@route("POST", "~/releases/generate-notes")
+def generate_notes(call):
+    previous = call.body.get("previous_tag_name") or release(call, "")["tag_name"]
+    span = f"{previous}..{call.body['target_commitish']}"
+    return {"name": call.body["tag_name"], "body": call.repo.git.text("log", "--format=* %s", span)}
+
+
+@route("POST", "~/releases")
+def create_release(call):
+    call.repo.releases.insert(0, {"id": next(ids), "name": None, "published_at": None})
+    return Response(201, update_release(call, call.repo.releases[0]["id"]))
+
+
+@route("PATCH", "~/releases/#")
+def update_release(call, number):
+    item = found(next((each for each in call.repo.releases if each.get("id") == int(number)), None))
+    item |= {"tag_name": "untagged-1"} | call.body
+    if not item["draft"] and not call.repo.git.find(f"refs/tags/{item['tag_name']}"):
+        call.repo.git.run("tag", item["tag_name"], item["target_commitish"])
+    return item

@@ -1,5 +1,6 @@
 """The few GraphQL operations that the server has."""
 
+import base64
 import re
 
 from tests.github.fake.hub import Refusal, route
@@ -55,7 +56,24 @@ def add_thread(hub, _operation, **variables):
         if any(review["node_id"] == new["pullRequestReviewId"] for review in pull["_reviews"])
     )
     first = repo.add_line_comment(pull["number"], new["body"], new["path"], new.get("line"))
+    first["pull_request_review_id"] = int(new["pullRequestReviewId"].removeprefix("PRR_"))
     return {"thread": {"id": f"PRRT_{first['id']}"}}
+
+
+def create_commit(hub, _operation, **variables):
+    new = variables["input"]
+    repo = (hub.old_names | hub.repos)[new["branch"]["repositoryNameWithOwner"].lower()]
+    branch, changes = new["branch"]["branchName"], new["fileChanges"]
+    if repo.git.find(f"refs/heads/{branch}") != new["expectedHeadOid"]:
+        raise Refusal(200, "Expected branch to point to another commit.", type="STALE_DATA")
+    files = {each["path"]: base64.b64decode(each["contents"]) for each in changes["additions"]}
+    files |= {each["path"]: None for each in changes["deletions"]}
+    if "workflow" not in hub.scopes and any(p.startswith(".github/workflows/") for p in files):
+        raise Refusal(200, "Resource not accessible by personal access token", type="FORBIDDEN")
+    # As on GitHub, each file that is written gets the plain mode.
+    sha = repo.git.commit(branch, files, "\n\n".join(new["message"].values()))
+    repo.signed.add(sha)
+    return {"commit": {"oid": sha}}
 
 
 OPERATIONS = {
@@ -66,6 +84,7 @@ OPERATIONS = {
     "markPullRequestReadyForReview": set_draft,
     "convertPullRequestToDraft": set_draft,
     "addPullRequestReviewThread": add_thread,
+    "createCommitOnBranch": create_commit,
 }
 
 

@@ -20,7 +20,6 @@ FIXED = {
     "/orgs/o/teams/core/memberships/alice": {"state": "active"},
     "/orgs/o/issue-types": [{"name": "Bug"}],
     "~/issue-types": [{"name": "Task"}],
-    "~/labels/needs%20triage": {"name": "needs triage", "color": "ededed"},
     "/orgs/o/issue-fields": [
         {"id": 5, "name": "Priority", "data_type": "single_select", "options": [{"name": "High"}]}
     ],
@@ -89,7 +88,7 @@ def matches(kind, repo, words, terms):
 
 @route("GET", "/search/*")
 def search(call, kind):
-    terms = call.query["q"].split()
+    terms = call.query["q"].replace("(", " ").replace(")", " ").split()
     words = [term for term in terms if ":" not in term and term != "OR"]
     places = {term for term in terms if term.startswith(("repo:", "user:", "org:"))}
     items = [user(word) for word in words] if kind == "users" else []

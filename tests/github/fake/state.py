@@ -97,6 +97,14 @@ class Repo:
     def head_of(self, number):
         return self.git.find(f"refs/heads/{self.pulls[number]['_head']}")
 
+    def changes(self, *span):
+        files = self.git.changes(*span)
+        for file in files:
+            if file["filename"] in self.without_patch:
+                file.pop("patch", None)
+                file.update(additions=0, deletions=0, changes=0)
+        return files
+
     def add_review(self, number, state, body="", by=ME):
         review = {"id": next(ids), "state": state, "body": body, "user": user(by)}
         review |= {"node_id": f"PRR_{review['id']}", "commit_id": self.head_of(number)}

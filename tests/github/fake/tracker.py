@@ -48,9 +48,9 @@ def pull_shape(repo, pull, heads=None):
     return pull | {name: issue[name] for name in SHARED} | shape
 
 
-def files_of(repo, pull, commit=None):
-    head = commit or pull["_head"]
-    return repo.git.changes(repo.git.text("merge-base", pull["_base"], head), head)
+def files_of(repo, pull):
+    head = pull["_head"]
+    return repo.changes(repo.git.text("merge-base", pull["_base"], head), head)
 
 
 def commits_of(repo, pull):
@@ -69,6 +69,12 @@ def issues(call):
         for issue in call.repo.issues.values()
         if in_state(call, issue) and wanted <= {label["name"] for label in issue["labels"]}
     ]
+    if login := call.query.get("assignee"):
+        listed = [i for i in listed if login in ([a["login"] for a in i["assignees"]] or ["none"])]
+    if number := call.query.get("milestone"):
+        listed = [
+            i for i in listed if str((i.get("milestone") or {}).get("number", "none")) == number
+        ]
     return call.page(listed if call.query.get("direction") == "asc" else listed[::-1])
 
 
@@ -92,7 +98,7 @@ def update_issue(call, number):
         if "assignees" in body:
             item["assignees"] = [user(n) for n in body["assignees"] if n in call.repo.pushers]
         if "milestone" in body:
-            item["milestone"] = {"number": body["milestone"], "title": f"v{body['milestone']}"}
+            item["milestone"] = body["milestone"] and call.repo.milestones[body["milestone"] - 1]
         if "type" in body:
             item["type"] = body["type"] and {"name": body["type"]}
     return issue(call, number)
@@ -106,6 +112,65 @@ def issue_part(call, number, part):
 @route("POST", "~/issues/#/comments")
 def comment(call, number):
     return Response(201, call.repo.add_comment(issue_of(call, number)["number"], call.body["body"]))
+
+
+@route("GET", "~/issues/comments/#")
+@route("PATCH", "~/issues/comments/#")
+def one_comment(call, comment_id):
+    comments = (each for item in call.repo.issues.values() for each in item["_comments"])
+    item = found(next((each for each in comments if each["id"] == int(comment_id)), None))
+    item.update(call.body)
+    return item
+
+
+@route("POST", "~/issues/#/labels")
+def add_labels(call, number):
+    if ME not in call.repo.pushers:
+        raise Refusal(403, "Must have admin rights to Repository.")
+    labels = issue_of(call, number)["labels"]
+    labels += [{"name": name} for name in call.body["labels"] if {"name": name} not in labels]
+    return labels
+
+
+@route("DELETE", "~/issues/#/labels/*")
+def remove_label(call, number, name):
+    labels = issue_of(call, number)["labels"]
+    labels.remove(found(next((each for each in labels if each["name"] == name), None)))
+    return labels
+
+
+@route("POST", "~/issues/#/assignees")
+@route("DELETE", "~/issues/#/assignees")
+def change_assignees(call, number):
+    item, named = issue_of(call, number), call.body["assignees"]
+    item["assignees"] = [each for each in item["assignees"] if each["login"] not in named]
+    if call.request.method == "DELETE":
+        return issue(call, number)
+    item["assignees"] += [user(login) for login in named if login in call.repo.pushers]
+    return Response(201, issue(call, number))
+
+
+@route("GET", "~/(labels|milestones)")
+def definitions(call, kind):
+    return call.page(getattr(call.repo, kind))
+
+
+@route("POST", "~/labels")
+def create_label(call):
+    call.repo.labels.append(call.body)
+    return Response(201, call.body)
+
+
+@route("GET", "~/labels/*")
+@route("PATCH", "~/labels/*")
+@route("DELETE", "~/labels/*")
+def label(call, name):
+    item = found(next((each for each in call.repo.labels if each["name"] == name), None))
+    if call.request.method == "DELETE":
+        call.repo.labels.remove(item)
+        return Response(204)
+    item.update({key.removeprefix("new_"): value for key, value in call.body.items()})
+    return item
 
 
 @route("POST", "~/(?:issues|issues/comments|pulls/comments)/#/reactions")
@@ -277,13 +342,21 @@ def is_in_diff(files, place):
 @route("POST", "~/pulls/#/reviews")
 def review(call, number):
     item, places = pull_of(call, number), call.body.get("comments", ())
-    files = files_of(call.repo, item, call.body.get("commit_id"))
+    head = call.body.get("commit_id") or item["_head"]
+    files = call.repo.git.changes(call.repo.git.text("merge-base", item["_base"], head), head)
     if not all(is_in_diff(files, place) for place in places):
         raise Refusal(422, "Unprocessable Entity", errors=["Line could not be resolved"])
-    for place in places:
-        call.repo.add_line_comment(item["number"], **place)
     state = REVIEW_STATES[call.body.get("event")]
-    return call.repo.add_review(item["number"], state, call.body.get("body", ""))
+    made = call.repo.add_review(item["number"], state, call.body.get("body", ""))
+    for place in places:
+        call.repo.add_line_comment(item["number"], **place, pull_request_review_id=made["id"])
+    return made
+
+
+@route("GET", "~/pulls/#/reviews/#/comments")
+def review_comments(call, number, review_id):
+    comments = pull_of(call, number)["_comments"]
+    return call.page([c for c in comments if c.get("pull_request_review_id") == int(review_id)])
 
 
 @route("POST", "~/pulls/#/reviews/#/events")

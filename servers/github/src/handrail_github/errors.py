@@ -55,6 +55,10 @@ class MergeQueueRequiredError(ConflictError):
     """The base branch takes pull requests only through its merge queue."""
 
 
+class SignatureRequiredError(ConflictError):
+    """The branch takes only signed commits."""
+
+
 class UnknownFieldError(InvalidInputError):
     """The request has a field that this version of GitHub does not know."""
 
@@ -127,6 +131,8 @@ def _error_from_reason(response: HttpResponse, reason: str) -> HandrailError | N
         case HTTPStatus.METHOD_NOT_ALLOWED | HTTPStatus.CONFLICT if "merge queue" in words:
             return MergeQueueRequiredError(problem, _CONFLICT_HINT)
         case HTTPStatus.CONFLICT | HTTPStatus.UNPROCESSABLE_ENTITY:
+            if "verified signature" in words:
+                return SignatureRequiredError(problem)
             if "already exists" in words:
                 return AlreadyExistsError(problem)
             if re.search("fast.forward", words):

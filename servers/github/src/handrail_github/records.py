@@ -45,7 +45,13 @@ class Record(dict[str, Any]):
     @property
     def author(self) -> str:
         """The author's login. A deleted account is null, and GitHub's pages call it `ghost`."""
-        return self.text("user.login") or self.text("actor.login") or "ghost"
+        login = self.text("user.login") or self.text("actor.login") or self.text("author.login")
+        return login or "ghost"
+
+    @property
+    def is_by_bot(self) -> bool:
+        """Whether the author is an app, and not a person."""
+        return self.text("user.type") == "Bot" or self.author.endswith("[bot]")
 
     @property
     def repository(self) -> str:

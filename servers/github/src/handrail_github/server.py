@@ -16,6 +16,7 @@ from handrail_github.tools import (
     notifications,
     planning,
     pulls,
+    releases,
     reviews,
     search,
 )
@@ -25,6 +26,7 @@ _TOOL_MODULES = (
     accounts,
     files,
     history,
+    releases,
     search,
     issues,
     pulls,

@@ -36,6 +36,8 @@ _NAMED_TOOLSETS = {
             "list_releases",
             "get_latest_release",
             "get_release_by_tag",
+            "compare_refs",
+            "release_write",
         ),
         others=(
             "list_tags",
@@ -48,7 +50,14 @@ _NAMED_TOOLSETS = {
     ),
     "git": _Toolset(default=("get_repository_tree",)),
     "issues": _Toolset(
-        default=("list_issues", "search_issues", "issue_read", "issue_write", "add_issue_comment"),
+        default=(
+            "list_issues",
+            "search_issues",
+            "issue_read",
+            "issue_write",
+            "add_issue_comment",
+            "update_issue_comment",
+        ),
         others=("sub_issue_write", "list_issue_types", "list_issue_fields", "get_label"),
     ),
     "pull_requests": _Toolset(
@@ -74,7 +83,7 @@ _NAMED_TOOLSETS = {
             "actions_run_trigger",
         )
     ),
-    "labels": _Toolset(others=("get_label",)),
+    "labels": _Toolset(default=("list_label", "label_write"), others=("get_label",)),
     "users": _Toolset(others=("search_users",)),
     "notifications": _Toolset(
         others=(
@@ -98,7 +107,7 @@ TOOLSETS = {
 # Tools of GitHub's server that this one lacks. A configuration that names one must still start.
 _UNSUPPORTED_TOOL = re.compile(
     r"copilot|gist|discussion|project|_alert|advisor|star_repo|starred"
-    r"|^(delete_repository|label_write|list_label|search_orgs)$"
+    r"|^(delete_repository|search_orgs)$"
 )
 # GitHub's server has merged many tools into these three, and still accepts their former names.
 _FORMER_NAMES = {

@@ -54,14 +54,15 @@ class AllowedRepos:
         allowed = ", ".join(self._patterns)
         return DeniedError(f"{subject} is outside --allow-repo.", f"The server may use: {allowed}.")
 
-    def narrow_search(self, query: str) -> str:
-        """Add qualifiers that aim a search at the allowed repositories.
+    def search_qualifiers(self, query: str) -> list[str]:
+        """Return the qualifiers that aim a search at the allowed repositories, if it needs any.
 
         This only keeps the pages of results from being empty. It is not the guard: GitHub's query
         language has many ways around a qualifier, so the results must be filtered too.
         """
         if not self.is_limited:
-            return query
+            return []
+
         given_qualifiers = _SEARCH_QUALIFIER.findall(query)
         for kind, name in given_qualifiers:
             if kind.lower() == "repo":
@@ -70,14 +71,14 @@ class AllowedRepos:
                 self.check_owner(name)
         # No qualifier can express a glob of owners.
         if given_qualifiers or any(_is_glob(owner) for owner in self._owner_patterns):
-            return query
+            return []
 
         qualifiers: list[str] = []
         for owner, pattern in zip(self._owner_patterns, self._patterns, strict=True):
             qualifier = f"user:{owner}" if _is_glob(pattern) else f"repo:{pattern}"
             if qualifier not in qualifiers:
                 qualifiers.append(qualifier)
-        return " ".join([query, *qualifiers])
+        return qualifiers
 
 
 def _matches_any(name: str, patterns: list[str]) -> bool:

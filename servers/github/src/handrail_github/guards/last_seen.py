@@ -1,4 +1,4 @@
-"""Remember which version of a file or pull request each caller last saw.
+"""Remember what each caller has seen of files, pull requests and pending reviews.
 
 Writes consult this, so that they do not undo, merge or approve changes that came in later.
 """
@@ -25,11 +25,30 @@ class _Entry(NamedTuple):
     sha: str
 
 
+class LinesRead(NamedTuple):
+    """The lines of one version of a file that a caller was shown."""
+
+    line_count: int
+    ranges: frozenset[range]
+
+    @property
+    def read_count(self) -> int:
+        """How many different lines were shown. The ranges may overlap."""
+        total = 0
+        next_unread = 1
+        for lines in sorted(self.ranges, key=lambda lines: lines.start):
+            total += len(range(max(lines.start, next_unread), lines.stop))
+            next_unread = max(next_unread, lines.stop)
+        return total
+
+
 class LastSeen:
     """The shas of files and of pull request heads. Past a limit, the oldest are forgotten."""
 
     def __init__(self) -> None:
         self._entries: SeenVersions[_Entry] = SeenVersions()
+        self._lines: SeenVersions[LinesRead] = SeenVersions()
+        self._drafts: SeenVersions[bool] = SeenVersions()
         self._sequence = itertools.count()
 
     def record_file(self, repo: str, ref: str, path: str, sha: str) -> None:
@@ -43,6 +62,29 @@ class LastSeen:
         if not entries:
             return None
         return max(entries, key=lambda entry: entry.sequence).sha
+
+    def record_lines(self, sha: str, lines: range, line_count: int) -> None:
+        """Record that the caller was shown these lines of the file with this sha."""
+        earlier = self.lines_read(sha)
+        ranges = earlier.ranges if earlier else frozenset()
+        self._lines.record(sha, LinesRead(line_count, ranges | {lines}))
+
+    def record_edit(self, old_sha: str, new_sha: str) -> None:
+        """Record an edit of a file, which shows the caller no more of it than it had read."""
+        if earlier := self.lines_read(old_sha):
+            self._lines.record(new_sha, earlier)
+
+    def lines_read(self, sha: str) -> LinesRead | None:
+        """Return what the caller has read of the file with this sha, or None if it read none."""
+        return self._lines.get(sha)
+
+    def record_draft(self, review_id: int, text: str) -> None:
+        """Record that the caller wrote, or was shown, a text of a pending review."""
+        self._drafts.record((review_id, hash(text.strip())), version=True)
+
+    def knows_draft(self, review_id: int, text: str) -> bool:
+        """Return whether the caller wrote, or was shown, this text of a pending review."""
+        return bool(self._drafts.get((review_id, hash(text.strip()))))
 
     def record_head(self, repo: str, number: int, sha: str) -> None:
         """Record that the caller saw a pull request with this head commit."""

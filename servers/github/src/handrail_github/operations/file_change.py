@@ -6,8 +6,10 @@ from typing import Literal, Self
 from pydantic import BaseModel, Field, field_validator, model_validator
 
 from handrail_core import HandrailError, InvalidInputError
+from handrail_core.last_seen import refuse_cut_content
 from handrail_core.text.decoding import detect
-from handrail_core.text.editing import Edit, apply_edits
+from handrail_core.text.editing import Edit
+from handrail_github.operations.replacing import apply_whole_edits
 
 _FORBIDDEN_PATH_PARTS = ("", ".", "..", ".git")
 
@@ -54,6 +56,7 @@ class FileChange(BaseModel):  # noqa: D101
         """Return `content` as bytes, decoded from base64 if that is its encoding."""
         content = self.content or ""
         if self.encoding != "base64":
+            refuse_cut_content(content)
             return content.encode()
         try:
             return base64.b64decode("".join(content.split()), validate=True)
@@ -68,6 +71,6 @@ class FileChange(BaseModel):  # noqa: D101
                 f"{self.path!r} is not text.", "Send its whole content, in base64."
             )
         try:
-            return apply_edits(data, encoding, self.edits).data
+            return apply_whole_edits(data, encoding, self.edits)
         except HandrailError as error:  # A commit can change many files, so name this one.
             raise type(error)(f"{self.path!r}: {error.problem}", error.hint) from None

@@ -7,6 +7,7 @@ from handrail_core import ConflictError
 from handrail_github.access import Repo
 from handrail_github.async_helpers import note_if_failed, run_together
 from handrail_github.errors import AlreadyExistsError
+from handrail_github.operations.replacing import describe_replaced
 from handrail_github.records import Listing, Record, without_none
 
 _CHECK_WITH = "pull_request_read"
@@ -20,8 +21,10 @@ mutation($id: ID!) {
 }"""
 
 
-async def read_list(repo: Repo, number: int, kind: Literal["files", "commits"]) -> Listing:
-    """Return all the files or commits of a pull request, with a note if GitHub left some out.
+async def read_list(
+    repo: Repo, number: int, kind: Literal["files", "commits"]
+) -> tuple[Record, Listing]:
+    """Return a pull request and its files or commits, with a note if GitHub left some out.
 
     Each file comes with its patch. That also works at sizes where GitHub refuses a whole diff.
     """
@@ -33,7 +36,7 @@ async def read_list(repo: Repo, number: int, kind: Literal["files", "commits"]) 
     notes = []
     if len(listing.items) < total:
         notes.append(f"GitHub lists only {len(listing.items):,} of its {total:,} {kind}.")
-    return Listing(listing.items, notes=notes)
+    return pull, Listing(listing.items, notes=notes)
 
 
 def verified_head(repo: Repo, pull: Record, expected_sha: str | None = None) -> str:
@@ -79,13 +82,14 @@ async def create(
 
 
 async def update(
-    repo: Repo, number: int, fields: dict[str, Any], draft: bool | None, reviewers: Sequence[str]
+    repo: Repo, before: Record, fields: dict[str, Any], draft: bool | None, reviewers: Sequence[str]
 ) -> tuple[Record, list[str]]:
     """Change a pull request's fields, draft state and reviewers. Return it, with any notes.
 
     Each of the three takes its own write.
     """
     notes: list[str] = []
+    number = before.number("number")
     has_written = bool(fields)
 
     async def attempt(write: Awaitable[Record], label: str) -> Record | None:
@@ -94,10 +98,10 @@ async def update(
             return await note_if_failed(write, notes, label)
         return await write
 
+    pull = before
     if fields:
         pull = await repo.write("PATCH", f"/pulls/{number}", fields, check_with=_CHECK_WITH)
-    else:
-        pull = await repo.get(f"/pulls/{number}")
+        notes += await describe_replaced(repo, before, pull)
 
     if draft is not None and draft != bool(pull.get("draft")):
         document = _MARK_DRAFT if draft else _MARK_READY

@@ -1,33 +1,34 @@
-"""Make one commit from changes to many files, and create branches.
+"""Check changes to many files, and have them made into one commit.
 
-Every change is checked before anything is sent. The branch is moved last, and only forwards, so a
-failure on the way leaves the branch as it was.
+Every change is checked before anything is sent.
 """
 
 import base64
-import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from handrail_core import ConflictError, InvalidInputError, NotFoundError
 from handrail_github.access import Repo
-from handrail_github.async_helpers import none_if_not_found, run_together
+from handrail_github.async_helpers import none_if_not_found, note_if_failed, run_together
 from handrail_github.client.api import quote_path
 from handrail_github.errors import (
-    AlreadyExistsError,
     EmptyRepositoryError,
     ForbiddenError,
     MissingOrHiddenError,
-    NotFastForwardError,
 )
-from handrail_github.operations.contents import FILE_MODE, SYMLINK_MODE, find_entries
+from handrail_github.operations.commits import (
+    CHECK_WITH,
+    PreparedChange,
+    Target,
+    branch_has_moved,
+    create_commit,
+)
+from handrail_github.operations.contents import FILE_MODE, SYMLINK_MODE, find_entries, read_commit
+from handrail_github.operations.diffs import commit_diff
 from handrail_github.operations.file_change import FileChange
 from handrail_github.operations.overwrite_check import BaseCommit
 from handrail_github.records import Record
-
-_CHECK_WITH = "list_commits on the branch"
 
 
 @dataclass
@@ -54,16 +55,9 @@ class PushResult:
     """The new commit, or None if the files were already as requested."""
     created_from: str | None = None
     """The branch that the new branch was started from, if one was created."""
+    files: list[Record] = field(default_factory=list)
+    """The changed files, with the lines added and removed."""
     notes: list[str] = field(default_factory=list)
-
-
-class _PreparedChange(NamedTuple):
-    """A change that has been checked, and is ready to be sent."""
-
-    change: FileChange
-    tree_entry: Record
-    new_bytes: bytes | None
-    """None if the file is deleted, or if only its mode changes."""
 
 
 async def push(repo: Repo, request: PushRequest) -> PushResult:
@@ -72,9 +66,9 @@ async def push(repo: Repo, request: PushRequest) -> PushResult:
     _check_paths_do_not_overlap(paths)
     try:
         try:
-            return await _commit(repo, request)
+            result = await _commit(repo, request)
         except EmptyRepositoryError:
-            return await _commit_to_empty_repository(repo, request)
+            result = await _commit_to_empty_repository(repo, request)
     except (ForbiddenError, MissingOrHiddenError) as error:
         # GitHub's own answer does not mention this common cause.
         if any(path.startswith(".github/workflows/") for path in paths):
@@ -83,18 +77,25 @@ async def push(repo: Repo, request: PushRequest) -> PushResult:
             )
         raise
 
+    if result.commit:
+        reading = _read_changed_files(repo, result.commit.text("sha"))
+        result.files = await note_if_failed(reading, result.notes, "Its files were not read") or []
+    return result
+
+
+async def _read_changed_files(repo: Repo, sha: str) -> list[Record]:
+    """Return the files that a commit changed, each with the lines added and removed."""
+    commit, files = await read_commit(repo, sha, all_files=True)
+    uncounted = [file for file in files.items if not file.number("changes")]
+    await commit_diff(repo, commit, files.items).add_missing_patches(uncounted, pages=1)
+    return files.items
+
 
 async def resolve_start(repo: Repo, ref: str | None) -> tuple[str, str]:
     """Return the name and commit sha of a branch, tag or sha. None means the default branch."""
     name = ref or await repo.default_branch()
     sha = await _branch_head(repo, name) or await repo.commit_sha(name)
     return name, sha
-
-
-async def create_branch(repo: Repo, branch: str, sha: str) -> None:
-    """Create a branch that points at a commit."""
-    body = {"ref": f"refs/heads/{branch}", "sha": sha}
-    await repo.write("POST", "/git/refs", body, check_with="list_branches")
 
 
 async def _branch_head(repo: Repo, branch: str) -> str | None:
@@ -117,7 +118,7 @@ def _parent_folders(path: str) -> list[str]:
 
 
 async def _commit(repo: Repo, request: PushRequest) -> PushResult:
-    """Check the changes, then create a tree and a commit, and move the branch to that commit."""
+    """Check the changes, then commit those that change anything."""
     head, default_branch = await run_together(
         _branch_head(repo, request.branch), repo.default_branch()
     )
@@ -130,31 +131,26 @@ async def _commit(repo: Repo, request: PushRequest) -> PushResult:
             )
         created_from, head = await resolve_start(repo, request.from_branch or default_branch)
     if request.expected_head and not head.startswith(request.expected_head.lower()):
-        raise _branch_has_moved(request.branch)
+        raise branch_has_moved(request.branch)
 
-    head_commit, entries = await run_together(
-        repo.get(f"/git/commits/{head}", use_cache=True),
-        find_entries(repo, head, [change.git_path for change in request.changes]),
-    )
+    entries = await find_entries(repo, head, [change.git_path for change in request.changes])
     base_branch = created_from or request.branch
     base = BaseCommit(repo, base_branch, base_branch == default_branch, head, entries)
-    await run_together(*(base.check_nothing_is_undone(change) for change in request.changes))
+    await run_together(*(base.check_nothing_is_lost(change) for change in request.changes))
     prepared = await run_together(*(_prepare(base, request, change) for change in request.changes))
 
-    old_tree_sha = head_commit.text("tree.sha")
-    new_tree_sha = await _create_tree(repo, old_tree_sha, prepared)
-    if new_tree_sha == old_tree_sha:
+    prepared = [change for change in prepared if change.changes_anything]
+    if not prepared:
         return PushResult(commit=None)
-    body = {"message": request.message, "tree": new_tree_sha, "parents": [head]}
-    commit = await repo.write("POST", "/git/commits", body, check_with=_CHECK_WITH)
-    await _move_branch(repo, request.branch, commit.text("sha"), is_new=created_from is not None)
 
+    target = Target(repo, request.branch, head, is_new=created_from is not None)
+    commit, notes = await create_commit(target, request.message, prepared)
     repo.github.last_seen.record_own_commit(commit.text("sha"), head)
     _record_new_versions(base, request.branch, prepared)
-    return PushResult(commit, created_from)
+    return PushResult(commit, created_from, notes=notes)
 
 
-async def _prepare(base: BaseCommit, request: PushRequest, change: FileChange) -> _PreparedChange:
+async def _prepare(base: BaseCommit, request: PushRequest, change: FileChange) -> PreparedChange:
     """Check one change against the base commit, and work out the file's new entry and bytes."""
     path = change.git_path
     for folder in _parent_folders(path):
@@ -164,16 +160,13 @@ async def _prepare(base: BaseCommit, request: PushRequest, change: FileChange) -
     _check_change_fits(request, change, old_entry)
 
     mode = change.mode or old_entry.text("mode") or FILE_MODE
-    entry = Record(path=path, mode=mode, type="blob")
+    new_bytes = None
     if change.content is not None:
-        return _PreparedChange(change, entry, change.content_bytes())
-    if change.edits:
+        new_bytes = change.content_bytes()
+    elif change.edits:
         blob = await base.repo.get(f"/git/blobs/{old_entry.text('sha')}", use_cache=True)
-        old_bytes = base64.b64decode(blob.text("content"))
-        return _PreparedChange(change, entry, change.apply_edits_to(old_bytes))
-    # A null sha deletes the file. With the old sha, only the mode changes.
-    entry["sha"] = None if change.delete else old_entry.text("sha")
-    return _PreparedChange(change, entry, new_bytes=None)
+        new_bytes = change.apply_edits_to(base64.b64decode(blob.text("content")))
+    return PreparedChange(change, old_entry, mode, new_bytes)
 
 
 def _check_change_fits(request: PushRequest, change: FileChange, old_entry: Record) -> None:
@@ -197,65 +190,17 @@ def _check_change_fits(request: PushRequest, change: FileChange, old_entry: Reco
         )
 
 
-async def _create_tree(repo: Repo, base_tree_sha: str, changes: list[_PreparedChange]) -> str:
-    """Create a tree that is the base tree with these changes, and return its sha."""
-    entries = [await _entry_with_content(repo, change) for change in changes]
-    # Without `base_tree`, the commit would delete every other file.
-    body = {"base_tree": base_tree_sha, "tree": entries}
-    tree = await repo.write("POST", "/git/trees", body, check_with=_CHECK_WITH)
-    return tree.text("sha")
-
-
-async def _entry_with_content(repo: Repo, prepared: _PreparedChange) -> Record:
-    """Return the tree entry together with its new content.
-
-    UTF-8 text can go in the entry itself. Other bytes, and an empty file, are uploaded as a blob.
-    """
-    data = prepared.new_bytes
-    if data is None:
-        return prepared.tree_entry
-    text = data.decode(errors="replace")
-    if text and text.encode() == data and "\0" not in text:
-        return Record(prepared.tree_entry, content=text)
-    body = {"content": base64.b64encode(data).decode(), "encoding": "base64"}
-    blob = await repo.write("POST", "/git/blobs", body, check_with=_CHECK_WITH)
-    return Record(prepared.tree_entry, sha=blob.text("sha"))
-
-
-async def _move_branch(repo: Repo, branch: str, sha: str, *, is_new: bool) -> None:
-    """Point the branch at the new commit, unless someone else has pushed in the meantime."""
-    try:
-        if is_new:
-            await create_branch(repo, branch, sha)
-        else:
-            path = f"/git/refs/heads/{quote_path(branch)}"
-            await repo.write("PATCH", path, {"sha": sha, "force": False}, check_with=_CHECK_WITH)
-    except (AlreadyExistsError, NotFastForwardError):
-        raise _branch_has_moved(branch) from None
-
-
-def _branch_has_moved(branch: str) -> ConflictError:
-    """Return the error for a branch that has a commit which the caller did not expect."""
-    return ConflictError(
-        f"{branch!r} has a newer commit, which was left as it is. Nothing was committed.",
-        "Read the files again, then repeat the call.",
-    )
-
-
-def _record_new_versions(base: BaseCommit, branch: str, changes: list[_PreparedChange]) -> None:
+def _record_new_versions(base: BaseCommit, branch: str, changes: list[PreparedChange]) -> None:
     """Record the committed files as seen, so that the caller can change them again."""
-    for change, entry, new_bytes in changes:
-        # An edit can succeed on a newer version, whose other changes the caller has not seen.
-        if not change.replaces_whole_file and base.has_changed_since_read(change.git_path):
-            continue
-        sha = entry.text("sha") if new_bytes is None else _blob_sha(new_bytes)
-        base.repo.github.last_seen.record_file(base.repo.full_name, branch, change.git_path, sha)
-
-
-def _blob_sha(data: bytes) -> str:
-    """Return the sha that git gives a file with these bytes."""
-    header = f"blob {len(data)}\0".encode()
-    return hashlib.sha1(header + data, usedforsecurity=False).hexdigest()
+    last_seen = base.repo.github.last_seen
+    for prepared in changes:
+        path = prepared.change.git_path
+        if not prepared.change.replaces_whole_file:
+            last_seen.record_edit(base.file_sha(path), prepared.new_sha)
+            # An edit can succeed on a newer version, whose other changes the caller has not seen.
+            if base.has_changed_since_read(path):
+                continue
+        last_seen.record_file(base.repo.full_name, branch, path, prepared.new_sha)
 
 
 async def _commit_to_empty_repository(repo: Repo, request: PushRequest) -> PushResult:
@@ -274,11 +219,13 @@ async def _commit_to_empty_repository(repo: Repo, request: PushRequest) -> PushR
         "content": base64.b64encode(contents[0]).decode(),
     }
     path = f"/contents/{quote_path(first_change.git_path)}"
-    answer = await repo.write("PUT", path, body, check_with=_CHECK_WITH)
+    answer = await repo.write("PUT", path, body, check_with=CHECK_WITH)
     first = PushResult(answer.child("commit"))
     if len(request.changes) == 1 and not first_change.mode:
         return first
 
     second = await _commit(repo, PushRequest(request.branch, request.message, request.changes))
-    second.notes.append("The repository was empty, so its first file took a commit of its own.")
+    second.notes.append(
+        f"The repository was empty, so {first_change.git_path!r} took a commit of its own."
+    )
     return second if second.commit else first

@@ -6,11 +6,20 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from handrail_core import InvalidInputError, NotFoundError
+from handrail_core import (
+    ConflictError,
+    InvalidInputError,
+    NotFoundError,
+    ReplyBuilder,
+    current_call,
+    inert,
+)
 from handrail_core.errors import suggest
+from handrail_core.output import count
 from handrail_github.access import Repo
 from handrail_github.async_helpers import run_together
 from handrail_github.operations.pulls import verified_head
+from handrail_github.operations.replacing import describe_replaced
 from handrail_github.records import Record, without_none
 
 Side = Annotated[Literal["LEFT", "RIGHT"], BeforeValidator(lambda side: str(side).upper())]
@@ -83,22 +92,60 @@ async def create(
     review = without_none(event=event, body=body, commit_id=commit_sha)
     if comments:
         review["comments"] = [comment.rest_fields() for comment in comments]
-    return await repo.write("POST", f"/pulls/{number}/reviews", review, check_with=_CHECK_WITH)
+    created = await repo.write("POST", f"/pulls/{number}/reviews", review, check_with=_CHECK_WITH)
+    for text in (body or "", *(comment.body for comment in comments)):
+        repo.github.last_seen.record_draft(created.number("id"), text)
+    return created
 
 
-async def submit_pending(repo: Repo, number: int, event: str, body: str | None) -> Record:
-    """Submit the user's pending review."""
+async def submit_pending(
+    repo: Repo, number: int, event: str, body: str | None
+) -> tuple[Record, list[str]]:
+    """Submit the user's pending review. Return it, with a note if its draft text was replaced."""
     review = await _find_pending(repo, number)
     path = f"/pulls/{number}/reviews/{review.number('id')}/events"
-    fields = without_none(event=event, body=body)
-    return await repo.write("POST", path, fields, check_with=_CHECK_WITH)
+    fields = without_none(event=event, body=body or review.text("body") or None)
+    submitted = await repo.write("POST", path, fields, check_with=_CHECK_WITH)
+    return submitted, await describe_replaced(repo, review, submitted)
 
 
-async def delete_pending(repo: Repo, number: int) -> None:
-    """Delete the user's pending review, with its comments."""
+async def delete_pending(repo: Repo, number: int) -> int:
+    """Delete the user's pending review, and return how many comments it had."""
     review = await _find_pending(repo, number)
     path = f"/pulls/{number}/reviews/{review.number('id')}"
+    comments = await repo.get_all(f"{path}/comments")
+    _check_drafts_were_seen(repo, review, comments.items)
     await repo.write("DELETE", path, check_with=_CHECK_WITH)
+    return len(comments.items)
+
+
+def _check_drafts_were_seen(repo: Repo, review: Record, comments: list[Record]) -> None:
+    """Raise ConflictError with the texts of a pending review that the caller has not seen.
+
+    The user may have begun the review in a browser, and GitHub keeps no copy of a deleted one.
+    """
+    last_seen = repo.github.last_seen
+    review_id = review.number("id")
+    unseen = [
+        draft
+        for draft in (review, *comments)
+        if draft.text("body") and not last_seen.knows_draft(review_id, draft.text("body"))
+    ]
+    if not unseen:
+        return
+
+    lines = [
+        f"{inert(each.text('path')) or 'Summary'}: {inert(each.text('body'))}" for each in unseen
+    ]
+    shown = ReplyBuilder(current_call().max_output // 2)
+    shown_count = shown.add_rows(lines)
+    for draft in unseen[:shown_count]:
+        last_seen.record_draft(review_id, draft.text("body"))
+    raise ConflictError(
+        f"the pending review has {count(len(unseen), 'text')} that you did not write here."
+        f" Nothing was deleted. The first {shown_count}:\n{shown.text()}\n",
+        "submit_pending keeps them. If the user wants them deleted, repeat the call.",
+    )
 
 
 async def add_to_pending(
@@ -126,6 +173,7 @@ async def add_to_pending(
     # If the place is wrong, GitHub reports no error and returns a null thread.
     if not answer.value("addPullRequestReviewThread.thread"):
         raise InvalidInputError("GitHub did not add the comment.", "Check the path in the diff.")
+    repo.github.last_seen.record_draft(review.number("id"), body)
 
 
 async def _find_pending(repo: Repo, number: int) -> Record:
@@ -179,8 +227,8 @@ def _find_problem(comment: LineComment, file_by_path: dict[str, Record]) -> str 
         return f"{comment.path[:200]!r} is not in the diff. {hint}"
     if not comment.body.strip():
         return f"the comment on {comment.path}:{comment.line} is empty."
-    if not file.text("patch") and file.number("changes"):
-        return None  # GitHub sends no patch for a very large change, so we cannot check it.
+    if not file.text("patch"):
+        return None  # GitHub leaves patches out of a large diff, so only it can judge this one.
 
     hunks = _parse_hunks(file.text("patch"))
     first_line = comment.line if comment.start_line is None else comment.start_line

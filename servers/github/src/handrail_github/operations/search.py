@@ -1,6 +1,7 @@
 """Search GitHub, and keep the results within the allowed repositories."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from handrail_github.access import GitHub
@@ -10,6 +11,8 @@ from handrail_github.records import Listing, to_record
 _MAX_RESULTS = 1_000  # GitHub returns no more than this for one search.
 _KIND_QUALIFIER = re.compile(r"(?:^|\s)(?:is|type):(?:issue|pr|pull-request)(?:$|\s)")
 _REPO_QUALIFIER = re.compile(r"(?:^|[\s(])repo:")
+_TERM = re.compile(r"""(?:"[^"]*"|\S)+""")  # Spaces inside quotes do not end a term.
+_PLACES = ("repo:", "org:", "user:")
 _TEXT_MATCH_TYPE = "application/vnd.github.text-match+json"  # Adds the matching fragments.
 
 
@@ -21,14 +24,23 @@ async def search(
     order: str | None,
     page: int,
     size: int,
+    qualifiers: Sequence[str] = (),
 ) -> Listing:
-    """Return one page of search results, with notes about the total and about what is missing."""
+    """Return one page of search results, with notes about the total and about what is missing.
+
+    Every result must also match the `qualifiers`, whatever operators the query has.
+    """
     is_limited = kind != "users" and github.allowed_repos.is_limited
-    if is_limited:
-        query = github.allowed_repos.narrow_search(query)
+    whole_query = " ".join([query, *qualifiers])
+    places = github.allowed_repos.search_qualifiers(whole_query) if is_limited else []
+    if kind == "issues":
+        parameters = {"q": _advanced_query(query, qualifiers, places), "advanced_search": "true"}
+    else:
+        parameters = {"q": " ".join([whole_query, *places])}
+
     response = await github.api.fetch(
         f"/search/{kind}",
-        {"q": query, "sort": sort, "order": order, "per_page": size, "page": page},
+        {**parameters, "sort": sort, "order": order, "per_page": size, "page": page},
         accept=_TEXT_MATCH_TYPE if kind == "code" else JSON_TYPE,
     )
     body = to_record(response.json())
@@ -54,11 +66,30 @@ async def search(
     return listing
 
 
-def issue_query(github: GitHub, query: str, kind: str, owner: str | None, name: str | None) -> str:
-    """Add the kind (`issue` or `pr`) and the repository to a query, unless it has its own."""
+def issue_qualifiers(
+    github: GitHub, query: str, kind: str, owner: str | None, name: str | None
+) -> list[str]:
+    """Return the qualifiers that a query lacks: its kind (`issue` or `pr`), and where to look."""
     repo = github.optional_repo(owner, name)
+    qualifiers = []
     if not _KIND_QUALIFIER.search(query):
-        query = f"is:{kind} {query}"
+        qualifiers.append(f"is:{kind}")
     if owner and not _REPO_QUALIFIER.search(query):
-        query += f" repo:{repo.full_name}" if repo else f" user:{owner}"
-    return query
+        qualifiers.append(f"repo:{repo.full_name}" if repo else f"user:{owner}")
+    return qualifiers
+
+
+def _advanced_query(query: str, qualifiers: Sequence[str], places: list[str]) -> str:
+    """Write a query for GitHub's advanced search, in which a space always means AND.
+
+    `places` are qualifiers such as `repo:o/a`, of which a result must match one.
+    """
+    terms = _TERM.findall(query)
+    if "OR" in terms or any(term.startswith("(") for term in terms):
+        terms = [f"( {query} )"]  # Otherwise an OR would escape the qualifiers after it.
+    else:  # As on GitHub's search page, `repo:a repo:b` means either of them.
+        places = [term for term in terms if term.startswith(_PLACES)] or places
+        terms = [term for term in terms if term not in places]
+    if len(places) > 1:
+        places = [f"({' OR '.join(places)})"]
+    return " ".join([*terms, *qualifiers, *places])

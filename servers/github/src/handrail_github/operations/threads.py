@@ -49,10 +49,15 @@ class Thread:
         """Whether the thread is known to be resolved."""
         return bool(self.state.get("isResolved"))
 
+    @property
+    def is_only_by_bots(self) -> bool:
+        """Whether no person has written in the thread."""
+        return all(comment.is_by_bot for comment in self.comments)
+
 
 @dataclass
 class Threads:
-    """A pull request's threads, with the unresolved ones first."""
+    """A pull request's threads, with the unresolved ones first, and people's before bots'."""
 
     items: list[Thread]
     notes: list[str]
@@ -69,7 +74,7 @@ async def read_threads(repo: Repo, number: int) -> Threads:
         return Threads([], [])
     trusted = await repo.github.keep_trusted(comments, repo)
     threads = _group_into_threads(comments.items, trusted.items, states or [])
-    threads.sort(key=lambda thread: thread.is_resolved)
+    threads.sort(key=lambda thread: (thread.is_resolved, thread.is_only_by_bots))
     return Threads(threads, notes + trusted.notes)
 
 

@@ -1,28 +1,40 @@
 """Render files, folders and diffs. Code is passed on exactly as it is."""
 
-from handrail_core import InvalidInputError, NotFoundError, ReplyBuilder, inert
-from handrail_core.output import count, note
+from typing import NamedTuple
+
+from handrail_core import InvalidInputError, ReplyBuilder, current_call, inert
+from handrail_core.output import byte_size, count, note
 from handrail_core.text.decoding import UTF8, detect, line_end
-from handrail_github.operations.contents import EXECUTABLE_MODE, SYMLINK_MODE, File, normalize_path
+from handrail_github.operations.contents import EXECUTABLE_MODE, SYMLINK_MODE, File
 from handrail_github.records import Listing, Record
 from handrail_github.render.pages import listing_notes, render_page
 from handrail_github.render.text import join_lines, join_phrases
 
 
-def render_file(file: File, start_line: int, end_line: int | None) -> str:
+class ShownFile(NamedTuple):
+    """The reply for a file, and how much of the file it has."""
+
+    text: str
+    lines: range = range(0)
+    """The numbers of the lines that are shown whole."""
+    line_count: int = 0
+    """How many lines the file has. It is 0 for a file that is not text."""
+
+
+def render_file(file: File, start_line: int, end_line: int | None) -> ShownFile:
     """Return the requested lines of a text file, or a note that describes any other file."""
     entry = file.entry
     sha = f"sha {entry.text('sha')}"
     if entry.text("type") == "symlink":
-        return note(f"A symbolic link to {inert(entry.text('target'))}; {sha}.")
+        return ShownFile(note(f"A symbolic link to {inert(entry.text('target'))}; {sha}."))
     if entry.text("type") == "submodule":
-        return note(f"A submodule: {inert(entry.text('submodule_git_url'))}; {sha}.")
+        return ShownFile(note(f"A submodule: {inert(entry.text('submodule_git_url'))}; {sha}."))
     encoding = detect(file.data)
     if not encoding:
-        return note(f"A binary file of {count(len(file.data), 'byte')}; {sha}.")
+        return ShownFile(note(f"A binary file of {count(len(file.data), 'byte')}; {sha}."))
     text = file.data.removeprefix(encoding.bom).decode(encoding.codec, "replace")
     if not text:
-        return note(f"An empty file; {sha}.")
+        return ShownFile(note(f"An empty file; {sha}."))
 
     unusual_formats = []
     if encoding != UTF8:
@@ -39,42 +51,7 @@ def render_folder(listing: Listing, page: int) -> str:
     return join_lines(render_page(lines, "file", page), listing_notes(listing))
 
 
-def changed_file_line(file: Record) -> str:
-    """Summarize how a file changed: `modified src/a.py +3 -1`."""
-    name = inert(file.text("filename"))
-    if old_name := file.text("previous_filename"):
-        name = f"{inert(old_name)} -> {name}"
-    return f"{file.text('status')} {name} +{file.number('additions')} -{file.number('deletions')}"
-
-
-def file_diff(file: Record) -> str:
-    """Return one file's diff under a git header, or a note if GitHub sent no patch."""
-    name = file.text("filename")
-    old_name = file.text("previous_filename") or name
-    header = f"diff --git {inert('a/' + old_name)} {inert('b/' + name)}"
-    status = {"added": "new file", "removed": "deleted file"}.get(file.text("status"), "")
-    if file.text("patch"):
-        body = file.text("patch")
-    elif file.number("changes"):
-        changed_lines = count(file.number("changes"), "changed line")
-        body = note(f"GitHub gives no patch for {changed_lines}: read the file.")
-    else:
-        body = note("No text changed, or it is binary.")
-    return join_lines(header, status, body)
-
-
-def filter_by_path(files: list[Record], path: str | None) -> list[Record]:
-    """Return the changed file at `path`, or those in that folder. With no path, return them all."""
-    path = normalize_path(path or "")
-    if not path:
-        return files
-    matching = [file for file in files if f"{file.text('filename')}/".startswith(f"{path}/")]
-    if not matching:
-        raise NotFoundError(f"{path[:200]!r} is not among the changed files.", "See get_files.")
-    return matching
-
-
-def _render_lines(text: str, start_line: int, end_line: int | None, details: str) -> str:
+def _render_lines(text: str, start_line: int, end_line: int | None, details: str) -> ShownFile:
     """Return as many of the requested lines as fit, under a heading that says which they are."""
     lines = text.removesuffix("\n").split("\n")
     if start_line > len(lines) or (end_line is not None and end_line < start_line):
@@ -93,7 +70,9 @@ def _render_lines(text: str, start_line: int, end_line: int | None, details: str
     last_shown = start_line + shown - 1
     if last_shown < end_line:
         body.add_continuation(count(end_line - last_shown, "more line"), start_line=last_shown + 1)
-    return f"{heading(last_shown)}\n{body.text()}"
+    reply = f"{heading(last_shown)}\n{body.text()}"
+    is_cut = byte_size(reply) > current_call().max_output  # One line is longer than a page.
+    return ShownFile(reply, range(0) if is_cut else range(start_line, last_shown + 1), len(lines))
 
 
 def _entry_line(entry: Record) -> str:

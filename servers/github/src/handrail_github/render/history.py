@@ -1,10 +1,11 @@
 """Render commits, tags and releases."""
 
-from handrail_core import current_call, inert
+from handrail_core import ReplyBuilder, current_call, inert
 from handrail_core.output import byte_size, count, note, table_row
 from handrail_github.operations.push import PushResult
+from handrail_github.operations.releases import Comparison
 from handrail_github.records import Listing, Record
-from handrail_github.render.files import changed_file_line, file_diff
+from handrail_github.render.diffs import changed_file_line, file_diff
 from handrail_github.render.pages import listing_notes, render_page
 from handrail_github.render.tables import commit_row, release_row
 from handrail_github.render.text import (
@@ -38,28 +39,49 @@ def render_commit_with_files(
     commit: Record, files: Listing, page: int, per_page: int | None, *, with_diffs: bool
 ) -> str:
     """Return one page of a commit's changed files. The first page starts with the commit."""
-    header = render_commit(commit)
-    # The files get at least half of a reply, however long the commit's message is.
-    max_output = current_call().max_output
-    max_bytes = max(max_output - byte_size(header), max_output // 2)
     render_file = file_diff if with_diffs else changed_file_line
     blocks = [render_file(file) for file in files.items]
-    return join_lines(
-        header if page == 1 else "",
-        render_page(blocks, "file", page, per_page, max_bytes=max_bytes),
-        listing_notes(files),
+    text = _page_below(render_commit(commit), blocks, "file", page, per_page)
+    return join_lines(text, listing_notes(files))
+
+
+def render_comparison(
+    comparison: Comparison, files: list[Record], page: int, *, with_diffs: bool
+) -> str:
+    """Return one page of a comparison: its commits and then its files, or else its diffs."""
+    summary = comparison.summary
+    header = (
+        f"{inert(comparison.head)} is {count(summary.number('ahead_by'), 'commit')} ahead of"
+        f" {inert(comparison.base)}, and {summary.number('behind_by'):,} behind;"
+        f" {count(len(comparison.diff.files), 'file')} changed"
     )
+    header = join_lines(header, note(*comparison.notes))
+    if with_diffs:
+        return _page_below(header, [file_diff(file) for file in files], "file", page)
+    lines = [commit_line(commit) for commit in comparison.commits]
+    lines += [changed_file_line(file) for file in files]
+    return _page_below(header, lines, "change", page)
 
 
-def render_push(result: PushResult, branch: str, file_count: int) -> str:
-    """Say what a push committed, and to which branch."""
+def render_push(result: PushResult, branch: str) -> str:
+    """Say what a push committed to which branch, with the lines that each file gained and lost."""
     if result.commit is None:
         return "Nothing was done: the files are already as given."
     target = inert(branch)
     if result.created_from:
         target += f", a new branch from {inert(result.created_from)}"
-    summary = f"Committed {count(file_count, 'file')} to {target}: {result.commit.text('sha')}"
-    return join_lines(summary, note(*result.notes))
+    files = count(len(result.files), "file") if result.files else "the changes"
+    sha = result.commit.text("sha")
+
+    reply = ReplyBuilder()
+    reply.add(f"Committed {files} to {target}: {sha}")
+    reply.add_note(*result.notes)
+    # If not all fit, the reader most needs those that lost the most lines.
+    ordered = sorted(result.files, key=lambda file: -file.number("deletions"))
+    shown = reply.add_rows(changed_file_line(file) for file in ordered)
+    if shown < len(ordered):
+        reply.add_continuation(count(len(ordered) - shown, "more file"), "get_commit", sha=sha)
+    return reply.text()
 
 
 def render_release(release: Record) -> str:
@@ -72,6 +94,7 @@ def render_release(release: Record) -> str:
     return join_lines(
         join_phrases(*facts, labelled_list("by", [release.text("author.login")])),
         release.text("html_url"),
+        f"target: {inert(release.text('target_commitish'))}" if release.get("draft") else "",
         labelled_list("assets", assets),
         quote("notes", release.text("body")) if release.get("body") else "",
     )
@@ -85,3 +108,14 @@ def render_tag(name: str, target: Record, annotation: Record | None) -> str:
     tagger = inline(annotation.text("tagger.name"))
     label = f"tagged by {tagger} on {date_of(annotation, 'tagger.date')}"
     return join_lines(line, quote(label, annotation.text("message")))
+
+
+def _page_below(
+    header: str, blocks: list[str], noun: str, page: int, per_page: int | None = None
+) -> str:
+    """Return one page of blocks. The first page starts with the header."""
+    # The blocks get at least half of a reply, however long the header is.
+    max_output = current_call().max_output
+    max_bytes = max(max_output - byte_size(header), max_output // 2)
+    text = render_page(blocks, noun, page, per_page, max_bytes=max_bytes)
+    return join_lines(header if page == 1 else "", text)

@@ -1,5 +1,7 @@
 """Render issues and their comments. Pull requests share most of these pieces."""
 
+import re
+
 from handrail_core.output import continuation, count, note
 from handrail_github.records import Listing, Record
 from handrail_github.render.pages import listing_notes, render_page
@@ -17,6 +19,8 @@ MAX_COMMENT_CHARS = 2_000
 """The length at which a comment is cut, when it is shown as part of a larger reply."""
 
 _MAX_COMMENTS_WITH_ISSUE = 5
+_MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
+_HTML_COMMENT = re.compile(r"<!--.*?(?:-->\s*|\Z)", re.DOTALL)
 
 
 def render_issue(issue: Record, comments: Listing) -> str:
@@ -85,16 +89,37 @@ def requested_reviewers(pull: Record) -> str:
 
 
 def latest_comments(comments: Listing, max_count: int) -> str:
-    """Return the last few comments, shortened, and a note of how many came before them."""
-    shown = comments.items[-max_count:]
+    """Return a few of the last comments, shortened, and a note of how many others there are.
+
+    People come before bots, and a maintainer's last comment is shown however old it is.
+    """
+    people = [comment for comment in comments.items if not comment.is_by_bot]
+    bots = [comment for comment in comments.items if comment.is_by_bot]
+    by_maintainers = [each for each in people if each.text("author_association") in _MAINTAINERS]
+
+    shown = people[-max_count:]
+    if by_maintainers and by_maintainers[-1] not in shown:
+        shown.insert(0, by_maintainers[-1])
+    room_for_bots = max(max_count - len(shown), 1)
+    shown += bots[-room_for_bots:]
+
     lines = ["comments:"] if shown else []
-    lines += [_comment(comment, MAX_COMMENT_CHARS) for comment in shown]
-    if earlier := len(comments.items) - len(shown):
-        lines.append(continuation(count(earlier, "earlier comment"), method="get_comments"))
+    lines += [_comment(without_bot_markup(comment), MAX_COMMENT_CHARS) for comment in shown]
+    if others := len(comments.items) - len(shown):
+        lines.append(continuation(count(others, "other comment"), method="get_comments"))
     return join_lines(*lines, note(*comments.notes))
+
+
+def without_bot_markup(item: Record) -> Record:
+    """Remove the HTML comments from a bot's text. Bots keep their own state in them."""
+    if not item.is_by_bot:
+        return item
+    return Record(item, body=_HTML_COMMENT.sub("", item.text("body")))
 
 
 def _comment(comment: Record, max_chars: int | None = None) -> str:
     """Return a comment's text after its author, date and id."""
     label = f"{comment.author}, {date_of(comment, 'created_at')}, comment {comment.text('id')}"
+    if comment.text("author_association") in _MAINTAINERS:
+        label += f" ({comment.text('author_association').lower()})"
     return quote(label, comment.text("body"), max_chars, method="get_comments")

@@ -44,7 +44,7 @@ def render_page(
     reply = pages[page - 1].reply
     if page < len(pages):
         left = count(len(blocks) - pages[page].first_block, f"more {noun}")
-        reply.add_continuation(f"Page {page} of {len(pages)}; {left}", page=page + 1)
+        reply.add_continuation(left, page=page + 1)
     return reply.text() or f"No {noun}s."
 
 

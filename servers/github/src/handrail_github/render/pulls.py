@@ -7,7 +7,7 @@ from handrail_github.operations.overview import Overview
 from handrail_github.records import Record
 from handrail_github.render import issues
 from handrail_github.render.checks import checks_summary
-from handrail_github.render.files import changed_file_line
+from handrail_github.render.diffs import changed_file_line
 from handrail_github.render.reviews import review_summary, unresolved_threads
 from handrail_github.render.tables import state_of
 from handrail_github.render.text import join_lines, join_phrases, quote

@@ -6,7 +6,7 @@ from handrail_core.text.lines import shorten
 from handrail_github.operations.reviews import current_verdicts
 from handrail_github.operations.threads import Thread, Threads
 from handrail_github.records import Listing, Record
-from handrail_github.render.issues import MAX_COMMENT_CHARS, requested_reviewers
+from handrail_github.render.issues import MAX_COMMENT_CHARS, requested_reviewers, without_bot_markup
 from handrail_github.render.pages import listing_notes, render_page
 from handrail_github.render.text import MAX_CELL_CHARS, date_of, join_lines, join_phrases, quote
 
@@ -54,10 +54,12 @@ def review_summary(pull: Record, reviews: Listing) -> str:
         if review not in verdicts and (review.get("body") or review.text("state") == "PENDING")
     ]
     remarks = [review for review in others if review.text("state") in ("COMMENTED", "PENDING")]
-    shown = verdicts + remarks[-_MAX_OTHER_REVIEWS:]
+    remarks.sort(key=lambda review: not review.is_by_bot)  # The last are shown, so people go last.
+    shown = sorted(verdicts + remarks[-_MAX_OTHER_REVIEWS:], key=lambda review: review.is_by_bot)
 
     lines = ["reviews:" if shown else "reviews: none"]
-    lines += [_review(review, pull.text("head.sha"), MAX_COMMENT_CHARS) for review in shown]
+    head_sha = pull.text("head.sha")
+    lines += [_review(without_bot_markup(each), head_sha, MAX_COMMENT_CHARS) for each in shown]
     lines.append(requested_reviewers(pull))
     if left_out := len(verdicts) + len(others) - len(shown):
         lines.append(continuation(count(left_out, "earlier review"), method="get_reviews"))
@@ -112,7 +114,7 @@ def _thread(thread: Thread, max_chars: int | None = None) -> str:
         _header, *code = first.text("diff_hunk").split("\n")
         lines += [f"  {shorten(line, MAX_CELL_CHARS)}" for line in code[-_MAX_QUOTED_CODE_LINES:]]
     for comment in thread.comments:
-        body = comment.text("body")
+        body = without_bot_markup(comment).text("body")
         lines.append(quote(comment.author, body, max_chars, method="get_review_comments"))
     return join_lines(*lines)
 

@@ -53,9 +53,10 @@ def register(server: Server, github: GitHub) -> None:
 
         if page and page > 1:
             raise InvalidInputError("page is for folders.", "For more of a file, give start_line.")
-        text = render_file(found, start_line or 1, end_line)
+        shown = render_file(found, start_line or 1, end_line)
+        github.last_seen.record_lines(found.entry.text("sha"), shown.lines, shown.line_count)
         image = _as_image(path, found.data)
-        return [TextContent(text=text), image] if image else text
+        return [TextContent(text=shown.text), image] if image else shown.text
 
     @server.tool(annotations=READS_REMOTE)
     async def get_repository_tree(
@@ -129,7 +130,7 @@ def register(server: Server, github: GitHub) -> None:
 async def _commit(repo: Repo, request: PushRequest) -> str:
     """Push the changes, and return the reply that reports the commit."""
     result = await push(repo, request)
-    return render_push(result, request.branch, len(request.changes))
+    return render_push(result, request.branch)
 
 
 def _as_image(path: str, data: bytes) -> ImageContent | None:

@@ -1,18 +1,19 @@
-"""Tools for commits, branches, tags and releases."""
+"""Tools for commits, branches and tags."""
 
 from typing import Literal
 
 from handrail_core import ADDS_REMOTE, READS_REMOTE, Server, inert
 from handrail_github.access import GitHub
 from handrail_github.client.api import quote_path
-from handrail_github.operations import contents, push
+from handrail_github.operations import commits, contents, push, releases
+from handrail_github.operations.diffs import commit_diff
 from handrail_github.render.history import (
     render_commit,
     render_commit_with_files,
-    render_release,
+    render_comparison,
     render_tag,
 )
-from handrail_github.render.tables import commit_row, ref_row, release_row, render_table
+from handrail_github.render.tables import commit_row, ref_row, render_table
 from handrail_github.tools.consent import Consent, writable_repo
 from handrail_github.tools.parameters import (
     DEFAULT_PAGE_SIZE,
@@ -26,7 +27,7 @@ from handrail_github.tools.parameters import (
 )
 
 
-def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat list of tools)
+def register(server: Server, github: GitHub) -> None:
     """Add this module's tools to the server."""
 
     @server.tool(annotations=READS_REMOTE)
@@ -54,6 +55,7 @@ def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat lis
         repo: Name,
         sha: Name,
         detail: Literal["none", "stats", "full_patch"] = "stats",
+        path: OptionalName = None,
         page: Number = 1,
         perPage: PerPage | None = None,
     ) -> str:
@@ -63,7 +65,25 @@ def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat lis
         if detail == "none":
             return render_commit(commit)
         with_diffs = detail == "full_patch"
+        diff = commit_diff(repository, commit, files.items)
+        files.items = await diff.prepare(path, pages=page if with_diffs else 0)
         return render_commit_with_files(commit, files, page, perPage, with_diffs=with_diffs)
+
+    @server.tool(annotations=READS_REMOTE)
+    async def compare_refs(
+        owner: Name,
+        repo: Name,
+        base: OptionalName = None,
+        head: OptionalName = None,
+        detail: Literal["stats", "full_patch"] = "stats",
+        path: OptionalName = None,
+        page: Number = 1,
+    ) -> str:
+        """List commits and files from base (default: latest release) to head (default branch)."""
+        comparison = await releases.compare(github.repo(owner, repo), base, head)
+        with_diffs = detail == "full_patch"
+        files = await comparison.diff.prepare(path, pages=page if with_diffs else 0)
+        return render_comparison(comparison, files, page, with_diffs=with_diffs)
 
     @server.tool(annotations=READS_REMOTE)
     async def list_branches(
@@ -80,7 +100,7 @@ def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat lis
         """Create a branch. push_files can also create one."""
         repository = writable_repo(github, owner, repo, consent)
         start, sha = await push.resolve_start(repository, from_branch)
-        await push.create_branch(repository, branch, sha)
+        await commits.create_branch(repository, branch, sha)
         return f"Made {inert(branch)} from {inert(start)}, at {sha}."
 
     @server.tool(annotations=READS_REMOTE)
@@ -101,27 +121,3 @@ def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat lis
         # An annotated tag is an object of its own, which in turn points at the commit.
         annotation = await repository.get(f"/git/tags/{ref.text('object.sha')}")
         return render_tag(tag, annotation.child("object"), annotation)
-
-    @server.tool(annotations=READS_REMOTE)
-    async def list_releases(
-        owner: Name,
-        repo: Name,
-        page: Number = 1,
-        perPage: PerPage = DEFAULT_PAGE_SIZE,
-        fields: Names = (),
-    ) -> str:
-        """List releases."""
-        listing = await github.repo(owner, repo).get_page("/releases", page, perPage)
-        return render_table(listing, release_row, "releases", fields)
-
-    @server.tool(annotations=READS_REMOTE)
-    async def get_latest_release(owner: Name, repo: Name) -> str:
-        """Get the latest release's notes and assets."""
-        release = await github.repo(owner, repo).get("/releases/latest")
-        return render_release(release)
-
-    @server.tool(annotations=READS_REMOTE)
-    async def get_release_by_tag(owner: Name, repo: Name, tag: Name) -> str:
-        """Get a release's notes and assets."""
-        release = await github.repo(owner, repo).get(f"/releases/tags/{quote_path(tag)}")
-        return render_release(release)

@@ -3,13 +3,21 @@
 from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context, Resolve
-from pydantic import BaseModel
+from pydantic import BaseModel, WithJsonSchema
 
 from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
+from handrail_core.output import note
+from handrail_core.text.editing import Edit
 from handrail_github.access import GitHub
-from handrail_github.operations import issues
-from handrail_github.operations.issues import FieldChange
-from handrail_github.records import without_none
+from handrail_github.operations import issue_writes, issues
+from handrail_github.operations.issue_writes import (
+    FieldChange,
+    IssueChange,
+    find_milestone,
+    resolve_logins,
+)
+from handrail_github.operations.replacing import describe_replaced, new_body
+from handrail_github.records import Record, without_none
 from handrail_github.render.issues import render_comments, render_issue, render_write_result
 from handrail_github.render.tables import definition_row, issue_row, render_table, sub_issue_row
 from handrail_github.render.text import join_lines
@@ -22,6 +30,7 @@ from handrail_github.tools.parameters import (
     Name,
     Names,
     Number,
+    OptionalName,
     PerPage,
     Reaction,
     Timestamp,
@@ -29,6 +38,7 @@ from handrail_github.tools.parameters import (
 )
 
 StateReason = Literal["completed", "not_planned", "duplicate"]
+Milestone = Annotated[int | str, WithJsonSchema({"type": "string", "description": "Title or none"})]
 
 
 # A filter on one of an organization's custom issue fields. A docstring would be sent in the schema.
@@ -68,6 +78,8 @@ def _register_reads(server: Server, github: GitHub) -> None:  # noqa: C901  (a f
         repo: Name,
         state: Annotated[Literal["OPEN", "CLOSED", "ALL"], TO_UPPER] = "ALL",
         labels: Names = (),
+        assignee: OptionalName = None,
+        milestone: Milestone | None = None,
         since: Timestamp = None,
         orderBy: Annotated[Literal["CREATED_AT", "UPDATED_AT", "COMMENTS"] | None, TO_UPPER] = None,
         direction: Annotated[Literal["ASC", "DESC"] | None, TO_UPPER] = None,
@@ -79,6 +91,10 @@ def _register_reads(server: Server, github: GitHub) -> None:  # noqa: C901  (a f
         """List issues, newest first. With labels, an issue must have at least one of them."""
         repository = github.repo(owner, repo)
         query = {"state": state.lower(), "since": since}
+        if assignee:
+            (query["assignee"],) = await resolve_logins(repository, [assignee])
+        if milestone:
+            query["milestone"] = str(await find_milestone(repository, milestone) or "none")
         if orderBy:
             query["sort"] = orderBy.lower().removesuffix("_at")
         if direction:
@@ -134,34 +150,48 @@ def _register_writes(server: Server, github: GitHub) -> None:  # noqa: C901  (a 
         issue_number: Number | None = None,
         title: str | None = None,
         body: str | None = None,
+        edits: tuple[Edit, ...] = (),
+        add_labels: Names = (),
+        remove_labels: Names = (),
+        add_assignees: Names = (),
+        remove_assignees: Names = (),
         labels: Names | None = None,
         assignees: Names | None = None,
-        milestone: Number | None = None,
+        milestone: Milestone | None = None,
         type: str | None = None,  # noqa: A002  (GitHub's name for it)
         state: Annotated[Literal["open", "closed"] | None, TO_LOWER] = None,
         state_reason: Annotated[StateReason | None, TO_LOWER] = None,
         duplicate_of: Number | None = None,
         issue_fields: tuple[FieldChange, ...] = (),
     ) -> str:
-        """Create or update an issue. labels and assignees replace the existing ones."""
+        """Create or update an issue. edits change the body; labels and assignees replace all."""
         repository = writable_repo(github, owner, repo, consent)
-        fields = without_none(title=title, body=body, labels=labels, milestone=milestone)
+        if method == "create":
+            required(title, "title", "create")
+            before = None
+        else:
+            number = required(issue_number, "issue_number", "update")
+            before = await repository.get(f"/issues/{number}")
+
+        body = await new_body(repository, before or Record(), body, edits)
+        fields = without_none(title=title, body=body, labels=labels)
         if assignees is not None:
-            fields["assignees"] = await issues.resolve_logins(repository, assignees)
+            fields["assignees"] = await resolve_logins(repository, assignees)
+        if milestone:
+            fields["milestone"] = await find_milestone(repository, milestone)
         if type:
             fields["type"] = type
         elif method == "update" and (type == "" or only_type_is_null):
             fields["type"] = None
-        fields |= await issues.state_fields(repository, state, state_reason, duplicate_of)
+        fields |= await issue_writes.state_fields(repository, state, state_reason, duplicate_of)
 
-        if method == "create":
-            required(title, "title", "create")
-            number = None
-        else:
-            number = required(issue_number, "issue_number", "update")
-            if not fields and not issue_fields:
-                raise InvalidInputError("give something to change.", 'To clear type, give "".')
-        issue, notes = await issues.write_issue(repository, number, fields, issue_fields)
+        added = {"labels": add_labels, "assignees": await resolve_logins(repository, add_assignees)}
+        unassigned = await resolve_logins(repository, remove_assignees)
+        removed = {"labels": remove_labels, "assignees": unassigned}
+        change = IssueChange(fields, added, removed, issue_fields)
+        if change.is_empty:
+            raise InvalidInputError("give something to change.", 'To clear type, give "".')
+        issue, notes = await issue_writes.write_issue(repository, before, change)
         verb = "Created" if method == "create" else "Updated"
         return render_write_result(verb, await repository.hide_untrusted_title(issue), notes)
 
@@ -195,3 +225,23 @@ def _register_writes(server: Server, github: GitHub) -> None:  # noqa: C901  (a 
             )
             results.append(f"Added comment {comment.text('id')}. {comment.text('html_url')}")
         return join_lines(*results)
+
+    @server.tool(annotations=CHANGES_REMOTE)
+    async def update_issue_comment(
+        consent: Consent,
+        owner: Name,
+        repo: Name,
+        comment_id: Number,
+        body: str | None = None,
+        edits: tuple[Edit, ...] = (),
+    ) -> str:
+        """Change a comment on an issue or pull request."""
+        repository = writable_repo(github, owner, repo, consent)
+        path = f"/issues/comments/{comment_id}"
+        before = await repository.get(path)
+        body = required(
+            await new_body(repository, before, body, edits), "body or edits", "a change"
+        )
+        after = await repository.write("PATCH", path, {"body": body}, check_with="issue_read")
+        notes = await describe_replaced(repository, before, after)
+        return join_lines(f"Updated comment {comment_id}. {after.text('html_url')}", note(*notes))

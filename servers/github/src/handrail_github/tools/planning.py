@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 from handrail_core import CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server, path_segment
 from handrail_github.access import GitHub
+from handrail_github.operations import labels
 from handrail_github.records import Listing, without_none
 from handrail_github.render.tables import definition_row, render_table
 from handrail_github.tools.consent import Consent, writable_repo
 from handrail_github.tools.parameters import TO_LOWER, Name, Number, OptionalName
 
 
-def register(server: Server, github: GitHub) -> None:
+def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat list of tools)
     """Add this module's tools to the server."""
 
     @server.tool(annotations=CHANGES_REMOTE)
@@ -48,6 +49,37 @@ def register(server: Server, github: GitHub) -> None:
         """Get a label's colour and description."""
         label = await github.repo(owner, repo).get(f"/labels/{path_segment(name)}")
         return render_table(Listing([label]), definition_row, "label")
+
+    @server.tool(annotations=READS_REMOTE)
+    async def list_label(owner: Name, repo: Name) -> str:
+        """List a repository's labels."""
+        listing = await github.repo(owner, repo).get_all("/labels")
+        return render_table(listing, definition_row, "labels")
+
+    @server.tool(annotations=CHANGES_REMOTE)
+    async def label_write(
+        consent: Consent,
+        method: Literal["create", "update", "delete"],
+        owner: Name,
+        repo: Name,
+        name: Name,
+        new_name: OptionalName = None,
+        color: OptionalName = None,
+        description: str | None = None,
+    ) -> str:
+        """Define a repository's label. To label an issue, use issue_write."""
+        repository = writable_repo(github, owner, repo, consent)
+        fields = without_none(color=color and color.removeprefix("#"), description=description)
+        match method:
+            case "create":
+                label, notes = await labels.create(repository, name, fields)
+            case "update":
+                fields |= without_none(new_name=new_name)
+                label, notes = await labels.update(repository, name, fields)
+            case "delete":
+                label, notes = await labels.delete(repository, name)
+        table = render_table(Listing([label], notes=notes), definition_row, "label")
+        return f"{method.capitalize()}d this label:\n{table}"
 
     @server.tool(annotations=READS_REMOTE)
     async def list_issue_types(owner: Name, repo: OptionalName = None) -> str:

@@ -5,14 +5,17 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
+from handrail_core.text.editing import Edit
 from handrail_github.access import GitHub, Repo
 from handrail_github.operations import pulls
+from handrail_github.operations.diffs import Diff
 from handrail_github.operations.merging import merge
 from handrail_github.operations.overview import read_overview, read_pull_checks
+from handrail_github.operations.replacing import new_body
 from handrail_github.operations.threads import read_threads
 from handrail_github.records import without_none
 from handrail_github.render.checks import render_checks
-from handrail_github.render.files import changed_file_line, file_diff, filter_by_path
+from handrail_github.render.diffs import changed_file_line, file_diff
 from handrail_github.render.history import commit_line
 from handrail_github.render.issues import render_comments, render_write_result
 from handrail_github.render.pages import listing_notes, render_page
@@ -80,7 +83,7 @@ def register(server: Server, github: GitHub) -> None:
         pullNumber: Number,
         method: ReadMethod = "get",
         path: Annotated[
-            OptionalName, Field(description="Limit the diff to a file or folder.")
+            OptionalName, Field(description="A file, folder or glob of the diff.")
         ] = None,
         page: Number = 1,
         perPage: PerPage | None = None,
@@ -88,8 +91,9 @@ def register(server: Server, github: GitHub) -> None:
     ) -> str:
         """Read a pull request.
 
-        get gives an overview: state, who approved or wants changes, unresolved threads, checks
-        and files. The other methods give one part in full.
+        get gives an overview: what blocks a merge, checks, reviews, unresolved threads and
+        files. The other methods give one part in full. Diff lines start with their
+        number; on a - line it is the old file's.
         """
         repository = github.repo(owner, repo)
         return await _read(repository, pullNumber, method, path, after or page, perPage)
@@ -128,24 +132,26 @@ def register(server: Server, github: GitHub) -> None:
         pullNumber: Number,
         title: str | None = None,
         body: str | None = None,
+        edits: tuple[Edit, ...] = (),
         state: Annotated[Literal["open", "closed"] | None, TO_LOWER] = None,
         base: OptionalName = None,
         draft: bool | None = None,
         reviewers: Names = (),
         maintainer_can_modify: bool | None = None,
     ) -> str:
-        """Change a pull request, or request reviews. draft=false marks it ready."""
+        """Change a pull request or request reviews. edits change the body. draft=false marks it ready."""
         repository = writable_repo(github, owner, repo, consent)
+        before = await repository.get(f"/pulls/{pullNumber}")
         fields = without_none(
             title=title,
-            body=body,
+            body=await new_body(repository, before, body, edits),
             state=state,
             base=base,
             maintainer_can_modify=maintainer_can_modify,
         )
         if not fields and draft is None and not reviewers:
             raise InvalidInputError("give something to change.")
-        pull, notes = await pulls.update(repository, pullNumber, fields, draft, reviewers)
+        pull, notes = await pulls.update(repository, before, fields, draft, reviewers)
         return render_write_result("Updated", await repository.hide_untrusted_title(pull), notes)
 
     @server.tool(annotations=CHANGES_REMOTE)
@@ -204,11 +210,16 @@ async def _read(
             comments = await repo.get_all_trusted(f"/issues/{number}/comments")
             return render_comments(comments, page, per_page)
         case "get_commits":
-            commits = await pulls.read_list(repo, number, "commits")
+            _pull, commits = await pulls.read_list(repo, number, "commits")
             blocks = [commit_line(commit) for commit in commits.items]
             return join_lines(render_page(blocks, "commit", page, per_page), listing_notes(commits))
         case "get_files" | "get_diff":
-            files = await pulls.read_list(repo, number, "files")
-            render_file = file_diff if method == "get_diff" else changed_file_line
-            blocks = [render_file(file) for file in filter_by_path(files.items, path)]
+            pull, files = await pulls.read_list(repo, number, "files")
+            base, head = pull.text("base.sha"), pull.text("head.sha")
+            diff = Diff(repo, files.items, base, head, is_merge_base=False)
+            if method == "get_diff":
+                chosen = await diff.prepare(path, pages=page)
+                blocks = [file_diff(file, numbered=True) for file in chosen]
+            else:
+                blocks = [changed_file_line(file) for file in await diff.prepare(path, pages=0)]
             return join_lines(render_page(blocks, "file", page, per_page), listing_notes(files))

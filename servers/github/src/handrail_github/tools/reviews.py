@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, InvalidInputError, Server, inert
+from handrail_core.output import count, note
 from handrail_github.access import GitHub
 from handrail_github.operations import reviews, threads
 from handrail_github.operations.issues import add_reaction
@@ -58,11 +59,11 @@ def register(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat lis
                 return render_review_result(review, len(comments))
             case "submit_pending":
                 event = required(event, "event", method)
-                review = await reviews.submit_pending(repository, pullNumber, event, body)
-                return render_review_result(review)
+                review, notes = await reviews.submit_pending(repository, pullNumber, event, body)
+                return join_lines(render_review_result(review), note(*notes))
             case "delete_pending":
-                await reviews.delete_pending(repository, pullNumber)
-                return "Deleted your pending review."
+                deleted = await reviews.delete_pending(repository, pullNumber)
+                return f"Deleted your pending review, with {count(deleted, 'comment')}."
             case "resolve_thread" | "unresolve_thread":
                 thread_id = required(threadId, "threadId", method)
                 resolved = method == "resolve_thread"

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from handrail_core import READS_REMOTE, Server
 from handrail_github.access import GitHub
-from handrail_github.operations.search import issue_query, search
+from handrail_github.operations.search import issue_qualifiers, search
 from handrail_github.render.tables import (
     code_match_row,
     commit_row,
@@ -119,8 +119,8 @@ def _register_issue_search(
         perPage: PerPage = DEFAULT_PAGE_SIZE,
         fields: Names = (),
     ) -> str:
-        terms = issue_query(github, query, kind, owner, repo)
-        listing = await search(github, "issues", terms, sort, order, page, perPage)
+        qualifiers = issue_qualifiers(github, query, kind, owner, repo)
+        listing = await search(github, "issues", query, sort, order, page, perPage, qualifiers)
         # The rows need not name the repository if all are from the one that the caller gave.
         repositories = {item.repository.lower() for item in listing.items}
         is_all_from_given_repo = repositories == {f"{owner}/{repo}".lower()}
