@@ -17,6 +17,9 @@ from tests.github.fake import serving
 from tests.github.launch import environment
 from tests.github.world import HERE, PULL, job_log, populate
 from tests.support.web import Response
+import statistics
+from tests.github.real_logs import real_logs
+from tests.github.world import ISSUE
 
 PEER = "github-mcp-server (worked out, not run)"
 LISTS = (
@@ -62,6 +65,14 @@ def run(report, folder):
             job(server, repo)
             row(work, "calls", server.calls, peer, at_most)
 
+        for work, job, at_most in (
+            ("Cut a release: what changed, then a draft with notes", cut_release, 2),
+            ("Label and assign an issue, keeping its labels", label_and_assign, 1),
+        ):
+            server.calls = 0
+            job(server, repo)
+            report.measure(work, "calls", server.calls, at_most=at_most)
+
         hub.delay = 0.3  # so that requests made side by side overlap
         hub.log.clear()
         hub.storage_log.clear()
@@ -71,6 +82,7 @@ def run(report, folder):
         )
         hub.delay = 0
 
+        read_real_logs(report, server, repo, Path(data))
         log = job_log(10_000) * 200 + job_log(errors={100: "AssertionError: ten != 10"})
         assert len(log) > 100e6
         repo.logs[next(iter(repo.logs))] = log
@@ -98,3 +110,30 @@ def edit_and_open(server, repo):
 
 def why_red(server, _repo):
     assert "AssertionError: ten != 10" in server.call("explain_ci_failure", **HERE, pullNumber=PULL)
+
+
+def cut_release(server, repo):
+    repo.git.run("tag", "v1", "main")
+    repo.git.commit("main", {"new": "x"}, "Add a file")
+    assert "Add a file" in server.call("compare_refs", **HERE)
+    assert "Add a file" in server.call("release_write", **HERE, method="create", tag="v2")
+    assert repo.releases[0]["draft"]
+
+
+def label_and_assign(server, _repo):
+    change = {"method": "update", "add_labels": ["ui"], "add_assignees": ["alice"]}
+    shown = server.call("issue_write", **HERE, issue_number=ISSUE, **change)
+    assert "labels: bug, ui; assignees: alice" in shown
+
+
+def read_real_logs(report, server, repo, data):
+    missed, wanted, sizes = 0, 0, []
+    for log in real_logs(data):
+        repo.logs[next(iter(repo.logs))] = log.data
+        why = server.call("explain_ci_failure", **HERE, pullNumber=PULL)
+        missed += len([signal for signal in log.signals if signal not in why])
+        wanted += len(log.signals)
+        sizes.append(len(why.encode()))
+    work = f"{len(sizes)} real logs"
+    report.measure(f"{work}: of {wanted} signals", "missed", missed, at_most=wanted // 20)
+    report.measure(f"{work}: the median reply", "bytes", statistics.median(sizes), at_most=4_000)

@@ -111,6 +111,6 @@ class Description:
         if response and (data := response.body.get("data")):
             # Run over the fake's own answer, the document must select exactly that answer.
             result = graphql.execute_sync(
-                self._schema, document, data, variable_values=body["variables"]
+                self._schema, document, data, variable_values=body["variables"], type_resolver=lambda value, *_: value.get("__typename", "User")
             )
             assert (result.errors, result.data) == (None, data)

@@ -1,4 +1,4 @@
-"""Logs in the forms of six tools, within a runner's own lines. They are written, not recorded."""
+"""Logs in the forms of several tools, within a runner's lines. They are written, not recorded."""
 
 from tests.github.world import job_log
 
@@ -83,11 +83,43 @@ TSC = """\
 ##[error]src/cart.ts(6,3): error TS2322: Type 'string' is not assignable to type 'number'.
 ##[error]src/tax.ts(2,10): error TS2305: Module './rates' has no exported member 'rate'."""
 
+GO_PARALLEL = f"""\
+=== RUN   TestTotal
+    cart_test.go:14: got 10, want 11
+{passing("=== RUN   TestOther{}")}
+    other_test.go:9: harmless
+{passing("--- PASS: TestOther{} (0.00s)")}
+--- FAIL: TestTotal (0.00s)"""
+
+DOTNET = f"""\
+  Failed Shop.CartTests.Total [12 ms]
+  Error Message:
+   Assert.Equal() Failure
+Expected: 11
+  Stack Trace:
+     at Shop.CartTests.Total() in /work/CartTests.cs:line 14
+{passing("  Passed Shop.CartTests.Other{} [1 ms]")}"""
+
+EXPECTED_FAILURES = f"""\
+{passing("XFAIL test_cart.py::test_harmless[{}] - ValueError: known")}
+{passing("collecting {}", 9)}
+FAILED test_cart.py::test_total"""
+
+WIDE_COMPILER = f"""\
+{passing("g++ -c part{}.cc" + " -Iinclude" * 190, 6)}
+cart.cc:3:1: error: 'rate' was not declared
+{passing("note: candidate {}" + " <T>" * 450, 9)}
+make: *** [all] Error 2"""
+
 # Each tool's output, and what a reader needs of it.
 TOOLS = {
     "pytest": (PYTEST, ["assert 10 == 11", "test_cart.py:6", 'item["qty"]', "2 failed"]),
     "jest": (JEST, ["Expected: 11", "Expected: 12", "cart.test.js:12:24", "2 failed"]),
     "go": (GO, ["tax.go:12:9: undefined", "got 10, want 11"]),
+    "go in parallel": (GO_PARALLEL, ["got 10, want 11", "FAIL: TestTotal"]),
+    "dotnet": (DOTNET, ["CartTests.Total [", "Expected: 11", "CartTests.cs:line 14"]),
+    "xfail": (EXPECTED_FAILURES, ["FAILED test_cart.py::test_total"]),
+    "g++": (WIDE_COMPILER, ["'rate' was not declared", "make: ***"]),
     "cargo": (CARGO, ["src/cart.rs:42:5", "right: 11"]),
     "gradle": (GRADLE, ["Tax.kt:8:5", "CartTest.java:14", "task ':cart:test'"]),
     "tsc": (TSC, ["TS2322", "TS2305"]),

@@ -1,12 +1,15 @@
 import re
+import statistics
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from handrail_core.testing import read_pages
 from handrail_github.operations.ci.error_scanner import ErrorScanner
 from handrail_github.render.logs import clean_line
-from tests.github.job_logs import TOOLS, around
+from tests.github.job_logs import TOOLS, around, passing
+from tests.github.real_logs import real_logs
 from tests.github.world import HERE, PULL, job_log
 from tests.support.clients import call, refused
 from tests.support.web import Response
@@ -163,13 +166,13 @@ async def test_a_token_that_cannot_read_checks_still_gets_the_log(client, hub):
 
 
 async def test_a_matrix_of_failures_fits_one_reply(client, hub, repo, run):
-    noisy = job_log(errors=dict.fromkeys(range(1, 2000, 40), f"Error: {'x' * 300}"))
+    noisy = job_log(errors={line: f"Error: {'x' * 300} {line}" for line in range(1, 2000, 40)})
     for number in range(30):
         repo.add_job(run, f"cell {number}", "cancelled" if number < 10 else "failure", noisy)
     why = await explain(client, pullNumber=PULL)
     assert (why.count("\n# "), len(hub.storage_log)) == (31, 6)
     assert why.rindex(": failure (job") < why.index(": cancelled (job")
-    assert "more places with errors" in why
+    assert "more lines with errors" in why
 
 
 async def test_parts_of_a_log(client, job, run):
@@ -214,8 +217,8 @@ def test_an_error_is_found_however_the_log_arrives(at, batch, error):
     scan = ErrorScanner(tail_lines=7)
     for start in range(0, 300, batch):
         scan.feed(lines[start : start + batch])
-    (window,), others = scan.excerpts()
-    assert not others
+    (step,) = scan.steps()
+    (window,) = (error.lines for error in step.errors)
     assert set(range(max(at - 5, 1), min(at + 3, 300) + 1)) <= set(window)
     assert all(lines[number - 1] == line for number, line in (window | scan.tail()).items())
     assert list(scan.tail()) == list(range(294, 301))
@@ -269,3 +272,81 @@ async def test_a_started_workflow_names_its_run(client, hub, repo):
     hub.fault("dispatches", Response(422, older))
     assert "is queued" in await call(client, "actions_run_trigger", **start)
     assert len(repo.runs) == 3
+
+
+async def test_a_log_is_searched(connect, repo, job, run):
+    async with connect(max_output=3_900) as client:
+        found = await call(client, "get_job_logs", **HERE, job_id=job, pattern="^assert|ok case 7$")
+        assert found == (
+            "[2 matching lines of 2,000 searched.]\n7: ok case 7\n100: AssertionError: ten != 10"
+        )
+        assert "100: Assert" in await call(client, "get_job_logs", **HERE, run_id=run, pattern="!=")
+        assert "not valid" in await refused(client, "get_job_logs", **HERE, job_id=job, pattern="(")
+
+        repo.logs[job] = job_log(1, {1: f"{'x' * 3_000} needle"})
+        assert "only the start" in await call(client, "get_job_logs", **HERE, job_id=job, pattern="needle")
+
+        repo.logs[job] = job_log(1_000)
+        pages = await read_pages(client, "get_job_logs", **HERE, job_id=job, pattern="case")
+    assert re.findall(r"(?m)^(\d+): ", "\n".join(pages)) == [str(n) for n in range(1, 1_001)]
+
+
+async def test_steps_that_may_fail_do_not_hide_the_one_that_did(client, repo, job):
+    allowed = "Error: optional {}\n##[error]Process completed with exit code 1."
+    repo.logs[job] = around(f"{passing(allowed, 12)}\nError: the cause")
+    assert "Error: the cause" in await explain(client, pullNumber=PULL)
+
+
+@pytest.mark.slow
+async def test_real_logs(client, repo, job, outside_data):
+    found, wanted, sizes = 0, 0, []
+    for log in real_logs(outside_data):
+        repo.logs[job] = log.data
+        why = await explain(client, pullNumber=PULL)
+        found += len([signal for signal in log.signals if signal in why])
+        wanted += len(log.signals)
+        sizes.append(len(why.encode()))
+    assert len(sizes) == 16
+    assert found >= 0.95 * wanted
+    assert statistics.median(sizes) <= 4_000
+
+
+@pytest.mark.slow
+async def test_small_pages_lose_nothing(connect, repo):
+    repo.git.commit("fix/words", {"long": passing("row {}", 2_000)}, f"Long\n\n{'Why. ' * 2_000}")
+    run = repo.add_run("fix/words")
+    repo.add_job(run, "test", "failure", around("AssertionError"))
+    for number in range(6):
+        repo.add_job(
+            run,
+            f"cell {number}",
+            "failure",
+            around(f"{passing('Wide ' * 99, 9)}\nError: cause {number}"),
+        )
+    for number in range(9):
+        repo.add_comment(PULL, f"Comment {number}. {'Words. ' * 250}", "alice")
+        repo.add_line_comment(PULL, f"Thread {number}. {'Words. ' * 250}", "src/app.py", 10, "bob")
+    pull = HERE | {"pullNumber": PULL}
+
+    async with connect(max_output=3_900) as client:
+        for tool, arguments, expected in (
+            ("explain_ci_failure", pull, ["AssertionError", "Error: cause 4"]),
+            ("get_job_logs", HERE | {"run_id": run, "failed_only": True}, ["AssertionError"]),
+            ("pull_request_read", pull, ["merge: ", "checks: failure", "bob requested changes"]),
+            ("pull_request_read", pull | {"method": "get_review_comments"}, ["Thread 8."]),
+            ("pull_request_read", pull | {"method": "get_comments"}, ["Comment 8."]),
+            (
+                "pull_request_read",
+                pull | {"method": "get_diff"},
+                ["2000+row 1999", "50+line fifty"],
+            ),
+            (
+                "compare_refs",
+                HERE | {"base": "main", "head": "fix/words", "detail": "full_patch"},
+                ["+row 1999"],
+            ),
+            ("get_commit", HERE | {"sha": "fix/words", "detail": "full_patch"}, ["+row 1999"]),
+        ):
+            pages = await read_pages(client, tool, **arguments)
+            assert all(len(page.encode()) <= 3_900 for page in pages)
+            assert [part for part in expected if part not in "".join(pages)] == [], arguments

@@ -208,7 +208,7 @@ async def test_create_and_update(client, repo):
     change = {"pullNumber": 3, "title": "U", "draft": False, "reviewers": ["bob", "o/core"]}
     updated = await call(client, "update_pull_request", **HERE, **change)
     assert updated.startswith("Updated #3 U (open)")
-    assert updated.endswith("review requested: bob, core")
+    assert updated.endswith("review requested: bob, core\n[The title was 'T'.]")
     assert "(draft)" in await call(client, "update_pull_request", **ONE, draft=True)
     assert [pull["draft"] for pull in repo.pulls.values()] == [True, False]
     assert "head invalid" in await refused(client, "create_pull_request", **new | {"head": "no"})

@@ -264,7 +264,7 @@ async def test_whole_content_needs_a_whole_read_or_none(connect, repo):
         )
         await call(client, "push_files", **pushing(edit("long", "row 5\n", "five\n")))
         assert "were read" in await refused(client, "push_files", **order)
-        for start in (3_000, 2_000):
+        for start in (3_000, 1_500):
             await call(client, "get_file_contents", **HERE, path="long", start_line=start)
         assert (await call(client, "push_files", **order)).endswith("\nmodified long +1 -3999")
 

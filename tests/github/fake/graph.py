@@ -3,6 +3,7 @@
 import base64
 import re
 
+from tests.github.fake import discussions
 from tests.github.fake.hub import Refusal, route
 
 
@@ -20,7 +21,7 @@ def every_pull(hub):
 
 
 def threads(hub, _operation, owner, name, number, after):
-    repo = (hub.old_names | hub.repos)[f"{owner}/{name}".lower()]
+    repo = hub.named(owner, name)
     pull, start = repo.pulls[number], int(after or 0)
     firsts = [comment for comment in pull["_comments"] if "in_reply_to_id" not in comment]
     found = {
@@ -31,7 +32,7 @@ def threads(hub, _operation, owner, name, number, after):
 
 
 def merge_facts(hub, _operation, owner, name, number):
-    repo = (hub.old_names | hub.repos)[f"{owner}/{name}".lower()]
+    repo = hub.named(owner, name)
     return {"pullRequest": repo.pulls[number]["_facts"]}
 
 
@@ -77,6 +78,7 @@ def create_commit(hub, _operation, **variables):
 
 
 OPERATIONS = {
+    **discussions.OPERATIONS,
     "reviewThreads": threads,
     "reviewDecision": merge_facts,
     "resolveReviewThread": resolve,

@@ -97,6 +97,10 @@ class Hub:
         self.repos[name] = Repo(self, name, private)
         return self.repos[name]
 
+    def named(self, owner, name):
+        """GraphQL finds a repository by a former name too."""
+        return (self.old_names | self.repos)[f"{owner}/{name}".lower()]
+
     def rename(self, old, new):
         self.old_names[old] = self.repos[new] = repo = self.repos.pop(old)
         repo.name = new

@@ -223,12 +223,24 @@ class Repo:
     async def get_trusted(self, path: str) -> Record:
         """GET an issue, a pull request or a run. Raise DeniedError if lockdown hides it."""
         item = await self.get(path)
+        await self.check_author(item)
+        return item
+
+    async def query(self, document: str, **variables: Any) -> Record:
+        """Run a GraphQL query that takes `$owner` and `$name`, and return its `repository`."""
+        if self.github.allowed_repos.is_limited:
+            await self.details()  # GraphQL follows a rename without saying so.
+        data = await self.api.query(document, owner=self.owner, name=self.name, **variables)
+        self._record_read()
+        return data.child("repository")
+
+    async def check_author(self, item: Record) -> None:
+        """Raise DeniedError if lockdown hides the item."""
         if not await self.trusts_author(item):
             raise DeniedError(
                 f"lockdown mode hides this: its author has no push access to {self.full_name}.",
                 "The user can read it on GitHub.",
             )
-        return item
 
     @asynccontextmanager
     async def download(

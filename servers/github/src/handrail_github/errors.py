@@ -110,7 +110,7 @@ def graphql_data(response: HttpResponse) -> Record:
     raise _GRAPHQL_ERRORS.get(error_type, InvalidInputError)(problem)
 
 
-def _error_from_reason(response: HttpResponse, reason: str) -> HandrailError | None:
+def _error_from_reason(response: HttpResponse, reason: str) -> HandrailError | None:  # noqa: C901  (a table)
     """Return the error for a failure that only GitHub's message tells apart from others."""
     problem = f"{_describe(response, reason)}."
     words = reason.lower()

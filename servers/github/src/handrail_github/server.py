@@ -10,6 +10,7 @@ from handrail_github.tools import (
     accounts,
     actions,
     ci,
+    discussions,
     files,
     history,
     issues,
@@ -19,6 +20,7 @@ from handrail_github.tools import (
     releases,
     reviews,
     search,
+    security,
 )
 
 # The tools are listed to the model in this order.
@@ -35,6 +37,8 @@ _TOOL_MODULES = (
     actions,
     planning,
     notifications,
+    discussions,
+    security,
 )
 
 

@@ -84,6 +84,20 @@ _NAMED_TOOLSETS = {
         )
     ),
     "labels": _Toolset(default=("list_label", "label_write"), others=("get_label",)),
+    "code_security": _Toolset(others=("list_code_scanning_alerts", "get_code_scanning_alert")),
+    "dependabot": _Toolset(others=("list_dependabot_alerts", "get_dependabot_alert")),
+    "secret_protection": _Toolset(
+        others=("list_secret_scanning_alerts", "get_secret_scanning_alert")
+    ),
+    "discussions": _Toolset(
+        others=(
+            "list_discussions",
+            "get_discussion",
+            "get_discussion_comments",
+            "list_discussion_categories",
+            "discussion_comment_write",
+        )
+    ),
     "users": _Toolset(others=("search_users",)),
     "notifications": _Toolset(
         others=(
@@ -106,7 +120,7 @@ TOOLSETS = {
 
 # Tools of GitHub's server that this one lacks. A configuration that names one must still start.
 _UNSUPPORTED_TOOL = re.compile(
-    r"copilot|gist|discussion|project|_alert|advisor|star_repo|starred"
+    r"copilot|gist|project|advisor|star_repo|starred"
     r"|^(delete_repository|search_orgs)$"
 )
 # GitHub's server has merged many tools into these three, and still accepts their former names.

@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import anyio
 import httpx
@@ -26,6 +26,7 @@ _SECONDS_BEFORE_DEADLINE = 0.1
 _REPOSITORY_PATH = re.compile(
     r"(?:/api/v3)?/(?:repos/(?P<name>[^/]+/[^/]+)|repositories/(?P<id>\d+)/)"
 )
+_NEXT_CURSOR_LINK = re.compile(r'[?&]after=(?P<cursor>[^&>]+)[^>]*>; *rel="next"')
 _LAST_PAGE_LINK = re.compile(r'[?&]page=(?P<page>\d+)[^>]*>; *rel="last"')
 
 
@@ -215,6 +216,12 @@ def quote_path(text: str) -> str:
 def has_next_page(response: HttpResponse) -> bool:
     """Return whether a page of a list links to another page after it."""
     return 'rel="next"' in response.headers.get("link", "")
+
+
+def next_cursor(response: HttpResponse) -> str:
+    """Return the `after` of the next page, for a list that has no page numbers."""
+    match = _NEXT_CURSOR_LINK.search(response.headers.get("link", ""))
+    return unquote(match["cursor"]) if match else ""
 
 
 def _last_page_number(response: HttpResponse) -> int:

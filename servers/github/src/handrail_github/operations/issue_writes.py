@@ -118,14 +118,7 @@ async def write_issue(
         issue = before
 
     issue_path = f"/issues/{issue.number('number')}"
-    has_written = issue is not before
-    for method, path, body, failure in requests:
-        write = repo.write(method, issue_path + path, body, check_with=_CHECK_WITH)
-        if has_written:  # An error would hide that the earlier writes were made.
-            await note_if_failed(write, notes, failure)
-        else:
-            await write
-            has_written = True
+    notes += await _send_in_turn(repo, issue_path, requests, has_written=issue is not before)
     if requests:  # The copy that we have still shows the old values.
         reread = await note_if_failed(repo.get(issue_path), notes, "Its new state was not read")
         if reread is None:
@@ -133,6 +126,8 @@ async def write_issue(
         issue = reread
 
     if before:
+        if not change.custom_fields:  # The answer to an update need not repeat them.
+            before = Record(before, issue_field_values=[])
         notes += await describe_replaced(repo, before, issue)
     if ignored := _ignored_changes(change, issue):
         notes.append(
@@ -140,6 +135,21 @@ async def write_issue(
             " access, or if a user cannot be assigned."
         )
     return issue, notes
+
+async def _send_in_turn(
+    repo: Repo, issue_path: str, requests: list[_Request], *, has_written: bool
+) -> list[str]:
+    """Send the requests. Once a write was made, a failure is only a note, so as not to hide it."""
+    notes: list[str] = []
+    for method, path, body, failure in requests:
+        write = repo.write(method, issue_path + path, body, check_with=_CHECK_WITH)
+        if has_written:
+            await note_if_failed(write, notes, failure)
+        else:
+            await write
+            has_written = True
+    return notes
+
 
 
 def _list_requests(issue: Record, change: IssueChange) -> list[_Request]:

@@ -63,8 +63,8 @@ async def read_rules(repo: Repo, pull: Record) -> list[Record]:
 
 async def read_merge_facts(repo: Repo, number: int) -> Record:
     """Return GraphQL's facts: the review decision, the place in the queue and the protection."""
-    data = await repo.api.query(_MERGE_FACTS, owner=repo.owner, name=repo.name, number=number)
-    return data.child("repository.pullRequest")
+    found = await repo.query(_MERGE_FACTS, number=number)
+    return found.child("pullRequest")
 
 
 def mark_required_checks(checks: Checks, rules: list[Record]) -> None:

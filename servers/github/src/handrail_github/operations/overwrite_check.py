@@ -27,7 +27,7 @@ class BaseCommit:
             if path in self.entries:
                 raise ConflictError(
                     f"{path!r} has changed since it was read: {self.branch!r} has another version.",
-                    f"Nothing was committed. Read it with ref={self.branch!r}, then repeat the call.",
+                    f"Nothing was committed. Read it with ref={self.branch!r}, then try again.",
                 )
             # The file is not here, and only new content could bring it back. An edit or a deletion
             # is refused later, with the plainer reason that there is no such file.
@@ -68,9 +68,9 @@ class BaseCommit:
         lines = self.repo.github.last_seen.lines_read(self.file_sha(path))
         if lines and lines.read_count < lines.line_count:
             raise ConflictError(
-                f"only {lines.read_count:,} of the {lines.line_count:,} lines of {path!r} were read,"
-                " so whole content would drop the rest. Nothing was committed.",
-                "Send edits with push_files, or read the rest. To discard the file, delete it first.",
+                f"only {lines.read_count:,} of the {lines.line_count:,} lines of {path!r} were"
+                " read, so whole content would drop the rest. Nothing was committed.",
+                "Give push_files edits, or read the rest. To discard the file, delete it first.",
             )
 
     async def _check_was_not_deleted(self, path: str) -> None:

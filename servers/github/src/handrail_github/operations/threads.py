@@ -114,10 +114,8 @@ async def _read_states(repo: Repo, number: int) -> list[Record]:
     states: list[Record] = []
     cursor = None
     while True:
-        data = await repo.api.query(
-            _THREAD_STATES, owner=repo.owner, name=repo.name, number=number, after=cursor
-        )
-        page = data.child("repository.pullRequest.reviewThreads")
+        found = await repo.query(_THREAD_STATES, number=number, after=cursor)
+        page = found.child("pullRequest.reviewThreads")
         states += page.children("nodes")
         if not page.value("pageInfo.hasNextPage"):
             return states

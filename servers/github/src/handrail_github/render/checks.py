@@ -15,7 +15,7 @@ from handrail_github.operations.ci.outcomes import (
     verdict,
 )
 from handrail_github.records import Record
-from handrail_github.render.logs import render_errors
+from handrail_github.render.logs import MIN_BYTES_PER_LOG, render_errors
 from handrail_github.render.pages import render_page
 from handrail_github.render.text import (
     first_line,
@@ -30,7 +30,6 @@ from handrail_github.render.text import (
 _MAX_NAMES = 10
 _MAX_ANNOTATIONS = 10
 _MAX_MESSAGE_CHARS = 1_000
-_MIN_BYTES_PER_LOG = 2_500
 _MAX_BYTES_PER_LOG = 8_000
 _ADVICE = {
     "success": "Nothing has failed.",
@@ -122,12 +121,13 @@ def _failure_sections(failures: list[Failure]) -> list[str]:
     log_count = len([failure for failure in failures if failure.log])
     bytes_for_logs = current_call().max_output * 2 // 3
     max_log_bytes = min(_MAX_BYTES_PER_LOG, bytes_for_logs // max(log_count, 1))
-    max_log_bytes = max(max_log_bytes, _MIN_BYTES_PER_LOG)
+    max_log_bytes = max(max_log_bytes, MIN_BYTES_PER_LOG)
 
     sections = []
     first_job_by_errors: dict[str, int] = {}
     for failure in failures:
-        log = render_errors(failure.log, max_log_bytes) if failure.log else ""
+        name = failure.item.text("name")
+        log = render_errors(failure.log, max_log_bytes, job_name=name) if failure.log else ""
         annotations = _annotations(failure.annotations, log)
         if log:
             errors = _INCIDENTAL_DETAILS.sub("", log)

@@ -1,5 +1,7 @@
 """Tools that explain why CI fails, and read its logs."""
 
+from typing import NamedTuple
+
 from handrail_core import READS_REMOTE, InvalidInputError, Server, current_call
 from handrail_core.output import note
 from handrail_github.access import GitHub, Repo
@@ -10,11 +12,25 @@ from handrail_github.operations.ci.outcomes import has_failed, is_cancelled, out
 from handrail_github.operations.overview import read_pull_checks
 from handrail_github.records import Record
 from handrail_github.render.checks import render_diagnosis
-from handrail_github.render.logs import render_errors, render_lines, render_tail
+from handrail_github.render.logs import (
+    MIN_BYTES_PER_LOG,
+    render_errors,
+    render_lines,
+    render_matches,
+    render_tail,
+)
 from handrail_github.render.text import inline, join_lines
 from handrail_github.tools.parameters import Name, Number, OptionalName, required
 
 _DEFAULT_TAIL_LINES = 50
+
+
+class _Part(NamedTuple):
+    """The part of a log that the caller asked for."""
+
+    tail_lines: int | None
+    start_line: int | None
+    pattern: str
 
 
 def register(server: Server, github: GitHub) -> None:
@@ -50,15 +66,19 @@ def register(server: Server, github: GitHub) -> None:
         job_id: Number | None = None,
         run_id: Number | None = None,
         failed_only: bool = False,
+        pattern: str = "",
         tail_lines: Number | None = None,
         start_line: Number | None = None,
         return_content: bool = False,  # noqa: ARG001  (accepted, but the content is always returned)
     ) -> str:
-        """Read the log of a job, or of a run's jobs: the errors and end, or the given lines."""
+        """Read a job's log, or a run's: errors and end, given lines, or regex matches."""
         repository = github.repo(owner, repo)
+        if tail_lines and (start_line or pattern):
+            raise InvalidInputError("tail_lines goes with neither start_line nor pattern.")
+        part = _Part(tail_lines, start_line, pattern)
         if job_id:
             max_bytes = current_call().max_output
-            return await _read_job_log(repository, job_id, tail_lines, start_line, max_bytes)
+            return await _read_job_log(repository, job_id, part, max_bytes)
 
         jobs = await read_jobs(repository, required(run_id, "job_id or run_id", "a log"))
         if failed_only:
@@ -67,24 +87,22 @@ def register(server: Server, github: GitHub) -> None:
             jobs = [job for job in jobs if outcome(job) != "skipped"]
         if not jobs:
             return "The run has no failed jobs." if failed_only else "The run has no jobs."
-        return await _read_several_logs(repository, jobs, tail_lines, start_line)
+        return await _read_several_logs(repository, jobs, part)
 
 
-async def _read_several_logs(
-    repo: Repo, jobs: list[Record], tail_lines: int | None, start_line: int | None
-) -> str:
+async def _read_several_logs(repo: Repo, jobs: list[Record], part: _Part) -> str:
     """Return a section with the log of each of the first few jobs, failed ones first."""
     jobs = sorted(jobs, key=lambda job: (not has_failed(job), is_cancelled(job)))
     shown = jobs[: diagnosis.MAX_INVESTIGATED]
     others = jobs[diagnosis.MAX_INVESTIGATED :]
     # A tenth of the reply is kept for the headings and notes.
-    bytes_per_log = current_call().max_output * 9 // 10 // len(shown)
+    bytes_per_log = max(current_call().max_output * 9 // 10 // len(shown), MIN_BYTES_PER_LOG)
 
     async def section(job: Record) -> str:
         """Return a job's log under its name, or the reason why there is no log."""
         job_id = job.number("id")
         notes: list[str] = []
-        reading = _read_job_log(repo, job_id, tail_lines, start_line, bytes_per_log)
+        reading = _read_job_log(repo, job_id, part, bytes_per_log)
         log = await note_if_failed(reading, notes, "No log")
         return join_lines(f"# {inline(job.text('name'))} (job_id={job_id})", log or note(*notes))
 
@@ -95,12 +113,12 @@ async def _read_several_logs(
     return join_lines(*sections)
 
 
-async def _read_job_log(
-    repo: Repo, job_id: int, tail_lines: int | None, start_line: int | None, max_bytes: int
-) -> str:
-    """Return a log from `start_line`, or its last `tail_lines`, or else its errors and its end."""
-    if start_line and tail_lines:
-        raise InvalidInputError("give tail_lines or start_line, not both.")
+async def _read_job_log(repo: Repo, job_id: int, part: _Part, max_bytes: int) -> str:
+    """Return the requested part of a log, or else its errors and its end."""
+    tail_lines, start_line, pattern = part
+    if pattern:
+        matches = await job_logs.find_lines(repo, job_id, pattern, start_line or 1)
+        return render_matches(matches, max_bytes)
     if start_line:
         lines, line_count = await job_logs.read_lines(repo, job_id, start_line)
         return render_lines(lines, line_count, max_bytes)

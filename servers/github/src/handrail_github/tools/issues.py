@@ -67,6 +67,7 @@ def register(server: Server, github: GitHub) -> None:
     """Add this module's tools to the server."""
     _register_reads(server, github)
     _register_writes(server, github)
+    _register_comments(server, github)
 
 
 def _register_reads(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat list of tools)
@@ -137,8 +138,8 @@ def _register_reads(server: Server, github: GitHub) -> None:  # noqa: C901  (a f
                 return render_table(parent, sub_issue_row, "parent")
 
 
-def _register_writes(server: Server, github: GitHub) -> None:  # noqa: C901  (a flat list of tools)
-    """Add the tools that change issues and comment on them."""
+def _register_writes(server: Server, github: GitHub) -> None:
+    """Add the tool that creates and changes issues."""
 
     @server.tool(annotations=CHANGES_REMOTE)
     async def issue_write(
@@ -194,6 +195,10 @@ def _register_writes(server: Server, github: GitHub) -> None:  # noqa: C901  (a 
         issue, notes = await issue_writes.write_issue(repository, before, change)
         verb = "Created" if method == "create" else "Updated"
         return render_write_result(verb, await repository.hide_untrusted_title(issue), notes)
+
+
+def _register_comments(server: Server, github: GitHub) -> None:
+    """Add the tools that write comments."""
 
     @server.tool(annotations=ADDS_REMOTE)
     async def add_issue_comment(

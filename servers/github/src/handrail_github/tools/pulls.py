@@ -139,7 +139,10 @@ def register(server: Server, github: GitHub) -> None:
         reviewers: Names = (),
         maintainer_can_modify: bool | None = None,
     ) -> str:
-        """Change a pull request or request reviews. edits change the body. draft=false marks it ready."""
+        """Change a pull request, or request reviews.
+
+        edits change the body. draft=false marks it ready.
+        """
         repository = writable_repo(github, owner, repo, consent)
         before = await repository.get(f"/pulls/{pullNumber}")
         fields = without_none(
