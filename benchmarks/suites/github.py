@@ -7,6 +7,7 @@ recordings; where that gave a range, the lower end stands here.
 import json
 import os
 import re
+import statistics
 import sys
 import time
 from pathlib import Path
@@ -15,11 +16,9 @@ from benchmarks.installs import count_tokens, ours
 from benchmarks.session import Session
 from tests.github.fake import serving
 from tests.github.launch import environment
-from tests.github.world import HERE, PULL, job_log, populate
-from tests.support.web import Response
-import statistics
 from tests.github.real_logs import real_logs
-from tests.github.world import ISSUE
+from tests.github.world import HERE, ISSUE, PULL, job_log, populate
+from tests.support.web import Response
 
 PEER = "github-mcp-server (worked out, not run)"
 LISTS = (

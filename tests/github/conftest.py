@@ -12,7 +12,7 @@ from handrail_github.client.credentials import FixedToken
 from handrail_github.client.hosts import parse_host
 from handrail_github.guards.allowed_repos import AllowedRepos
 from handrail_github.guards.private_reads import PrivateReads
-from handrail_github.operations import merging, overview
+from handrail_github.operations.pull_requests import merging, overview
 from handrail_github.server import create_server
 from tests.github.description import Description
 from tests.github.fake import TOKEN, serving

@@ -14,6 +14,8 @@ from graphql.execution.values import get_variable_values
 
 # These hold for every operation, so the description leaves them out of most.
 GENERAL_STATUSES = {301, 304, 307, 401, 403, 404, 409, 422}
+# What the fake answers with, where GraphQL has an interface.
+CONCRETE_TYPES = {"Actor": "User", "Node": "DiscussionComment"}
 
 
 class Description:
@@ -111,6 +113,10 @@ class Description:
         if response and (data := response.body.get("data")):
             # Run over the fake's own answer, the document must select exactly that answer.
             result = graphql.execute_sync(
-                self._schema, document, data, variable_values=body["variables"], type_resolver=lambda value, *_: value.get("__typename", "User")
+                self._schema,
+                document,
+                data,
+                variable_values=body["variables"],
+                type_resolver=lambda _value, _info, interface: CONCRETE_TYPES[interface.name],
             )
-            assert (result.errors, result.data) == (None, data)
+            assert (result.errors, result.data) == (None, data), result

@@ -102,7 +102,7 @@ Expected: 11
 
 EXPECTED_FAILURES = f"""\
 {passing("XFAIL test_cart.py::test_harmless[{}] - ValueError: known")}
-{passing("collecting {}", 9)}
+{passing("collecting {}")}
 FAILED test_cart.py::test_total"""
 
 WIDE_COMPILER = f"""\
@@ -118,6 +118,7 @@ TOOLS = {
     "go": (GO, ["tax.go:12:9: undefined", "got 10, want 11"]),
     "go in parallel": (GO_PARALLEL, ["got 10, want 11", "FAIL: TestTotal"]),
     "dotnet": (DOTNET, ["CartTests.Total [", "Expected: 11", "CartTests.cs:line 14"]),
+    "own group": (f"##[group]Run tests\nError: inside\n{passing('{}', 99)}", ["Error: inside"]),
     "xfail": (EXPECTED_FAILURES, ["FAILED test_cart.py::test_total"]),
     "g++": (WIDE_COMPILER, ["'rate' was not declared", "make: ***"]),
     "cargo": (CARGO, ["src/cart.rs:42:5", "right: 11"]),

@@ -181,7 +181,8 @@ async def test_parts_of_a_log(client, job, run):
 
     usual = await log(job_id=job, return_content=True)
     assert "AssertionError" in usual
-    assert "[Log lines 1951-2000 of 2000.]" in usual
+    assert "-2000 of 2000.]" in usual
+    assert "\nok case 1951\n" in usual
     assert (await log(job_id=job, tail_lines=2)).startswith("[Log lines 1999-2000 of 2000.]\nok")
     assert (await log(job_id=job, start_line=100)).splitlines()[1] == "AssertionError: ten != 10"
     failed = await log(run_id=run, failed_only=True, tail_lines=1)
@@ -284,7 +285,9 @@ async def test_a_log_is_searched(connect, repo, job, run):
         assert "not valid" in await refused(client, "get_job_logs", **HERE, job_id=job, pattern="(")
 
         repo.logs[job] = job_log(1, {1: f"{'x' * 3_000} needle"})
-        assert "only the start" in await call(client, "get_job_logs", **HERE, job_id=job, pattern="needle")
+        assert "only the start" in await call(
+            client, "get_job_logs", **HERE, job_id=job, pattern="needle"
+        )
 
         repo.logs[job] = job_log(1_000)
         pages = await read_pages(client, "get_job_logs", **HERE, job_id=job, pattern="case")

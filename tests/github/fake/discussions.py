@@ -92,7 +92,6 @@ def node(hub, _operation, **variables):
     repo, number, comment = find(hub, variables["id"])
     where = {"number": number, "answer": with_id(repo.discussions[number]["answer"])}
     return {
-        "__typename": "DiscussionComment",
         "body": comment["body"],
         "author": author(comment),
         "replyTo": with_id(comment["reply_to"]),

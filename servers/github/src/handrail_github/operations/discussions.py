@@ -59,7 +59,6 @@ query($owner: String!, $name: String!, $number: Int!, $first: Int!, $after: Stri
 _COMMENT = """
 query($id: ID!) {
   node(id: $id) {
-    __typename
     ... on DiscussionComment {
       body author { login } replyTo { id }
       discussion { number answer { id } repository { nameWithOwner } }

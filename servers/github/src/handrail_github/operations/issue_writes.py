@@ -136,6 +136,7 @@ async def write_issue(
         )
     return issue, notes
 
+
 async def _send_in_turn(
     repo: Repo, issue_path: str, requests: list[_Request], *, has_written: bool
 ) -> list[str]:
@@ -149,7 +150,6 @@ async def _send_in_turn(
             await write
             has_written = True
     return notes
-
 
 
 def _list_requests(issue: Record, change: IssueChange) -> list[_Request]:

@@ -1,4 +1,4 @@
-"""Edit the body of an issue, pull request, comment or release, and name what a write replaced."""
+"""Edit the body of an issue, pull request or comment, and name what a write replaced."""
 
 from collections.abc import Sequence
 

@@ -2,8 +2,8 @@
 
 from handrail_core import inert
 from handrail_core.output import continuation, count, note
-from handrail_github.operations.merging import MergeResult
-from handrail_github.operations.overview import Overview
+from handrail_github.operations.pull_requests.merging import MergeResult
+from handrail_github.operations.pull_requests.overview import Overview
 from handrail_github.records import Record
 from handrail_github.render import issues
 from handrail_github.render.checks import checks_summary

@@ -9,7 +9,7 @@ from handrail_github.async_helpers import note_if_failed, run_together
 from handrail_github.operations.ci import diagnosis, job_logs
 from handrail_github.operations.ci.checks import read_checks, read_jobs, read_run_as_checks
 from handrail_github.operations.ci.outcomes import has_failed, is_cancelled, outcome
-from handrail_github.operations.overview import read_pull_checks
+from handrail_github.operations.pull_requests.overview import read_pull_checks
 from handrail_github.records import Record
 from handrail_github.render.checks import render_diagnosis
 from handrail_github.render.logs import (

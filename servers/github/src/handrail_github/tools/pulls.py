@@ -7,12 +7,12 @@ from pydantic import Field
 from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, READS_REMOTE, InvalidInputError, Server
 from handrail_core.text.editing import Edit
 from handrail_github.access import GitHub, Repo
-from handrail_github.operations import pulls
 from handrail_github.operations.diffs import Diff
-from handrail_github.operations.merging import merge
-from handrail_github.operations.overview import read_overview, read_pull_checks
+from handrail_github.operations.pull_requests import pulls
+from handrail_github.operations.pull_requests.merging import merge
+from handrail_github.operations.pull_requests.overview import read_overview, read_pull_checks
+from handrail_github.operations.pull_requests.threads import read_threads
 from handrail_github.operations.replacing import new_body
-from handrail_github.operations.threads import read_threads
 from handrail_github.records import without_none
 from handrail_github.render.checks import render_checks
 from handrail_github.render.diffs import changed_file_line, file_diff

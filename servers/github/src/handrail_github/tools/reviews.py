@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from handrail_core import ADDS_REMOTE, CHANGES_REMOTE, InvalidInputError, Server, inert
 from handrail_core.output import count, note
 from handrail_github.access import GitHub
-from handrail_github.operations import reviews, threads
 from handrail_github.operations.issues import add_reaction
-from handrail_github.operations.reviews import LineComment, Side
+from handrail_github.operations.pull_requests import reviews, threads
+from handrail_github.operations.pull_requests.reviews import LineComment, Side
 from handrail_github.render.reviews import render_review_result
 from handrail_github.render.text import join_lines
 from handrail_github.tools.consent import Consent, writable_repo

@@ -30,6 +30,8 @@ _LINES_AFTER_TOOL_ERROR = 8
 _JOB_NAME = b"Complete job name: "
 _RUNNER_ERROR = b"##[error]"
 _STEP_START = b"##[group]Run "
+_ECHOED_SCRIPT = b"\x1b[36;1m"  # The colour in which the runner prints a step's own script.
+_INPUTS = b"with:"
 _GROUP_END = b"##[endgroup]"
 _STEP_END = b"Process completed with exit code"
 
@@ -42,7 +44,7 @@ _TOOL_ERROR = re.compile(
     | undefined\ reference | command\ not\ found | :\ \*\*\*\   # a linker, a shell, make
     | exit(?:ed|ing)?\ (?:with\ )?(?:code|status):?\ [1-9]
     | \b[1-9]\d*\ fail(?:ed|ing|ures?)\b  # a test runner's totals
-    | ^\s*Failed\ \S+.*\ \[.*s\]  # .NET's failed test
+    | ^\s*Failed\ .*\ \[[^[]*s\]  # .NET's failed test
     | \d\ +error\ +\S  # eslint
     | ^E\ \ \   # pytest
     | \xe2\x97\x8f\ (?!Console) | ^\s+>\ +\d+\ \|  # jest's bullet, and the line that it points at
@@ -63,7 +65,8 @@ _GO_TEST_RESULT = re.compile(rb" *--- (?P<result>PASS|SKIP|FAIL): (?P<test>\S+)"
 _KEYWORDS = (
     b"rror", b"Exception", b"fatal", b"FATAL", b"panic", b"ERR", b"FAIL", b"Failed", b" fail",
     b"Traceback", b"Segm", b"not ok", b"undefined ref", b"not found", b"***", b"exit", b"E   ",
-    "●".encode(), b" |", b".go:", b"e: file", b"=== ", b"--- ", b"##[", _JOB_NAME,
+    "●".encode(), b" |", b".go:", b"e: file", b"=== ", b"--- ", b"##[", _JOB_NAME, _ECHOED_SCRIPT,
+    _INPUTS,
 )
 # fmt: on
 
@@ -213,6 +216,8 @@ class ErrorScanner:
         text = plain_text(line)
         if text.startswith(_STEP_START):
             self._start_step(Step(first_line=number, heading={number: line}))
+        elif number - 1 in self._step.heading and (_ECHOED_SCRIPT in line or text == _INPUTS):
+            # A script can start a group named "Run ..." too. Only the runner's goes on like this.
             self._is_in_step_header = True
         elif text.startswith(_RUNNER_ERROR):
             self._is_in_step_header = False
@@ -230,7 +235,6 @@ class ErrorScanner:
         """Begin a new step. Its lines do not belong to the errors of the one before."""
         self._step = step
         self._open_errors.clear()
-
 
     def _add_runner_error(self, line: bytes, text: bytes) -> None:
         """Record an error that the runner marked, and so mark the current step as failed."""

@@ -18,7 +18,7 @@ from handrail_core.errors import suggest
 from handrail_core.output import count
 from handrail_github.access import Repo
 from handrail_github.async_helpers import run_together
-from handrail_github.operations.pulls import verified_head
+from handrail_github.operations.pull_requests.pulls import verified_head
 from handrail_github.operations.replacing import describe_replaced
 from handrail_github.records import Record, without_none
 

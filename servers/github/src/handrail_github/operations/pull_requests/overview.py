@@ -7,11 +7,11 @@ import anyio
 from handrail_github.access import Repo
 from handrail_github.async_helpers import note_if_failed, run_together
 from handrail_github.client.api import MAX_PAGE_SIZE
-from handrail_github.operations import merge_rules
 from handrail_github.operations.ci.checks import Checks, read_checks
-from handrail_github.operations.pulls import record_head
-from handrail_github.operations.reviews import current_verdicts
-from handrail_github.operations.threads import Threads, read_threads
+from handrail_github.operations.pull_requests import merge_rules
+from handrail_github.operations.pull_requests.pulls import record_head
+from handrail_github.operations.pull_requests.reviews import current_verdicts
+from handrail_github.operations.pull_requests.threads import Threads, read_threads
 from handrail_github.records import Listing, Record
 
 MERGE_STATE_WAITS = (0.5, 1.5)

@@ -9,8 +9,8 @@ from handrail_core import ConflictError, NotFoundError, current_call, path_segme
 from handrail_github.access import Repo
 from handrail_github.async_helpers import note_if_failed
 from handrail_github.errors import MergeQueueRequiredError
-from handrail_github.operations.merge_rules import read_rules
-from handrail_github.operations.pulls import verified_head
+from handrail_github.operations.pull_requests.merge_rules import read_rules
+from handrail_github.operations.pull_requests.pulls import verified_head
 from handrail_github.records import Record
 
 POLL_SECONDS = 1.0

@@ -1,0 +1,1 @@
+"""Pull requests: their overview, reviews and threads, and how they are changed and merged."""
