@@ -19,7 +19,7 @@ COPY servers/${SERVER} server
 ENV PATH=/opt/uv/bin:$PATH
 RUN uv venv /app \
     && uv pip install --python /app --no-cache --no-sources --compile-bytecode \
-        --constraints constraints.txt "./shared[otel]" "./server[documents]" \
+        --constraints constraints.txt "./shared[otel]" "./server" \
     && ln -s "mcp-server-${SERVER}" /app/bin/serve
 
 FROM python

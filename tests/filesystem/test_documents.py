@@ -1,65 +1,69 @@
-import datetime as dt
-import sys
+import base64
+import io
+import json
 
-import docx
-import openpyxl
 import pytest
-from docx.oxml import parse_xml
+from PIL import Image
 
 from tests.filesystem.support import edits, fill
+from tests.sample_documents import docx, paragraph, pdf, pptx, row, run, text_at, xlsx
 from tests.support.clients import call, installed, refused
 
 pytestmark = pytest.mark.anyio
 
-
-def pdf(*pages):
-    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    kids = " ".join(f"{3 + 2 * at} 0 R" for at in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
-    for text in pages:
-        stream, number = f"BT /F 12 Tf 20 50 Td ({text}) Tj ET", len(objects) + 2
-        objects.append(
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 99]{font}/Contents {number} 0 R>>"
-        )
-        objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
-    body = "".join(f"{at} 0 obj\n{text}\nendobj\n" for at, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n"
+NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": ["rail = 1\n", "rail"]}]})
 
 
 @pytest.fixture
 def documents(root):
-    fill(root, {"a.pdf": pdf("Hello rail", "")})
-    word = docx.Document()
-    word.add_heading("Plan", 2)
-    word.add_paragraph("First", style="List Bullet")
-    namespace = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
-    tracked = f"<w:ins {namespace}><w:r><w:t>ly added</w:t></w:r></w:ins>"
-    word.add_paragraph("New")._p.append(parse_xml(tracked))
-    cells = word.add_table(1, 2).rows[0].cells
-    cells[0].text, cells[1].text = "a|b", "two\nlines"
-    word.save(root / "a.docx")
-    book = openpyxl.Workbook()
-    book.active.append(["day", None, "sum"])
-    book.active.append([dt.date(2024, 2, 1), 0.1 + 0.2, "=B2*2"])
-    book.create_sheet("Far")["C900"] = "x"
-    book.save(root / "a.xlsx")
+    files = {
+        "a.pdf": pdf(text_at(50, 700, "Hello"), text_at(50, 700, "Hand rail"), "0 0 9 9 re f"),
+        "a.docx": docx(paragraph(run("A rail"))),
+        "a.xlsx": xlsx({"One": row(1, "x"), "Far": row(900, None, "top\xa0rail")}),
+        "a.pptx": pptx(("Plan", "none"), ("Next", "The rail")),
+        "a.ipynb": NOTEBOOK,
+    }
+    fill(root, files)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("documents")
+async def test_documents_are_read_by_pages_behind_landlock(root, tmp_path):
+    async with installed("filesystem", root, "--journal", tmp_path / "journal") as client:
+        assert await call(client, "read_text_file", path="a.pdf", pages="2-") == (
+            "[Page 2 of 3]\nHand rail\n[Page 3 of 3. It has no text; it may be a scan.]\n"
+        )
+        assert await call(client, "read_text_file", path="a.docx") == "A rail\n"
+        assert await call(client, "read_text_file", path="a.xlsx", pages="Far") == (
+            "[Sheet 2 of 2: Far]\nrow|B\n900|top rail\n"
+        )
+        assert await call(client, "read_text_file", path="a.pptx", pages=2, tail=1) == "The rail"
 
 
 @pytest.mark.usefixtures("documents")
-async def test_documents_read_as_text_behind_landlock(root, tmp_path):
-    async with installed("filesystem", root, "--journal", tmp_path / "journal") as client:
-        assert await call(client, "read_text_file", path="a.pdf") == (
-            "[Page 1 of 2]\nHello rail\n[Page 2 of 2 has no text; it may be a scan]\n"
-        )
-        assert await call(client, "read_text_file", path="a.docx") == (
-            '## Plan\n- First\nNewly added\n"a|b"|"two\\nlines"\n'
-        )
-        assert await call(client, "read_text_file", path="a.xlsx") == (
-            "[Sheet Sheet]\nday||sum\n2024-02-01|0.3|=B2*2\n[Sheet Far]\n||x\n"
-        )
-        assert await call(client, "read_text_file", path="a.xlsx", tail=1) == "||x"
-        assert await call(client, "read_text_file", path="a.pdf", head=1) == "[Page 1 of 2]"
-        assert await call(client, "grep", pattern="rail", path="a.pdf") == "a.pdf\n2:Hello rail"
+async def test_grep_cites_places_and_accounts_for_what_it_could_not_read(client, root):
+    fill(root, {"b.pdf": "%PDF-1.4 junk", "c.bin": bytes(100), "d.txt": "rail"})
+    assert await call(client, "grep", pattern=" rail|^rail$") == (
+        "a.docx\n1:A rail\n\n"
+        "a.ipynb\n[cell 1]\n4:rail\n\n"
+        "a.pdf\n[page 2]\n4:Hand rail\n\n"
+        "a.pptx\n[slide 2]\n6:The rail\n\n"
+        "a.xlsx\n[sheet 2 (Far) row 900]\n6:900|top rail\n\n"
+        "d.txt\n1:rail\n"
+        "[Could not read b.pdf (it cannot be parsed).]\n"
+        "[Searched only in part, as with a scan: a.pdf.]\n"
+        "[Skipped 1 binary file.]"
+    )
+    assert await call(client, "read_text_file", path="a.pdf", offset=4, limit=1) == "Hand rail"
+    assert "No matches" in await call(client, "grep", pattern="Slide", path="a.pptx")
+
+
+@pytest.mark.usefixtures("documents")
+async def test_a_page_can_be_had_as_a_picture(client):
+    result = await client.call_tool("read_media_file", {"path": "a.pdf", "picture": 3})
+    with Image.open(io.BytesIO(base64.b64decode(result.content[0].data))) as image:
+        assert image.convert("L").getpixel((2, image.height - 3)) == 0
+    assert "has 3 pages" in await refused(client, "read_media_file", path="a.pdf", picture=4)
 
 
 @pytest.mark.usefixtures("documents")
@@ -68,17 +72,33 @@ async def test_a_document_is_not_ruined_by_writing_its_text_back(client, root, n
     before = (root / name).read_bytes()
     assert "not a text file" in await refused(client, "write_file", path=name, content="x")
     assert "not a text" in await refused(client, "edit_file", path=name, edits=edits(("a", "b")))
+    assert "not a text file" in await refused(client, "write_file", path=f"new{name}", content="x")
     assert (root / name).read_bytes() == before
-
-
-async def test_damaged_and_misnamed_documents(client, root):
-    fill(root, {"a.pdf": "%PDF-1.4 junk", "a.docx": b"PK\3\4junk", "a.xlsx": "really,a,csv"})
-    assert "damaged" in await refused(client, "read_text_file", path="a.pdf")
-    assert "damaged" in await refused(client, "read_text_file", path="a.docx")
-    assert await call(client, "read_text_file", path="a.xlsx") == "really,a,csv"
+    assert not (root / f"new{name}").exists()
 
 
 @pytest.mark.usefixtures("documents")
-async def test_without_the_extra_the_error_names_it(client, monkeypatch):
-    monkeypatch.setitem(sys.modules, "docx", None)
-    assert "[documents]" in await refused(client, "read_text_file", path="a.docx")
+async def test_a_notebook_stays_json_for_editing(client, root):
+    assert "```\nrail = 1\n" in await call(client, "read_text_file", path="a.ipynb")
+    assert await call(client, "read_text_file", path="a.ipynb", raw=True) == NOTEBOOK
+    await call(client, "edit_file", path="a.ipynb", edits=edits(("= 1", "= 2")))
+    reply = await call(client, "replace_in_files", path=".", pattern="rail", replacement="bar")
+    assert "a.docx (a document, which cannot be changed)" in reply
+    assert json.loads((root / "a.ipynb").read_text())["cells"][0]["source"] == ["bar = 2\n", "bar"]
+
+
+async def test_a_notebooks_cells_cannot_be_written_over_its_json(client, root):
+    fill(root, {"a.ipynb": NOTEBOOK})
+    cells = await call(client, "read_text_file", path="a.ipynb")
+    assert "JSON" in await refused(client, "write_file", path="a.ipynb", content=cells)
+    await call(client, "write_file", path="b.ipynb", content=NOTEBOOK)
+
+
+async def test_damaged_and_misnamed_documents(client, root):
+    files = {"a.pdf": "%PDF-1.4 junk", "a.docx": b"PK\3\4junk", "a.xlsx": "a,csv", "a.ipynb": "{x"}
+    fill(root, files)
+    assert "damaged" in await refused(client, "read_text_file", path="a.pdf")
+    assert "damaged" in await refused(client, "read_text_file", path="a.docx")
+    assert await call(client, "read_text_file", path="a.xlsx") == "a,csv"
+    assert await call(client, "read_text_file", path="a.ipynb") == "{x"
+    assert "no pages" in await refused(client, "read_text_file", path="a.xlsx", pages="1")

@@ -132,7 +132,10 @@ async def test_grep_on_awkward_files_and_patterns(client, root):
     long = "x" * 9000 + "needle" + "y" * 9000
     fill(root, {"a.png": PNG, "min.js": long, "big": "-\n" * 99_999 + "naïve", "r": "a" * 99 + "b"})
     os.mkfifo(root / "pipe")
-    assert re.fullmatch("min.js\n1:…x+needley+…", await call(client, "grep", pattern="needle"))
+    assert re.fullmatch(
+        "min.js\n1:…x+needley+…\n\\[Skipped 1 binary file.]",
+        await call(client, "grep", pattern="needle"),
+    )
     assert await call(client, "grep", pattern=r"^na\wve", context=1) == "big\n99999--\n100000:naïve"
     assert "1 of them binary" in await call(client, "grep", pattern="(a+)+$")
     assert "literal=true" in await refused(client, "grep", pattern="f(")

@@ -7,6 +7,7 @@ import anyio
 from anyio.to_thread import run_sync
 
 from handrail_core import HandrailError, Options, Server
+from handrail_core.documents import DocumentReader
 from handrail_core.files.workspace import Workspace
 from handrail_filesystem.client_roots import ClientRoots
 from handrail_filesystem.read.seen import SeenFiles
@@ -25,6 +26,7 @@ _INSTRUCTIONS = (
 
 def create_server(workspace: Workspace, journal: Journal, options: Options) -> Server:
     """Return a server for the directories of `workspace`. It closes `journal` when it stops."""
+    documents = DocumentReader()
 
     def sweep_at_start() -> None:
         with suppress(HandrailError):  # the first change will report a problem
@@ -32,7 +34,7 @@ def create_server(workspace: Workspace, journal: Journal, options: Options) -> S
 
     @asynccontextmanager
     async def use_journal(_server: object) -> AsyncIterator[None]:
-        with closing(journal):
+        with closing(journal), closing(documents):
             async with anyio.create_task_group() as background:
                 if not options.read_only:
                     background.start_soon(run_sync, sweep_at_start)
@@ -51,9 +53,9 @@ def create_server(workspace: Workspace, journal: Journal, options: Options) -> S
     turns = Turns(workspace)
     seen = SeenFiles()
     changes = Changes(workspace, journal, turns, seen)
-    reading.register(server, workspace, turns, seen)
+    reading.register(server, workspace, turns, seen, documents)
     listing.register(server, workspace, turns)
-    searching.register(server, workspace, turns)
+    searching.register(server, workspace, turns, documents)
     writing.register(server, changes)
     arranging.register(server, changes)
     resources.register(server, workspace)

@@ -3,7 +3,7 @@
 import bisect
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -85,11 +85,14 @@ class Document:
         """Return the chosen parts, each under a heading such as `[Page 2 of 9]`."""
         return b"".join(self.blocks(pages)).decode()
 
-    def blocks(self, pages: str = "", *, notes: bool = True) -> Iterator[bytes]:
+    def blocks(
+        self, pages: str = "", *, notes: bool = True, restart: Mapping[str, int] | None = None
+    ) -> Iterator[bytes]:
         """Yield the same text in UTF-8.
 
         Without `notes`, each heading and note is an empty line. So a search finds only the
-        document's own words, and the lines keep their numbers.
+        document's own words, and the lines keep their numbers. `restart` has the arguments,
+        besides `pages`, that a call must set to go on with the parts that were not parsed.
         """
 
         def own_line(text: str) -> bytes:
@@ -102,7 +105,8 @@ class Document:
             part = self.parts[index]
             if part.text is None:
                 rest = _as_ranges(chosen[position:])
-                yield own_line(continuation("The rest is too much to parse at once", pages=rest))
+                left = "The rest is too much to parse at once"
+                yield own_line(continuation(left, pages=rest, **(restart or {})))
                 return
             if heading := self._heading(index):
                 yield own_line(heading)

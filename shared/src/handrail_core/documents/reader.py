@@ -29,10 +29,11 @@ class DocumentReader:
         """By the hash of the file's content, with the most recently used last."""
         self._lock = threading.Lock()
 
-    def read(self, file: BinaryIO, form: str, pages: str = "") -> Document:
+    def read(self, file: BinaryIO, form: str, pages: str = "", *, share: float = 1.0) -> Document:
         """Parse a file in the format that `format_of` gave. The chosen `pages` are parsed first.
 
-        If they take more than half of the call's time, the document's text says how to go on.
+        It may take this `share` of the call's time. No new part is begun after half of that, and
+        the document's text then says how to go on.
         """
         key = _hash(file, form)
         with self._lock:
@@ -44,7 +45,7 @@ class DocumentReader:
             known = None  # make room for the parts that are wanted now
         old_parts = known.parts if known else ()
         skip = [index for index, part in enumerate(old_parts) if part.text is not None]
-        header, texts = self._ask(file, form, pages=pages, skip=skip)
+        header, texts = self._ask(file, form, share, pages=pages, skip=skip)
         parts = list(old_parts) or [Part(name) for name in header["names"]]
         for (index, notes, is_whole), text in zip(header["parts"], texts, strict=True):
             parts[index] = Part(parts[index].name, text, notes, is_whole)
@@ -64,9 +65,9 @@ class DocumentReader:
         """End the idle workers now. Otherwise they end after a minute, or with this process."""
         self._workers.close()
 
-    def _ask(self, file: BinaryIO, form: str, **request: Any) -> Answer:
+    def _ask(self, file: BinaryIO, form: str, share: float = 1.0, **request: Any) -> Answer:
         _check_size(file)
-        seconds = min(current_call().time_left, MAX_SECONDS)
+        seconds = share * min(current_call().time_left, MAX_SECONDS)
         return self._workers.ask({"format": form, "seconds": seconds / 2, **request}, file, seconds)
 
     def _keep(self, key: bytes, document: Document) -> None:

@@ -8,10 +8,11 @@ from typing import BinaryIO, Protocol
 
 from handrail_core import InvalidInputError, Jail
 from handrail_core.calls import stop_if_cancelled
+from handrail_core.documents import DocumentReader
 from handrail_core.output import NOTE_ROOM, byte_size, count, fit
 from handrail_core.sandbox.jail import Location
 from handrail_core.text.decoding import Encoding
-from handrail_filesystem.read.documents import open_document
+from handrail_filesystem.read.documents import DocumentText, read_document
 from handrail_filesystem.read.seen import END, Position, SeenFiles, version_of
 from handrail_filesystem.read.textfile import TextFile
 from handrail_filesystem.sizes import Size
@@ -27,7 +28,7 @@ class Text(Protocol):
     """A text file or a document."""
 
     size: int
-    """The file's size in bytes, or 0 if it can only be read from its start."""
+    """The size in bytes of the file, or of a document's text."""
 
     def blocks(self, start: int = 0) -> Iterator[bytes]:
         """Yield the text as UTF-8 with LF line ends, from about the byte `start` on."""
@@ -53,21 +54,20 @@ class Page:
     end: Position = END
     guess: Encoding | None = None
     """The encoding in which it was read, if that is only a guess."""
-    file: tuple[str, Hashable] = ("", None)
-    """The file's real path, and its version."""
+    file: tuple[str, Hashable] | None = None
+    """The file's real path and its version, unless the page is converted from a document."""
 
 
 @contextmanager
-def open_text(jail: Jail, path: str) -> Iterator[Text]:
-    """Open a text file or a document inside the jail. Refuse any other kind of file."""
+def open_text(jail: Jail, path: str, documents: DocumentReader | None = None) -> Iterator[Text]:
+    """Open a text file, or a document's own words, inside the jail. Refuse any other file."""
     with jail.locate(path) as location, location.open() as file:
-        yield _as_text(location, file)
+        document = read_document(documents, location.path, file) if documents else None
+        yield DocumentText(document, notes=False) if document else _as_text(location, file)
 
 
 def _as_text(location: Location, file: BinaryIO, encoding: str | None = None) -> Text:
-    """Return an open file as a document or a text file, or raise if it is neither."""
-    if document := open_document(location.name, file):
-        return document
+    """Return an open file as a text file, or raise if it is not one."""
     text = TextFile(file, encoding)
     if not text.encoding:
         raise InvalidInputError(
@@ -83,6 +83,8 @@ class Reader:
 
     jail: Jail
     seen: SeenFiles = field(default_factory=SeenFiles)
+    documents: DocumentReader | None = None
+    """Without it, a notebook is read as the JSON that it is."""
 
     def read(
         self,
@@ -90,10 +92,17 @@ class Reader:
         room: Size,
         choose: Callable[[Text, Size], Page],
         encoding: str | None = None,
+        pages: str = "",
     ) -> Page:
         """Return the page of a file that `choose` reads. Call `record` once it is to be shown."""
         with self.jail.locate(path) as location, location.open() as file:
             version = version_of(file)  # taken first, so that a change in mid-read is not missed
+            if self.documents and (
+                document := read_document(self.documents, location.path, file, pages)
+            ):
+                return choose(DocumentText(document, pages), room)
+            if pages:
+                raise InvalidInputError(f"{location.path!r} has no pages.", "Use offset and limit.")
             text = _as_text(location, file, encoding)
             page = choose(text, room.minus(_GUESS_NOTE) if _guess_of(text) else room)
         page.guess = _guess_of(text)
@@ -102,7 +111,8 @@ class Reader:
 
     def record(self, page: Page) -> None:
         """Remember that the caller has seen a page."""
-        self.seen.record_read(*page.file, page.start, page.end)
+        if page.file:
+            self.seen.record_read(*page.file, page.start, page.end)
 
 
 def _guess_of(text: Text) -> Encoding | None:
@@ -149,8 +159,7 @@ def read_page(text: Text, room: Size, offset: int = 1, limit: int = 0, column: i
 
 def read_tail(text: Text, room: Size, lines: int) -> Page:
     """Return the last `lines` lines. If they do not all fit, the earliest are left out."""
-    # A document is read straight through, since finding its last lines would convert it twice.
-    start_byte, lines_to_skip = _find_last_lines(text, lines) if text.size else (0, 0)
+    start_byte, lines_to_skip = _find_last_lines(text, lines)
     max_kept = room.bytes + 1  # one byte more than fits shows that a cut is needed
     kept = bytearray()
     dropped_lines = 0

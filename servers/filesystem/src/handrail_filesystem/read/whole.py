@@ -4,8 +4,9 @@ import mimetypes
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from handrail_core import Jail, TooLargeError
-from handrail_filesystem.read.documents import open_document
+from handrail_core import InvalidInputError, Jail, TooLargeError
+from handrail_core.documents import DocumentReader, format_of
+from handrail_filesystem.read.documents import is_binary_document
 from handrail_filesystem.read.images import Fitted, fit_image
 from handrail_filesystem.read.textfile import TextFile
 
@@ -44,6 +45,18 @@ def read_media(jail: Jail, path: str) -> Media:
     return media
 
 
+def read_picture(jail: Jail, documents: DocumentReader, path: str, number: int) -> Media:
+    """Return a page of a PDF, or a picture that is in another document."""
+    with jail.locate(path) as location, location.open() as file:
+        form = format_of(location.name, file)
+        if form is None:
+            raise InvalidInputError(f"{location.path!r} is not a document.", "Leave picture out.")
+        data = documents.picture(file, form, number)
+    fitted = fit_image(f"picture {number} of {location.path}", data)
+    mime_type = _media_type("", data[:_SIGNATURE_BYTES])
+    return Media(PurePath(location.path).as_uri(), mime_type, len(data), data, fitted)
+
+
 def _media_type(name: str, signature: bytes) -> str:
     """Return a file's media type. A model's API refuses a mislabelled image, so content wins."""
     import chardet  # noqa: PLC0415  (a quicker start)
@@ -67,7 +80,9 @@ def read_whole(jail: Jail, path: str) -> str | bytes:
         if location.existing().st_size > MAX_WHOLE_BYTES:
             raise _too_large(location.path, MAX_WHOLE_BYTES)
         text = TextFile(file)
-        if not text.encoding or open_document(location.name, file):
+        if not text.encoding or (
+            is_binary_document(location.name) and format_of(location.name, file)
+        ):
             file.seek(0)
             return file.read(MAX_WHOLE_BYTES)
         return b"".join(text.blocks()).decode(errors="replace")

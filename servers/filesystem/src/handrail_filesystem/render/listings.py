@@ -138,9 +138,9 @@ def omission_notes(omissions: Omissions) -> list[str]:
     """Return notes on what a walk left out, and how to get it."""
     notes = []
     if omissions.ignored.count:
-        notes.append(f"Skipped {_examples(omissions.ignored)}; includeIgnored=true adds them.")
+        notes.append(f"Skipped {examples(omissions.ignored)}; includeIgnored=true adds them.")
     if omissions.unreadable.count:
-        notes.append(f"Could not read {_examples(omissions.unreadable)}.")
+        notes.append(f"Could not read {examples(omissions.unreadable)}.")
     if omissions.hidden:
         notes.append(f"{count(omissions.hidden, 'entry', 'entries')} hidden by the server's rules.")
     if omissions.ran_out_of_time:
@@ -148,7 +148,7 @@ def omission_notes(omissions: Omissions) -> list[str]:
     return [note(text) for text in notes]
 
 
-def _examples(tally: Tally) -> str:
+def examples(tally: Tally) -> str:
     """Return all the names of a tally, or their number and the first few."""
     shown = fit(", ".join(map(inert, tally.examples)), _MAX_EXAMPLES_BYTES)
     return shown if tally.count == len(tally.examples) else f"{tally.count:,} ({shown}, …)"

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator
 
 from handrail_core.output import count, note
-from handrail_filesystem.render.listings import omission_notes, past_the_end, path_text, walk_reply
+from handrail_filesystem.render.listings import (
+    examples,
+    omission_notes,
+    past_the_end,
+    path_text,
+    walk_reply,
+)
 from handrail_filesystem.search.grep import Hit, Query, Results
 
 # The characters, besides LF, at which some readers would start a new line.
@@ -23,23 +29,32 @@ def results_text(results: Results, query: Query) -> str:
         reply.add_continuation(
             "More follow; a narrower search may help", offset=query.offset + shown
         )
-    return "\n".join([reply.text(), *omission_notes(results.omissions)])
+    notes = omission_notes(results.omissions)
+    if results.partly_read.count:
+        documents = examples(results.partly_read)
+        notes.append(note(f"Searched only in part, as with a scan: {documents}."))
+    if shown and results.binary_files:
+        notes.append(note(f"Skipped {count(results.binary_files, 'binary file')}."))
+    return "\n".join([reply.text(), *notes])
 
 
 def _rows(hits: list[Hit], query: Query) -> Iterator[str]:
     """Yield the text of each hit. A file's first matching line has its path above it."""
-    previous_path = None
+    previous_path: str | None = None
+    previous_place = ""
     for hit in hits:
+        is_new_place = hit.place and (hit.path, hit.place) != (previous_path, previous_place)
+        place = note(hit.place) + "\n" if is_new_place else ""
         if query.output == "files":
             yield path_text(hit.path)
         elif query.output == "count":
             yield f"{path_text(hit.path)}:{hit.matching_lines}"
         elif hit.path == previous_path:
-            yield _numbered_lines(hit)
+            yield place + _numbered_lines(hit)
         else:
             blank_line = "" if previous_path is None else "\n"
-            yield f"{blank_line}{path_text(hit.path)}\n{_numbered_lines(hit)}"
-        previous_path = hit.path
+            yield f"{blank_line}{path_text(hit.path)}\n{place}{_numbered_lines(hit)}"
+        previous_path, previous_place = hit.path, hit.place
 
 
 def _numbered_lines(hit: Hit) -> str:

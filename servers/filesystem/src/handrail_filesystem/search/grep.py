@@ -6,8 +6,10 @@ from typing import Literal, NamedTuple
 
 from handrail_core import Jail
 from handrail_core.calls import TimeBudget
+from handrail_core.documents import DocumentReader
 from handrail_core.files.walk import Tally, Walker
 from handrail_core.files.workspace import globs_below
+from handrail_filesystem.read.documents import DocumentText
 from handrail_filesystem.read.pages import open_text
 from handrail_filesystem.search.lines import Line, SearchableFile
 from handrail_filesystem.search.matcher import Matcher
@@ -39,6 +41,8 @@ class Hit(NamedTuple):
     """The matching line, and the context lines that the hit before it has not shown."""
     matching_lines: int = 0
     """For `count`, how many lines of the file match."""
+    place: str = ""
+    """For a line of a document, its page, slide, or sheet and row."""
 
 
 @dataclass
@@ -51,23 +55,30 @@ class Results:
     """How many hits came before this page."""
     files: int = 1
     binary_files: int = 0
+    partly_read: Tally = field(default_factory=Tally)
+    """The documents with a scanned page, or with more than could be parsed in time."""
     omissions: Omissions = field(
         default_factory=lambda: Omissions(Tally(), Tally(), 0, ran_out_of_time=False)
     )
 
 
-def grep_file(jail: Jail, path: str, query: Query) -> Results:
+def grep_file(
+    jail: Jail, path: str, query: Query, documents: DocumentReader | None = None
+) -> Results:
     """Search one text file or document."""
-    with open_text(jail, path) as text:
+    with open_text(jail, path, documents) as text:
         budget = TimeBudget()
-        results = _Collector(query).collect([SearchableFile(path, text.blocks, budget)])
+        document = text.document if isinstance(text, DocumentText) else None
+        results = _Collector(query).collect([SearchableFile(path, text.blocks, budget, document)])
     results.omissions = results.omissions._replace(ran_out_of_time=budget.ran_out)
     return results
 
 
-def grep_folder(walker: Walker, globs: Sequence[str], query: Query) -> Results:
+def grep_folder(
+    walker: Walker, globs: Sequence[str], query: Query, documents: DocumentReader | None = None
+) -> Results:
     """Search the files of a walk that match one of `globs`, or all of them if there is none."""
-    scan = FolderScan(walker, query.matcher, globs_below(walker, globs))
+    scan = FolderScan(walker, query.matcher, globs_below(walker, globs), documents)
     results = _Collector(query).collect(scan, path_prefix(walker))
     results.files = scan.files
     results.binary_files = scan.binary_files
@@ -89,6 +100,8 @@ class _Collector:
         for file in files:
             path = prefix + file.path
             path_bytes = len(path) + 1
+            if file.document and not file.document.is_whole:
+                results.partly_read.add(path)
             for hit in self._hits(file, path):
                 line_bytes = sum(len(f"{number}:{text}\n") for number, text in hit.lines)
                 self._bytes_left -= path_bytes + line_bytes
@@ -151,4 +164,5 @@ class _Collector:
             if index + 1 < len(matches):
                 last_shown = min(last_shown, matches[index + 1].number - 1)
             numbers = range(first, last_shown + 1)
-            yield Hit(path, match.number, [lines[number] for number in numbers if number in lines])
+            shown = [lines[number] for number in numbers if number in lines]
+            yield Hit(path, match.number, shown, place=file.place_of(match))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from handrail_core.calls import TimeBudget
+from handrail_core.documents import Document
 from handrail_filesystem.search.matcher import Matcher
 
 MAX_LINE_BYTES = 400
@@ -27,6 +28,15 @@ class SearchableFile:
     blocks: Callable[[], Iterable[bytes]]
     """Returns the text from its start, as blocks of UTF-8."""
     budget: TimeBudget
+    document: Document | None = None
+
+    def place_of(self, line: Line) -> str:
+        """Return the page, slide, or sheet and row of a line in a document."""
+        if self.document is None:
+            return ""
+        if line.text.startswith("…") and self.document.unit == "sheet":  # its row was clipped off
+            (line,) = self.lines([line.number])
+        return self.document.place(*line)
 
     def matches(self, matcher: Matcher) -> Iterator[Line]:
         """Yield each matching line once, in order, until the call's time runs out."""

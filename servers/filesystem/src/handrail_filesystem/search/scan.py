@@ -11,13 +11,16 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
+from handrail_core import HandrailError, InvalidInputError
+from handrail_core.documents import Document, DocumentReader, format_by_name, format_of
 from handrail_core.errors import reason_for
 from handrail_core.files.globs import Globs
 from handrail_core.files.walk import Listing, Walker
 from handrail_core.sandbox.rules import CHECKED_BYTES, Access
 from handrail_core.text.decoding import SAMPLE_BYTES, to_utf8
+from handrail_filesystem.read.documents import DocumentText, is_binary_document, read_document
 from handrail_filesystem.read.textfile import TextFile
 from handrail_filesystem.search.lines import SearchableFile
 from handrail_filesystem.search.matcher import Matcher
@@ -27,6 +30,7 @@ FILES_AT_ONCE = 32
 MAX_BATCH_FILES = 4_096
 MAX_BATCH_BYTES = 3 << 20
 _QUICK_SEARCH_SECONDS = 0.02
+_SHARE_OF_TIME = 0.5
 _IN_NO_TEXT = bytes(6)  # even UTF-32 has at most five NULs in a row
 _BINARY_HEADER_BYTES = 1024
 _NUL = 0
@@ -51,7 +55,7 @@ class _Batch:
     texts: list[bytes] = field(default_factory=list)
     """The text of each file. It is empty if the file is large, binary or unreadable."""
     large: list[int] = field(default_factory=list)
-    """The indexes of the files that are too large for one read."""
+    """The indexes of the files that are too large for one read, or may be documents."""
     size: int = 0
 
     def candidates(self, matcher: Matcher) -> list[_Candidate]:
@@ -73,9 +77,19 @@ class _Batch:
 
 
 class FolderScan:
-    """Iterates over the files of a walk that may hold a match, in order. It skips secrets."""
+    """Iterates over the files of a walk that may hold a match, in order. It skips secrets.
 
-    def __init__(self, walker: Walker, matcher: Matcher, globs: Globs | None) -> None:
+    Without a reader for `documents`, it names them as skipped, and takes a notebook as JSON.
+    """
+
+    def __init__(
+        self,
+        walker: Walker,
+        matcher: Matcher,
+        globs: Globs | None,
+        documents: DocumentReader | None = None,
+    ) -> None:
+        self._documents = documents
         self._walker = walker
         self._matcher = matcher
         self._globs = globs
@@ -145,7 +159,7 @@ class FolderScan:
             except OSError as error:
                 text = b""
                 self._note_unreadable(listing, name, error)
-            if len(text) == SAMPLE_BYTES:
+            if len(text) == SAMPLE_BYTES or (text and format_by_name(name)):
                 text = b""
                 batch.large.append(len(texts))
             elif not text.isascii() or _NUL in text or _CR in text:
@@ -175,10 +189,17 @@ class FolderScan:
 
     def _open_large(self, listing: Listing, name: str) -> Iterator[SearchableFile]:
         """Yield a large file while it is open, unless it is a secret or binary."""
+        if not self._walker.budget.keep_going():
+            return
         try:
             with self._walker.folder_of(listing).open_file(name) as file:
                 head = file.read(CHECKED_BYTES)
                 if not self._may_read(listing, name, head):
+                    return
+                if document := self._read_document(name, file):
+                    blocks = DocumentText(document, notes=False).blocks
+                    path = listing.prefix + name
+                    yield SearchableFile(path, blocks, self._walker.budget, document)
                     return
                 text = None if _looks_binary(head) else TextFile(file)
                 if text and text.encoding:
@@ -187,6 +208,17 @@ class FolderScan:
                     self.binary_files += 1
         except OSError as error:
             self._note_unreadable(listing, name, error)
+        except HandrailError as error:
+            reason = error.problem.removeprefix(f"{name!r}: ").partition(":")[0].rstrip(".")
+            self._walker.unreadable.add(f"{listing.prefix}{name} ({reason})")
+
+    def _read_document(self, name: str, file: BinaryIO) -> Document | None:
+        """Parse a document, in so little of the call's time that one file cannot use it up."""
+        if self._documents:
+            return read_document(self._documents, name, file, share=_SHARE_OF_TIME)
+        if is_binary_document(name) and format_of(name, file):
+            raise InvalidInputError("a document, which cannot be changed.")
+        return None
 
     def _may_read(self, listing: Listing, name: str, head: bytes) -> bool:
         """Return whether the rules allow reading a file, given its first bytes.

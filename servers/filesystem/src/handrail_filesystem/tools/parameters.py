@@ -14,3 +14,8 @@ GlobList = Annotated[
 
 EncodingName = Annotated[str, Field(max_length=100)] | None
 """The name of an encoding, if the caller gives one."""
+
+Pages = Annotated[
+    str, BeforeValidator(lambda given: str(given) if isinstance(given, int) else given)
+]
+"""Some parts of a document, such as `2-4,9`. A number is accepted too."""

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from handrail_core import READS_LOCAL, InvalidInputError, Server
+from handrail_core.documents import DocumentReader
 from handrail_core.files.workspace import Workspace, globs_below
 from handrail_filesystem.render import listings, matches, trees
 from handrail_filesystem.search.facts import SortBy, find_duplicates, find_sorted
@@ -17,7 +18,7 @@ from handrail_filesystem.tools.parameters import Count, GlobList
 from handrail_filesystem.turns import Turns
 
 
-def register(server: Server, workspace: Workspace, turns: Turns) -> None:  # noqa: C901  (a list of tools)
+def register(server: Server, workspace: Workspace, turns: Turns, documents: DocumentReader) -> None:  # noqa: C901  (a list of tools)
     """Add the tools that walk folders to the server."""
 
     @server.tool(annotations=READS_LOCAL)
@@ -93,16 +94,18 @@ def register(server: Server, workspace: Workspace, turns: Turns) -> None:  # noq
     ) -> str:
         """Search a file, or a directory's files that match glob, for an RE2 regex.
 
-        Gives numbered lines with context lines around them, or only files, or counts. Skips
-        secrets, binaries and what git ignores.
+        Gives numbered lines with context lines around them, or only files, or counts. Reads documents
+        too. Skips secrets, binaries and what git ignores.
         """
 
         def work() -> str:
             matcher = Matcher(pattern, literal=literal, ignore_case=ignoreCase)
             query = Query(matcher, output, context, offset, walk_room().bytes)
             if not workspace.is_folder(path):
-                return matches.results_text(grep_file(workspace.jail, path, query), query)
+                return matches.results_text(
+                    grep_file(workspace.jail, path, query, documents), query
+                )
             with workspace.walk(path, excludePatterns, skip_ignored=not includeIgnored) as walker:
-                return matches.results_text(grep_folder(walker, glob, query), query)
+                return matches.results_text(grep_folder(walker, glob, query, documents), query)
 
         return await turns.run("walk", [path], work)

@@ -8,6 +8,7 @@ from pydantic import Field
 from handrail_core import CHANGES_LOCAL, Server
 from handrail_core.last_seen import refuse_cut_content
 from handrail_core.text.editing import Edit, apply_edits
+from handrail_filesystem.read.documents import refuse_text_as_document
 from handrail_filesystem.render import changes as render
 from handrail_filesystem.search.replacing import Replacer, files_with_matches
 from handrail_filesystem.tools.changing import Changes, Reply, ToolContext
@@ -31,6 +32,7 @@ def register(server: Server, changes: Changes) -> None:  # noqa: C901  (a list o
         """Create a file and its parents, or overwrite or append. Keeps encoding and line ends."""
 
         def work(writer: Writer) -> str:
+            refuse_text_as_document(path, content)
             written = writer.write(path, content, append=append, encoding=encoding)
             return render.written_text(writer.jail, written)
 
@@ -73,7 +75,7 @@ def register(server: Server, changes: Changes) -> None:  # noqa: C901  (a list o
         includeIgnored: bool = False,
         dryRun: bool = False,
     ) -> Reply:
-        """Replace an RE2 regex in each file that grep would search, all or none. $1 is a group."""
+        """Replace an RE2 regex in each text file that grep searches, all or none. $1 is a group."""
 
         def work(writer: Writer) -> str:
             replacer = Replacer(pattern, replacement, literal=literal, whole_word=wholeWord)
