@@ -136,7 +136,8 @@ async def test_grep_on_awkward_files_and_patterns(client, root):
         "min.js\n1:…x+needley+…\n\\[Skipped 1 binary file.]",
         await call(client, "grep", pattern="needle"),
     )
-    assert await call(client, "grep", pattern=r"^na\wve", context=1) == "big\n99999--\n100000:naïve"
+    expected = "big\n99999--\n100000:naïve\n[Skipped 1 binary file.]"
+    assert await call(client, "grep", pattern=r"^na\wve", context=1) == expected
     assert "1 of them binary" in await call(client, "grep", pattern="(a+)+$")
     assert "literal=true" in await refused(client, "grep", pattern="f(")
     assert "span lines" in await refused(client, "grep", pattern=r"a\nb")
@@ -203,7 +204,8 @@ async def test_a_folder_gives_what_its_files_give_one_by_one(serve, root, monkey
         alone = [await call(client, "grep", path=name, pattern=pattern) for name in files]
         found = [reply for reply in alone if not reply.startswith("[No matches")]
         assert found
-        assert await call(client, "grep", pattern=pattern) == "\n\n".join(found)
+        together = await call(client, "grep", pattern=pattern)
+        assert together == "\n\n".join(found) + "\n[Skipped 1 binary file.]"
 
 
 async def test_an_argument_of_another_tool_gets_the_list_and_no_far_guess(client):

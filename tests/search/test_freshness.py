@@ -12,7 +12,7 @@ import anyio
 import pytest
 from filelock import FileLock
 
-from handrail_search.index import scanning
+from handrail_search.index import reading, scanning
 from tests.search.conftest import paths
 from tests.support.clients import call, installed
 from tests.support.processes import on_pipes
@@ -75,7 +75,9 @@ async def test_after_an_edit_only_its_folder_is_looked_at(connect, write, monkey
     async with connect() as client:
         await paths(client, "alpha")
         seen, status = [], scanning._status
-        monkeypatch.setattr(scanning, "_status", lambda f, n: seen.append(n) or status(f, n))
+        monkeypatch.setattr(
+            scanning, "_status", lambda *given: seen.append(given[1]) or status(*given)
+        )
         write({"a/one.md": "beta"})
         assert await paths(client, "beta") == ["a/one.md"]
         assert set(await paths(client, "alpha")) == {"top.md", "a/b/two.md", "c/three.md"}
@@ -95,10 +97,10 @@ async def test_a_change_that_sends_no_event_is_caught_at_its_hit(
 
 
 async def test_only_a_changed_file_is_read_again_also_after_a_restart(connect, write, monkeypatch):
-    read, cut = [], scanning.passages
+    read, cut = [], reading.passages
     monkeypatch.setattr(scanning, "_CLOCK_TICK_NS", -1)
     monkeypatch.setattr(
-        scanning, "passages", lambda name, text: read.append(name) or cut(name, text)
+        reading, "passages", lambda name, text: read.append(name) or cut(name, text)
     )
     write({"a.md": "alpha", "b.md": "beta"})
     async with connect() as client:
@@ -136,8 +138,8 @@ async def test_a_damaged_index_rebuilds_itself(connect, write, tmp_path, damage,
 
 
 async def test_a_search_waits_for_the_first_build_with_progress(connect, write, monkeypatch):
-    release, read, heard = threading.Event(), scanning.read_text, []
-    monkeypatch.setattr(scanning, "read_text", lambda file: release.wait() and read(file))
+    release, read, heard = threading.Event(), reading.read_text, []
+    monkeypatch.setattr(reading, "read_text", lambda file: release.wait() and read(file))
     write({"a.md": "alpha"})
 
     async def on_progress(_progress, _total, message):

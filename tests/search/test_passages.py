@@ -111,7 +111,7 @@ def test_files_are_cut_at_headings_and_definitions(name, text, expected):
     ],
 )
 def test_a_definition_is_named_by_its_name_and_never_by_a_keyword(name, text, titles):
-    assert [title for _, title, _, _ in passages(name, text) if title] == titles
+    assert [title for _, title, *_ in passages(name, text) if title] == titles
 
 
 PIECES = [
@@ -134,8 +134,8 @@ PIECES = [
 )
 def test_passages_lose_nothing_and_stand_at_their_lines(text, name):
     cut, lines = list(passages(name, text)), text.split("\n")
-    assert "".join("".join(body for *_, body in cut).split()) == "".join(text.split())
-    for line, _, _, body in cut:
+    assert "".join("".join(body for *_, body, _ in cut).split()) == "".join(text.split())
+    for line, _, _, body, _ in cut:
         assert len(body) <= MAX_PASSAGE_CHARS
         assert body.partition("\n")[0] in lines[line - 1]
 
@@ -145,7 +145,7 @@ def test_passages_lose_nothing_and_stand_at_their_lines(text, name):
     "piece", ["<", "<h1>", "<script", "<a ", "```\n", "f(", "a ", "#\n", "\n@", "def a\n"]
 )
 def test_no_text_stalls_the_cutting(name, piece):
-    assert sum(len(body) for *_, body in passages(name, piece * 50_000)) <= len(piece) * 50_000
+    assert sum(len(body) for *_, body, _ in passages(name, piece * 50_000)) <= len(piece) * 50_000
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_no_text_stalls_the_cutting(name, piece):
     ],
 )
 def test_a_page_loses_its_surroundings_and_no_more(page):
-    text = " ".join(body for *_, body in passages("a.html", page))
+    text = " ".join(body for *_, body, _ in passages("a.html", page))
     assert "Kept" in text
     assert "Lost" not in text
 

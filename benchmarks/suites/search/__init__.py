@@ -1,16 +1,18 @@
 """The search server beside plain FTS5 BM25 over whole files, and beside ripgrep."""
 
 import html
+import os
 import re
 import shutil
 import sqlite3
 import statistics
 import subprocess
 import time
+from pathlib import Path
 
 from benchmarks.installs import conda, count_tokens, ours
 from benchmarks.session import Session, median_ms
-from benchmarks.suites.search import corpora
+from benchmarks.suites.search import corpora, repositories
 
 QUERIES = 600
 CORPORA = {
@@ -94,6 +96,10 @@ def run(report, folder):
         report.compare(work, "", 1 - our, "plain FTS5", 1 - plain, at_least=4 / 3)
         our_ms, plain_ms = map(statistics.median, zip(*builds, strict=True))
         report.compare(f"{name}: first index", "ms", our_ms, "plain FTS5", plain_ms, at_least=1 / 3)
+    if semble := os.environ.get("HANDRAIL_SEMBLE"):
+        score, questions = repositories.mean_ndcg(Path(semble), serve, ask)
+        work = f"Whole repositories, {questions} questions: nDCG@10 {score:.3f}, as distance to 1"
+        report.measure(work, "", 1 - score, at_most=0.3)
     time_queries(report, folder / "large", folder / "standard_library", list(labels)[:40])
 
 

@@ -10,8 +10,8 @@ from handrail_search.errors import translate
 from handrail_search.index.library import Library
 
 _INSTRUCTIONS = (
-    "An index of the user's local notes, docs and code. Use it to find what they say on a topic,"
-    " when the file or the exact words are not known."
+    "An index of the user's local notes, documents and code. Use it to find what they say on a"
+    " topic, when the file or the exact words are not known."
 )
 
 
@@ -31,7 +31,7 @@ def create_server(library: Library, options: Options | None = None) -> Server:
         limit: Annotated[int, Field(ge=1, le=100)] = 10,
         path: Annotated[str, Field(description="Only this folder, or glob: *.py, docs/**.")] = "",
     ) -> str:
-        """Find the passages of the docs and code that best fit a question or some words.
+        """Find the passages of the documents and code that best fit a question or some words.
 
         Words match in any form, also inside identifiers. Add synonyms; there are no operators.
         """
@@ -46,8 +46,9 @@ def create_server(library: Library, options: Options | None = None) -> Server:
         line: Annotated[int, Field(ge=1)] = 1,
         before: Annotated[int, Field(ge=0)] = 5,
         after: Annotated[int, Field(ge=0)] = 60,
+        pages: Annotated[str, Field(description="Only these pages, slides or sheets: 2-4.")] = "",
     ) -> str:
-        """Read the lines around a hit. HTML comes as text."""
-        return render.lines_around(library.lines_of(path), line, before, after)
+        """Read the lines around a hit. HTML and documents come as text."""
+        return render.lines_around(library.lines_of(path, pages), line, before, after)
 
     return server

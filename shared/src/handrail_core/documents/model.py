@@ -1,7 +1,6 @@
 """A document after parsing: its pages, sheets or slides, and notes on what is left out."""
 
 import bisect
-import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -124,13 +123,15 @@ class Document:
         return note(f"{title}.", *part.notes) if part.notes else note(title)
 
     @cached_property
-    def first_lines(self) -> list[int]:
-        """The number of each part's first line in the whole text, which is its heading."""
-        lengths = [
-            (part.text or b"").count(b"\n") + (1 if self._heading(index) else 0)
-            for index, part in enumerate(self.parts)
-        ]
-        return list(itertools.accumulate(lengths, initial=2 if self.notes else 1))[:-1]
+    def text_lines(self) -> list[int]:
+        """The number of the line, in the whole text, at which each part's own text starts."""
+        starts = []
+        line = 2 if self.notes else 1
+        for index, part in enumerate(self.parts):
+            line += 1 if self._heading(index) else 0
+            starts.append(line)
+            line += (part.text or b"").count(b"\n")
+        return starts
 
     def place(self, line: int, text: str = "") -> str:
         """Say where a line of the whole text is: `page 3`, `slide 2` or `sheet 1 (Sales)`.
@@ -139,13 +140,17 @@ class Document:
         """
         if not self.unit or not self.parts:
             return ""
-        index = max(0, bisect.bisect(self.first_lines, line) - 1)
+        index = max(0, bisect.bisect(self.text_lines, line + 1) - 1)  # its heading is in it too
         place = f"{self.unit} {index + 1}"
         if name := self.parts[index].name:
             place += f" ({inert(name)})"
-        if self.unit == "sheet" and (row := _ROW_NUMBER.match(text)):
-            place += f" row {row[1]}"
-        return place
+        return with_row(place, text)
+
+
+def with_row(place: str, line: str) -> str:
+    """Add the row to a place in a sheet, given the text of a line there."""
+    row = _ROW_NUMBER.match(line) if place.startswith("sheet") else None
+    return f"{place} row {row[1]}" if row else place
 
 
 def _as_ranges(indexes: Sequence[int]) -> str:

@@ -94,8 +94,8 @@ def register(server: Server, workspace: Workspace, turns: Turns, documents: Docu
     ) -> str:
         """Search a file, or a directory's files that match glob, for an RE2 regex.
 
-        Gives numbered lines with context lines around them, or only files, or counts. Reads documents
-        too. Skips secrets, binaries and what git ignores.
+        Gives numbered lines with context lines around them, or only files, or counts. Reads
+        documents too. Skips secrets, binaries and what git ignores.
         """
 
         def work() -> str:

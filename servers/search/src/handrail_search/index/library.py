@@ -11,12 +11,15 @@ from dataclasses import dataclass
 import anyio
 import anyio.to_thread
 
-from handrail_core import HandrailError, UnavailableError, current_call
+from handrail_core import HandrailError, InvalidInputError, UnavailableError, current_call
+from handrail_core.documents import DocumentReader, format_of
 from handrail_core.files.locks import lock_file
 from handrail_core.files.workspace import Workspace
 from handrail_search.index import ranking, scanning, storage
 from handrail_search.index.narrowing import files_matching
 from handrail_search.index.ranking import Hit
+from handrail_search.index.reading import read_text
+from handrail_search.index.skipped import Skipped, WalkRecord, merged
 from handrail_search.index.storage import Index
 from handrail_search.index.watch import watch_for
 from handrail_search.text.outline import outline
@@ -32,6 +35,7 @@ class Results:
 
     hits: list[Hit]
     read_so_far: int | None
+    skipped: Skipped
 
 
 class Library:
@@ -40,6 +44,8 @@ class Library:
     def __init__(self, workspace: Workspace, store: Index) -> None:
         self.workspace = workspace
         self._index = store
+        self._documents = DocumentReader()
+        self._passed_over = WalkRecord()
         self._watch = watch_for(workspace)
         self._scan: asyncio.Task[Exception | None]
         self._scope: anyio.CancelScope
@@ -58,22 +64,30 @@ class Library:
             with anyio.CancelScope(shield=True):
                 await self._scan
             self._watch.close()
+            self._documents.close()
 
     async def search(self, query: str, limit: int, glob: str | None) -> Results:
         """Return the best passages for a query. If a file changes meanwhile, search again."""
         choose = functools.partial(files_matching, glob, self.workspace.jail) if glob else None
         for attempt in range(1, _MAX_TRIES + 1):
             complete = await self._catch_up()
-            hits, is_current = await anyio.to_thread.run_sync(self._look_up, query, limit, choose)
+            hits, skipped, is_current = await anyio.to_thread.run_sync(
+                self._look_up, query, limit, choose
+            )
             if is_current or not complete or (attempt == _MAX_TRIES and hits):
-                return Results(hits, None if complete else self._files_read)
+                return Results(hits, None if complete else self._files_read, skipped)
             self._watch.distrust()
         raise UnavailableError("the files or the index keep changing.", "Try again.")
 
-    def lines_of(self, path: str) -> list[str]:
+    def lines_of(self, path: str, pages: str = "") -> list[str]:
         """Return a file's lines as they were indexed. HTML has lost its markup."""
         with self.workspace.jail.open(path) as file:
-            text, _ = outline(path, scanning.read_text(file))
+            if form := format_of(path, file):
+                text = self._documents.read(file, form, pages).text(pages)
+            elif pages:
+                raise InvalidInputError("the file has no pages.", "Give a line.")
+            else:
+                text, _ = outline(path, read_text(file))
         return text.removesuffix("\n").split("\n")
 
     async def _catch_up(self) -> bool:
@@ -133,28 +147,35 @@ class Library:
                 self._watch.distrust()
             if self._build == self._damaged_build:
                 raise sqlite3.DatabaseError("a search found the index damaged")
-            scanning.scan(self.workspace, database, self._watch, self._note_read)
+            sources = scanning.Sources(self.workspace, self._documents, self._passed_over)
+            scanning.scan(sources, database, self._watch, self._note_read)
 
     def _note_read(self, files: int) -> None:
         self._files_read = files
 
     def _look_up(
         self, query: str, limit: int, choose: Callable[[list[str]], set[str]] | None
-    ) -> tuple[list[Hit], bool]:
-        """Return the hits whose files are unchanged, and whether the index was up to date."""
+    ) -> tuple[list[Hit], Skipped, bool]:
+        """Return the hits whose files are unchanged, what is left out, and if all was current."""
         try:
             with self._index.connect() as database:
                 build = storage.build_of(database)
                 if build == 0:
-                    return [], False
-                hits = ranking.best_passages(database, query, limit, choose)
+                    return [], {}, False
+                database.execute("BEGIN")  # one snapshot for all the statements
+                files = ranking.chosen_files(database, choose)
+                hits = ranking.best_passages(database, query, limit, files)
+                skipped = storage.skipped_files(database, files)
         except sqlite3.Error as error:
             if not storage.is_damage(error):
                 raise
             self._damaged_build = self._build
-            return [], False
+            return [], {}, False
         current = list(filter(self._is_current, hits))
-        return current, current == hits and build == self._build
+        for tally in skipped.values():
+            tally.examples = list(map(self.workspace.jail.display, tally.examples))
+        skipped = merged([skipped, self._passed_over.totals()])
+        return current, skipped, current == hits and build == self._build
 
     def _is_current(self, hit: Hit) -> bool:
         """Return whether a hit's file is still as it was when it was indexed."""

@@ -9,8 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from handrail_search.index.storage import FILE_BITS
-from handrail_search.text.words import is_unspaced, split_camel_case, words_of
+from handrail_search.index.kinds import weights_for
+from handrail_search.index.storage import FILE_BITS, KIND_BITS
+from handrail_search.text.words import is_unspaced, spell_signed_names, split_camel_case, words_of
 
 MAX_WORDS = 32
 MAX_CANDIDATES = 300
@@ -18,6 +19,10 @@ MAX_CANDIDATES = 300
 _BM25 = "bm25(passages, 5, 2, 1, 1)"
 _PAIR_WEIGHT = 0.3
 """The bonus for a passage that has two of the question's words side by side."""
+_PREFIX_WEIGHT = 0.2
+"""What a longer word counts for, such as `authentication` for `auth`."""
+_MIN_PREFIX_CHARS = 3
+_MAX_WORDS_AS_PREFIXES = 2
 _SUPPORT_WEIGHT = 0.3
 """A file's further passages add this share of their score to its best, each less than the last."""
 _MAX_SCORED = 8_000
@@ -41,6 +46,7 @@ class Hit(NamedTuple):
     first_line: int
     heading: str
     text: str
+    place: str
 
 
 def terms_of(query: str) -> list[str]:
@@ -61,29 +67,52 @@ def _pairs_of(query: str) -> list[str]:
 
 def _question_words(query: str) -> list[str]:
     """Return the words of a query, without a phrase that only says that it is a question."""
-    return words_of(_ASKING.sub("", query))
+    return words_of(spell_signed_names(_ASKING.sub("", query)))
+
+
+def chosen_files(
+    database: sqlite3.Connection, choose: Callable[[list[str]], set[str]] | None
+) -> str | None:
+    """Return the ids of the files that `choose` picks from all paths, as a JSON array."""
+    if choose is None:
+        return None
+    ids = {os.fsdecode(path): id_ for id_, path in database.execute("SELECT id, path FROM files")}
+    return json.dumps([ids[path] for path in choose(list(ids))])
 
 
 def best_passages(
-    database: sqlite3.Connection,
-    query: str,
-    limit: int,
-    choose: Callable[[list[str]], set[str]] | None,
+    database: sqlite3.Connection, query: str, limit: int, files: str | None
 ) -> list[Hit]:
-    """Return the best passages for a query. `choose` picks the files to search from all paths."""
-    database.execute("BEGIN")  # one snapshot for all the statements
-    files = None
-    if choose:
-        ids = {
-            os.fsdecode(path): id_ for id_, path in database.execute("SELECT id, path FROM files")
-        }
-        files = json.dumps([ids[path] for path in choose(list(ids))])
-
+    """Return the best passages for a query, in the `chosen_files`."""
+    terms = terms_of(query)
+    searches = (
+        (1, [_phrase(term) for term in terms]),
+        (_PAIR_WEIGHT, [_phrase(pair) for pair in _pairs_of(query)]),
+        (_PREFIX_WEIGHT, _prefixes(database, terms)),
+    )
     scores: dict[int, float] = defaultdict(float)
-    for weight, texts in ((1, terms_of(query)), (_PAIR_WEIGHT, _pairs_of(query))):
-        for passage, score in _matches(database, [_phrase(text) for text in texts], files):
+    for weight, phrases in searches:
+        for passage, score in _matches(database, phrases, files, weights_for(query)):
             scores[passage] -= weight * score  # SQLite's scores are negative
     return [_hit(database, passage) for passage in _best_first(scores)[:limit]]
+
+
+def _prefixes(database: sqlite3.Connection, terms: list[str]) -> list[str]:
+    """Return phrases for the longer words that start with the terms.
+
+    In a long question, only a term that is no word of the index is taken as a prefix.
+    """
+    exists = "SELECT 1 FROM passages WHERE passages MATCH ? LIMIT 1"
+    return [
+        f'"{term}"*'
+        for term in terms
+        if len(term) >= _MIN_PREFIX_CHARS
+        and not term[-1].isdigit()  # item7 is not short for item70
+        and (
+            len(terms) <= _MAX_WORDS_AS_PREFIXES
+            or not database.execute(exists, [_phrase(term)]).fetchone()
+        )
+    ]
 
 
 def _phrase(words: str) -> str:
@@ -95,19 +124,22 @@ def _phrase(words: str) -> str:
 
 
 def _matches(
-    database: sqlite3.Connection, phrases: list[str], files: str | None
+    database: sqlite3.Connection, phrases: list[str], files: str | None, weights: list[float]
 ) -> Iterable[tuple[int, float]]:
     """Return the rowid and score of the best passages with any of the phrases.
 
-    `files` is a JSON array of the ids of the files to search, or None for all.
+    `files` is a JSON array of the ids of the files to search, or None for all. `weights` has one
+    for each kind of file.
     """
     if not phrases:
         return []
     expression = " OR ".join(phrases)
     if files is None and (rarer := _rarest_phrases(database, phrases)) != phrases:
         expression = f"({' OR '.join(rarer)}) AND ({expression})"
+    cases = " ".join(f"WHEN {kind} THEN {weight}" for kind, weight in enumerate(weights))
+    weight = f"CASE rowid % {1 << FILE_BITS} >> {KIND_BITS} {cases} END"
     return database.execute(
-        f"""SELECT rowid, {_BM25} AS score FROM passages WHERE passages MATCH ?1
+        f"""SELECT rowid, {_BM25} * {weight} AS score FROM passages WHERE passages MATCH ?1
         AND (?2 IS NULL OR rowid >> {FILE_BITS} IN (SELECT value FROM json_each(?2)))
         ORDER BY score LIMIT {MAX_CANDIDATES}""",  # noqa: S608  (constants)
         (expression, files),
@@ -150,7 +182,7 @@ def _best_first(scores: dict[int, float]) -> list[int]:
 def _hit(database: sqlite3.Connection, passage: int) -> Hit:
     """Read a passage and its file from the index."""
     path, *rest = database.execute(
-        "SELECT path, signature, first_line, heading, text FROM passages, files"
+        "SELECT path, signature, first_line, heading, text, place FROM passages, files"
         " WHERE passages.rowid = ? AND files.id = ?",
         (passage, passage >> FILE_BITS),
     ).fetchone()

@@ -5,28 +5,33 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import PurePath
-from typing import BinaryIO
+from typing import NamedTuple
 
-from handrail_core import HandrailError, InvalidInputError, Jail, TooLargeError
 from handrail_core.calls import stop_if_cancelled
-from handrail_core.files.walk import Listing
+from handrail_core.documents import DocumentReader
+from handrail_core.errors import reason_for
+from handrail_core.files.walk import Listing, Tally
 from handrail_core.files.workspace import Workspace
 from handrail_core.sandbox.folder import Folder
-from handrail_core.sandbox.rules import CHECKED_BYTES, Access
-from handrail_core.text.decoding import to_utf8
-from handrail_search.index import storage
-from handrail_search.index.storage import Document
+from handrail_search.index import skipped, storage
+from handrail_search.index.kinds import kind_of
+from handrail_search.index.reading import read_content
+from handrail_search.index.skipped import WalkRecord, tally_of
+from handrail_search.index.storage import IndexedFile
 from handrail_search.index.watch import Watch
-from handrail_search.text.passages import passages
 
-MAX_FILE_BYTES = 16 << 20
-# Written by programs, and never the answer to a question.
-GENERATED = ("*.min.js", "*.min.css", "*.map", "*.svg", "*.lock", "package-lock.json")
 _BATCH_BYTES = 512 << 10
 _BYTES_PER_FILE = 100  # so that a batch of empty files ends too
 _CLOCK_TICK_NS = 20_000_000
+
+
+class Sources(NamedTuple):
+    """What a scan reads from, and where it records what the walk passed over."""
+
+    workspace: Workspace
+    documents: DocumentReader
+    passed_over: WalkRecord
 
 
 def signature(status: os.stat_result) -> str:
@@ -37,17 +42,8 @@ def signature(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def read_text(file: BinaryIO) -> str:
-    """Return the text of an open file. Refuse one that is too large, or is not text."""
-    if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-        raise TooLargeError(f"the file is over {MAX_FILE_BYTES >> 20} MiB, and is not indexed.")
-    if (text := to_utf8(file.read())) is None:
-        raise InvalidInputError("the file is not text.")
-    return text.decode(errors="replace")
-
-
 def scan(
-    workspace: Workspace, database: sqlite3.Connection, watch: Watch, report: Callable[[int], None]
+    sources: Sources, database: sqlite3.Connection, watch: Watch, report: Callable[[int], None]
 ) -> None:
     """Index the new and changed files, and remove those that are gone.
 
@@ -56,15 +52,15 @@ def scan(
     """
     changed = watch.take_changes()
     not_found_yet = storage.signatures(database, changed)
-    batch: list[Document] = []
+    batch: list[IndexedFile] = []
     replaced: list[str] = []
     batch_bytes = 0
     files_read = 0
     storing: Future[None] | None = None
     with ThreadPoolExecutor(1, "index") as writer:
-        for root, listing in _listings(workspace, watch, changed):
+        for root, listing, unreadable in _listings(sources, watch, changed):
             for name in listing.files:
-                status = _status(listing.folder, name)
+                status = _status(listing.folder, name, unreadable)
                 if status is None:
                     continue
                 path = listing.folder.path_of(name)
@@ -72,7 +68,7 @@ def scan(
                 if known == signature(status):
                     continue
                 stop_if_cancelled()
-                batch.append(_document(workspace.jail, listing.folder, name, root, status))
+                batch.append(_read(sources, listing.folder, name, root, status))
                 if known is not None:
                     replaced.append(path)
                 files_read += 1
@@ -91,9 +87,15 @@ def scan(
 
 
 def _listings(
-    workspace: Workspace, watch: Watch, changed: set[str] | None
-) -> Iterator[tuple[str, Listing]]:
-    """Yield the root and the listing of each `changed` folder, or of every folder with None."""
+    sources: Sources, watch: Watch, changed: set[str] | None
+) -> Iterator[tuple[str, Listing, Tally]]:
+    """Yield the root and the listing of each `changed` folder, or of every folder with None.
+
+    Each comes with a tally for its files that cannot be looked at.
+    """
+    workspace, _, passed_over = sources
+    if changed is None:
+        passed_over.clear()
     roots = [root.path for root in workspace.roots]
     on_the_way = set(changed or ())
     for path in changed or ():
@@ -103,7 +105,7 @@ def _listings(
         return path not in roots and (changed is None or path in on_the_way)
 
     for root in roots:
-        with workspace.walk(root, GENERATED, skip_ignored=True) as walker:
+        with workspace.walk(root, skip_ignored=True) as walker:
             walker.before_listing = watch.add
             for listing in walker:
                 folder = listing.folder
@@ -111,30 +113,43 @@ def _listings(
                     name for name in listing.folders if is_entered(folder.path_of(name))
                 ]
                 if changed is None or folder.path in changed:
+                    unreadable_folders, walker.unreadable = walker.unreadable, Tally()
                     listing.files[:] = walker.downloaded(listing, listing.files)
-                    yield root, listing
+                    yield root, listing, walker.unreadable
+                    here = {
+                        skipped.UNREADABLE: walker.unreadable,
+                        skipped.IGNORED: walker.ignored,
+                        skipped.LINK: tally_of(listing.links),
+                    }
+                    passed_over.set(folder.path, here)
+                    walker.unreadable = unreadable_folders
+                walker.ignored = Tally()
+            if changed is None:  # only a whole walk tries every folder
+                passed_over.set(f"below {root}", {skipped.UNREADABLE: walker.unreadable})
 
 
-def _status(folder: Folder, name: str) -> os.stat_result | None:
+def _status(folder: Folder, name: str, unreadable: Tally) -> os.stat_result | None:
     """Return a file's status, or None if it is gone or cannot be looked at."""
-    with suppress(PermissionError):
+    try:
         return folder.status(name)
-    return None
+    except OSError as error:
+        unreadable.add(f"{name} ({reason_for(error)})")
+        return None
 
 
-def _document(jail: Jail, folder: Folder, name: str, root: str, status: os.stat_result) -> Document:
-    """Read one file and cut it into rows. A secret, binary or unreadable one has no rows."""
+def _read(
+    sources: Sources, folder: Folder, name: str, root: str, status: os.stat_result
+) -> IndexedFile:
+    """Read one file and cut it into rows. Whatever goes wrong costs only this file."""
     path = folder.path_of(name)
-    rows = []
     # A second write within one tick of the clock would not change the signature. So a file this
-    # new is stored with none, and is read again at the next scan.
+    # new is stored with none, and is read again at the next scan. So is one that failed to open.
     is_settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK_NS
-    if not jail.rule_against(path, Access.READ):
-        with (
-            suppress(PermissionError, FileNotFoundError, HandrailError),
-            folder.open_file(name) as file,
-        ):
-            if not jail.rule_against_content(path, file.read(CHECKED_BYTES)):
-                file.seek(0)
-                rows = storage.rows_of(path[len(root) :], passages(name, read_text(file)))
-    return Document(path, signature(status) if is_settled else "", rows)
+    try:
+        content = read_content(sources.workspace.jail, sources.documents, folder, name)
+    except OSError:
+        return IndexedFile(path, "", [], skipped=skipped.UNREADABLE)
+    below_root = path[len(root) :]
+    rows = storage.rows_of(below_root, content.passages)
+    stored = signature(status) if is_settled else ""
+    return IndexedFile(path, stored, rows, kind_of(below_root), content.skipped)

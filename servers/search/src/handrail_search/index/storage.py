@@ -11,21 +11,28 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from handrail_core.files.walk import Tally
+from handrail_search.index.skipped import Skipped
 from handrail_search.text.passages import Passage
 from handrail_search.text.words import hidden_words
 
-FORMAT = 3
+FORMAT = 4
 """Part of the file's name. Raise it when the schema, or the cutting of passages, changes."""
-FILE_BITS = 24
-"""A passage's rowid is its file's id shifted by this, plus its place in the file."""
+FILE_BITS = 28
+KIND_BITS = 24
+"""A passage's rowid has its file's id above `FILE_BITS`, the file's kind above `KIND_BITS`, and
+then its place in the file. So ranking needs no other table."""
 
 _FILE_NAME = re.compile(r"[0-9a-f-]{16,}\.v(?P<format>\d+)\.sqlite(-wal|-shm)?")
 _ROWS_PER_STATEMENT = 1_000
 _SCHEMA = """
-CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, signature TEXT);
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, signature TEXT, skipped TEXT
+);
+CREATE INDEX skipped_files ON files (skipped, path) WHERE skipped != '';
 CREATE VIRTUAL TABLE passages USING fts5(
-    title, context, text, hidden, first_line UNINDEXED, heading UNINDEXED,
-    tokenize = 'porter unicode61 remove_diacritics 2'
+    title, context, text, hidden, first_line UNINDEXED, heading UNINDEXED, place UNINDEXED,
+    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mn Mc'"
 );
 INSERT INTO passages (passages, rank) VALUES ('hashsize', 16777216);
 INSERT INTO passages (passages, rank) VALUES ('automerge', 8);
@@ -44,14 +51,18 @@ class Row(NamedTuple):
     first_line: int
     heading: str
     """The heading as a hit shows it."""
+    place: str
 
 
-class Document(NamedTuple):
+class IndexedFile(NamedTuple):
     """A file as it was read. One that is not text has no rows, and is not read again."""
 
     path: str
     signature: str
     rows: list[Row]
+    kind: int = 0
+    skipped: str = ""
+    """Why some or all of it cannot be searched."""
 
 
 def rows_of(name: str, passages: Iterable[Passage]) -> list[Row]:
@@ -66,8 +77,9 @@ def rows_of(name: str, passages: Iterable[Passage]) -> list[Row]:
             hidden=hidden_words(text),
             first_line=first_line,
             heading=f"{within} > {title}" if within else title,
+            place=place_in_file,
         )
-        for first_line, title, within, text in passages
+        for first_line, title, within, text, place_in_file in passages
     ]
 
 
@@ -152,8 +164,21 @@ def signatures(database: sqlite3.Connection, folders: Iterable[str] | None) -> d
     return found
 
 
+def skipped_files(database: sqlite3.Connection, files: str | None) -> Skipped:
+    """Return what could not be indexed. `files` is a JSON array of ids, or None for all."""
+    chosen = "skipped != '' AND (?1 IS NULL OR id IN (SELECT value FROM json_each(?1)))"
+    counts = f"SELECT skipped, count(*) FROM files WHERE {chosen} GROUP BY skipped"  # noqa: S608
+    first = f"SELECT path FROM files WHERE {chosen} AND skipped = ?2 LIMIT 3"  # noqa: S608
+    return {
+        reason: Tally(
+            number, [os.fsdecode(path) for (path,) in database.execute(first, (files, reason))]
+        )
+        for reason, number in database.execute(counts, [files]).fetchall()
+    }
+
+
 def store(
-    database: sqlite3.Connection, documents: Sequence[Document], removed: Iterable[str]
+    database: sqlite3.Connection, documents: Sequence[IndexedFile], removed: Iterable[str]
 ) -> None:
     """Remove some files and add others in one transaction, so a search never sees half a file."""
     with database:
@@ -176,13 +201,13 @@ def _delete_file(database: sqlite3.Connection, path: str) -> None:
         database.execute("DELETE FROM files WHERE id = ?", [file_id])
 
 
-def _insert_files(database: sqlite3.Connection, documents: Sequence[Document]) -> None:
+def _insert_files(database: sqlite3.Connection, documents: Sequence[IndexedFile]) -> None:
     """Insert some files, which get consecutive ids, and their passages."""
-    files = [(os.fsencode(document.path), document.signature) for document in documents]
-    last_id = _insert(database, "files (path, signature)", files)
+    files = [(os.fsencode(one.path), one.signature, one.skipped) for one in documents]
+    last_id = _insert(database, "files (path, signature, skipped)", files)
     rows = []
     for file_id, document in enumerate(documents, start=last_id - len(documents) + 1):
-        first_rowid = file_id << FILE_BITS
+        first_rowid = file_id << FILE_BITS | document.kind << KIND_BITS
         rows += [(rowid, *row) for rowid, row in enumerate(document.rows, start=first_rowid)]
     _insert(database, f"passages (rowid, {', '.join(Row._fields)})", rows)
 

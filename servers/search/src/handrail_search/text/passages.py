@@ -17,6 +17,8 @@ class Passage(NamedTuple):
     within: str
     """The titles of the parts around it, such as `Guide > Install`."""
     text: str
+    place: str = ""
+    """In a document, its page, sheet or slide."""
 
 
 class _Section(NamedTuple):
