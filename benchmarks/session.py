@@ -76,11 +76,11 @@ class Session:
         tools = self.request("tools/list")["tools"]
         return json.dumps(tools, separators=(",", ":"), ensure_ascii=False)
 
-    def peak_megabytes(self):
+    def peak_megabytes(self, *, children=True):
         """The peak resident memory of the server and its live children, added up. Linux only."""
         server = psutil.Process(self._process.pid)
         kilobytes = 0
-        for process in (server, *server.children(recursive=True)):
+        for process in (server, *(server.children(recursive=True) if children else ())):
             with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
                 kilobytes += sum(int(row.split()[1]) for row in status if row.startswith("VmHWM"))
         return kilobytes / 1024

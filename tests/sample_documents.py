@@ -94,7 +94,7 @@ def row(number, *cells, attributes=""):
     return f'<row r="{number}" {attributes}>{written}</row>'
 
 
-def xlsx(sheets, formats=(), hidden=(), namespace=SHEET_NAMESPACE):
+def xlsx(sheets, formats=(), hidden=(), namespace=SHEET_NAMESPACE, shared=""):
     """`sheets` has the rows of each sheet by its name. The `formats` count from 1."""
     codes = "".join(
         f'<numFmt numFmtId="{number}" formatCode="{code}"/>'
@@ -109,7 +109,10 @@ def xlsx(sheets, formats=(), hidden=(), namespace=SHEET_NAMESPACE):
     files = [f"worksheets/sheet{number}.xml" for number in range(1, len(sheets) + 1)]
     parts = {
         "_rels/.rels": relationships(("officeDocument", "xl/workbook.xml")),
-        "xl/_rels/workbook.xml.rels": relationships(*(("worksheet", file) for file in files)),
+        "xl/_rels/workbook.xml.rels": relationships(
+            *(("worksheet", file) for file in files), ("sharedStrings", "sharedStrings.xml")
+        ),
+        "xl/sharedStrings.xml": f'<sst xmlns="{namespace}">{shared}</sst>',
         "xl/workbook.xml": f'<workbook xmlns="{namespace}" xmlns:r="{OFFICE}/relationships">'
         f"<sheets>{listed}</sheets></workbook>",
         "xl/styles.xml": f'<styleSheet xmlns="{namespace}"><numFmts>{codes}</numFmts>'

@@ -94,6 +94,18 @@ async def test_a_notebooks_cells_cannot_be_written_over_its_json(client, root):
     await call(client, "write_file", path="b.ipynb", content=NOTEBOOK)
 
 
+@pytest.mark.slow
+async def test_a_long_pdf_is_read_to_its_end_though_its_start_comes_early(serve, root):
+    def page(number):
+        return "".join(text_at(50, 750 - 14 * y, f"p{number} l{y} " + "x " * 30) for y in range(50))
+
+    fill(root, {"a.pdf": pdf(*map(page, range(150)))})
+    async with serve(timeout=100) as client:
+        assert await call(client, "read_text_file", path="a.pdf", head=1) == "[Page 1 of 150]"
+        far = await call(client, "read_text_file", path="a.pdf", offset=150 * 51, limit=1)
+        assert far.startswith("p149 l49 ")
+
+
 async def test_damaged_and_misnamed_documents(client, root):
     files = {"a.pdf": "%PDF-1.4 junk", "a.docx": b"PK\3\4junk", "a.xlsx": "a,csv", "a.ipynb": "{x"}
     fill(root, files)

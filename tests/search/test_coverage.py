@@ -4,6 +4,8 @@ import errno
 
 import pytest
 
+from handrail_core import DeniedError
+from handrail_core.sandbox import jail
 from handrail_core.sandbox.folder import Folder
 from tests.sample_documents import docx, paragraph, pdf, pptx, row, run, text_at, xlsx
 from tests.search.conftest import paths
@@ -60,6 +62,17 @@ async def test_every_reply_says_what_was_not_searched(write, notes, connect, mon
             f"No passage that was searched has any of these words. Try others.\n{account}"
         )
         assert await paths(client, "fax") == ["fax.pdf"]
+
+
+async def test_a_root_that_the_system_refuses_is_named(
+    write, notes, tmp_path, connect, monkeypatch
+):
+    write({"a.md": "heron"})
+    (tmp_path / "Desktop").mkdir()
+    refusal = DeniedError("macOS refused.")
+    monkeypatch.setattr(jail, "_privacy_refusal", lambda path: "Desktop" in path and refusal)
+    async with connect(notes, tmp_path / "Desktop") as client:
+        assert "privacy settings (" in await call(client, "search", query="heron")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 import sys
 
 import anyio
@@ -177,6 +178,7 @@ def test_cells_keep_their_formats_and_hidden_ones_are_marked(read, namespace):
     [
         (1200.456, "[$€-407]#,##0.00", "€1200.456"),
         (-5, '_("$"* #,##0_);_("$"* \\(#,##0\\)', "-$5"),
+        (-5, '0"CR";0"DR"', "-5DR"),
         (3.25, '0.0 "kg"', "3.25 kg"),
         (5, '0"%"', "5%"),
         (5551234, "000\\-0000", "555-1234"),
@@ -188,6 +190,18 @@ def test_cells_keep_their_formats_and_hidden_ones_are_marked(read, namespace):
 )
 def test_a_format_adds_meaning_and_never_rounds(value, code, expected):
     assert cell_text(value, code) == expected
+
+
+def test_part_of_a_cell_can_be_raised(read):
+    runs = '<r><t>10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>6</t></r>'
+    data = xlsx({"S": '<row r="1"><c r="A1" t="s"><v>0</v></c></row>'}, shared=f"<si>{runs}</si>")
+    assert read("xlsx", data).endswith("\n1|10⁶\n")
+
+
+def test_a_paragraphs_style_can_hide_it(read):
+    style = '<w:style w:type="paragraph" w:styleId="H"><w:rPr><w:vanish/></w:rPr></w:style>'
+    body = paragraph(run("a")) + paragraph(run("b"), properties='<w:pStyle w:val="H"/>')
+    assert read("docx", docx(body, styles=style)) == "[Not shown: 1 hidden phrase.]\na\n"
 
 
 def test_slides_are_chosen_by_number(read):
@@ -260,6 +274,8 @@ def test_heavy_files_cost_only_their_own_call(read):
     if sys.platform == "linux":
         with pytest.raises(TooLargeError, match="memory"):
             read("xlsx", xlsx({"S": corners}))
+        heavy_second = xlsx({"Fine": row(1, "a"), "S": corners})
+        assert read("xlsx", heavy_second, "1").endswith("1|a\n")
     with pytest.raises(InvalidInputError, match="damaged"):
         read("pdf", b"%PDF-1.4 and no more")
     assert read("docx", docx(paragraph(run("fine")))) == "fine\n"
@@ -274,6 +290,33 @@ async def test_the_worker_is_killed_at_the_deadline():
     with pytest.raises(TimedOutError), begin_call(0.3):
         await anyio.to_thread.run_sync(reader.read, file, "docx")
     assert workers() <= before
+
+
+@pytest.mark.slow
+@pytest.mark.anyio
+async def test_cancelled_reads_leave_no_work_behind():
+    reader = DocumentReader()
+    heavy = pdf("0 0 m 9 9 l S\n" * 1_000_000)
+    before = workers()
+    async with anyio.create_task_group() as callers:
+        for _ in range(30):
+            callers.start_soon(anyio.to_thread.run_sync, reader.read, io.BytesIO(heavy), "pdf")
+        await anyio.sleep(0.2)
+        callers.cancel_scope.cancel()
+    assert workers() <= before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Landlock and the kernel's cap are Linux's")
+def test_a_worker_cannot_open_the_users_files_or_outgrow_its_cap(tmp_path):
+    (tmp_path / "private").write_text("x")
+    start = "from handrail_core.documents.worker import _confine; _confine(); "
+    for action, error in [
+        ("open('private')", "PermissionError"),
+        ("bytes(1 << 30)", "MemoryError"),
+    ]:
+        command = [sys.executable, "-P", "-c", start + action]
+        ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert error in ended.stderr
 
 
 def test_parts_that_were_not_parsed_are_named():

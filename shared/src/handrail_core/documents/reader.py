@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+from functools import partial
 from typing import Any, BinaryIO
 
 from handrail_core.calls import current_call
@@ -29,11 +30,13 @@ class DocumentReader:
         """By the hash of the file's content, with the most recently used last."""
         self._lock = threading.Lock()
 
-    def read(self, file: BinaryIO, form: str, pages: str = "", *, share: float = 1.0) -> Document:
+    def read(
+        self, file: BinaryIO, form: str, pages: str = "", *, share: float = 1.0, hurry: bool = False
+    ) -> Document:
         """Parse a file in the format that `format_of` gave. The chosen `pages` are parsed first.
 
-        It may take this `share` of the call's time. No new part is begun after half of that, and
-        the document's text then says how to go on.
+        It may take this `share` of the call's time. No new part is begun after half of that, or
+        in a `hurry` after a moment. The document's text then says how to go on.
         """
         key = _hash(file, form)
         with self._lock:
@@ -45,7 +48,13 @@ class DocumentReader:
             known = None  # make room for the parts that are wanted now
         old_parts = known.parts if known else ()
         skip = [index for index, part in enumerate(old_parts) if part.text is not None]
-        header, texts = self._ask(file, form, share, pages=pages, skip=skip)
+        ask = partial(self._ask, file, form, share, pages=pages, skip=skip, hurry=hurry)
+        try:
+            header, texts = ask(read_ahead=True)
+        except TooLargeError:
+            if not pages:
+                raise
+            header, texts = ask(read_ahead=False)  # the heavy part may be one of the others
         parts = list(old_parts) or [Part(name) for name in header["names"]]
         for (index, notes, is_whole), text in zip(header["parts"], texts, strict=True):
             parts[index] = Part(parts[index].name, text, notes, is_whole)

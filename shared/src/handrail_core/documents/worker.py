@@ -90,7 +90,7 @@ def _read_parts(parsed: Parsed, request: dict[str, Any]) -> Answer:
     """Read the wanted parts while there is time and room, and then others for a moment."""
     outline = Document(parsed.unit, [Part(name) for name in parsed.names], ())
     wanted = dict.fromkeys(outline.choose(request["pages"]))
-    following = range(max(wanted, default=0), len(parsed.names))
+    following = range(max(wanted, default=0), len(parsed.names)) if request["read_ahead"] else ()
     already_read = set(request["skip"])
     started = time.monotonic()
     room = MAX_ANSWER_BYTES
@@ -99,7 +99,8 @@ def _read_parts(parsed: Parsed, request: dict[str, Any]) -> Answer:
     for index in dict.fromkeys([*wanted, *following]):
         if index in already_read:
             continue
-        seconds = request["seconds"] if index in wanted else _SECONDS_TO_READ_AHEAD
+        is_needed = index in wanted and not request["hurry"]
+        seconds = request["seconds"] if is_needed else _SECONDS_TO_READ_AHEAD
         if texts and time.monotonic() - started > seconds:
             break
         content = _read_part(parsed, index)

@@ -29,14 +29,20 @@ class DocumentText:
 
 
 def read_document(
-    reader: DocumentReader, path: str, file: BinaryIO, pages: str = "", share: float = 1.0
+    reader: DocumentReader,
+    path: str,
+    file: BinaryIO,
+    pages: str = "",
+    *,
+    share: float = 1.0,
+    hurry: bool = False,
 ) -> Document | None:
-    """Parse a file within a `share` of the call's time. Return None if it is not a document."""
+    """Parse a file as `DocumentReader.read` does, or return None if it is not a document."""
     form = format_of(path, file)
     if form is None:
         return None
     try:
-        return reader.read(file, form, pages, share=share)
+        return reader.read(file, form, pages, share=share, hurry=hurry)
     except HandrailError as error:
         if form == "ipynb" and not pages:  # a broken notebook is still text, and can be mended
             return None

@@ -2,13 +2,14 @@
 
 import itertools
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import BinaryIO, Protocol
 
 from handrail_core import InvalidInputError, Jail
 from handrail_core.calls import stop_if_cancelled
-from handrail_core.documents import DocumentReader
+from handrail_core.documents import Document, DocumentReader
 from handrail_core.output import NOTE_ROOM, byte_size, count, fit
 from handrail_core.sandbox.jail import Location
 from handrail_core.text.decoding import Encoding
@@ -93,14 +94,16 @@ class Reader:
         choose: Callable[[Text, Size], Page],
         encoding: str | None = None,
         pages: str = "",
+        *,
+        from_end: bool = False,
     ) -> Page:
         """Return the page of a file that `choose` reads. Call `record` once it is to be shown."""
         with self.jail.locate(path) as location, location.open() as file:
             version = version_of(file)  # taken first, so that a change in mid-read is not missed
-            if self.documents and (
-                document := read_document(self.documents, location.path, file, pages)
-            ):
-                return choose(DocumentText(document, pages), room)
+            if self.documents:
+                parse = partial(read_document, self.documents, location.path, file, pages)
+                if page := _document_page(parse, pages, room, choose, from_end=from_end):
+                    return page
             if pages:
                 raise InvalidInputError(f"{location.path!r} has no pages.", "Use offset and limit.")
             text = _as_text(location, file, encoding)
@@ -113,6 +116,26 @@ class Reader:
         """Remember that the caller has seen a page."""
         if page.file:
             self.seen.record_read(*page.file, page.start, page.end)
+
+
+def _document_page(
+    parse: Callable[..., Document | None],
+    pages: str,
+    room: Size,
+    choose: Callable[[Text, Size], Page],
+    *,
+    from_end: bool,
+) -> Page | None:
+    """Read from a file if it is a document. The start of a long one does not wait for the rest."""
+    document = parse(hurry=not from_end)
+    if document and not from_end and not document.has_read(pages):
+        with suppress(InvalidInputError):  # the offset is past what has been parsed so far
+            page = choose(DocumentText(document, pages), room)
+            if page.end != END:
+                page.lines_left, page.file_size = None, 0  # neither is known yet
+                return page
+        document = parse()
+    return choose(DocumentText(document, pages), room) if document else None
 
 
 def _guess_of(text: Text) -> Encoding | None:

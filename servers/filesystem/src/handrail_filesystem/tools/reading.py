@@ -60,7 +60,8 @@ def register(
         def read() -> list[str]:
             reader = Reader(workspace.jail, seen, None if raw else documents)
             lines = partial(read_tail, lines=tail) if tail else choose
-            page = reader.read(path, reply_room(), lines, encoding, pages)
+            from_end = bool(tail) or (offset or 0) < 0
+            page = reader.read(path, reply_room(), lines, encoding, pages, from_end=from_end)
             reader.record(page)
             text = files.tail_text(page) if tail else files.page_text(page, max_lines)
             return files.with_guess_note(page, text)

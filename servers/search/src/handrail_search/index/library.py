@@ -19,7 +19,7 @@ from handrail_search.index import ranking, scanning, storage
 from handrail_search.index.narrowing import files_matching
 from handrail_search.index.ranking import Hit
 from handrail_search.index.reading import read_text
-from handrail_search.index.skipped import Skipped, WalkRecord, merged
+from handrail_search.index.skipped import REFUSED, Skipped, WalkRecord, merged, tally_of
 from handrail_search.index.storage import Index
 from handrail_search.index.watch import watch_for
 from handrail_search.text.outline import outline
@@ -174,7 +174,8 @@ class Library:
         current = list(filter(self._is_current, hits))
         for tally in skipped.values():
             tally.examples = list(map(self.workspace.jail.display, tally.examples))
-        skipped = merged([skipped, self._passed_over.totals()])
+        refused = {REFUSED: tally_of(self.workspace.jail.refused_roots)}
+        skipped = merged([skipped, self._passed_over.totals(), refused])
         return current, skipped, current == hits and build == self._build
 
     def _is_current(self, hit: Hit) -> bool:

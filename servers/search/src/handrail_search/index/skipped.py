@@ -14,6 +14,7 @@ UNREADABLE = "unreadable"
 PARTLY = "in part, as with a scan"
 IGNORED = "ignored by git"
 LINK = "linked"
+REFUSED = "kept from this server by the system's privacy settings"
 
 Skipped = dict[str, Tally]
 """The files or folders that were left out, by reason."""

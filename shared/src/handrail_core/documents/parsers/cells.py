@@ -74,7 +74,7 @@ def _number(value: float, code: str) -> str:
     text = f"{value:.15g}"  # all the digits that Excel itself keeps
     if not code:
         return text
-    before, digits, after = _parts_of(code)
+    before, digits, after = _parts_of(code, is_negative=value < 0)
     if "%" in digits:
         text = f"{(Decimal(text) * 100).normalize():f}"
     elif text.isdecimal() and _CODE_OF_DIGITS.fullmatch(digits) and "." not in digits:
@@ -84,7 +84,7 @@ def _number(value: float, code: str) -> str:
 
 
 @functools.cache
-def _parts_of(code: str) -> tuple[str, str, str]:
+def _parts_of(code: str, *, is_negative: bool) -> tuple[str, str, str]:
     """Split a format into the text before its digits, its digits, and the text after them."""
     # Literal text is hidden behind a mark, so that a 0 in it is not a digit.
     literals: list[str] = []
@@ -96,7 +96,10 @@ def _parts_of(code: str) -> tuple[str, str, str]:
         literals.append(text)
         return "\0"
 
-    section = _LITERAL.sub(hide, code).partition(";")[0]
+    section, *others = _LITERAL.sub(hide, code).split(";")
+    if is_negative and others:  # it may have another unit, such as DR for CR
+        del literals[: section.count("\0")]
+        section = re.sub("[-()]", "", others[0])  # we write our own minus sign
     places = list(_DIGITS.finditer(section))
     if not places:
         return "", "", ""

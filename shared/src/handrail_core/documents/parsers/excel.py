@@ -15,9 +15,17 @@ from handrail_core.documents.parsers.archive import (
     paragraphs,
     picture,
     tag_of,
+    value_at,
 )
 from handrail_core.documents.parsers.cells import cell_text, column_index, column_name, sheet_text
-from handrail_core.documents.parsers.result import Content, Parsed, not_shown, struck
+from handrail_core.documents.parsers.result import (
+    Content,
+    Parsed,
+    not_shown,
+    struck,
+    subscript,
+    superscript,
+)
 from handrail_core.documents.process import MAX_ANSWER_BYTES
 from handrail_core.errors import TooLargeError
 from handrail_core.output import count
@@ -37,10 +45,11 @@ Position = tuple[int, int]
 class _Details:
     """What a sheet holds besides its values. Rows and columns count from 0."""
 
-    formats: dict[Position, str] = field(default_factory=dict)
+    formats: dict[int, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
+    """By row, and then by column."""
     struck_out: set[Position] = field(default_factory=set)
-    formulas: dict[Position, str] = field(default_factory=dict)
-    """Those that were saved without a result."""
+    texts: dict[Position, str] = field(default_factory=dict)
+    """What calamine cannot give: a formula with no saved result, or text that is partly raised."""
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     merged: list[str] = field(default_factory=list)
@@ -58,13 +67,13 @@ def parse(data: bytes) -> Parsed:
         sheet = book.sheets_metadata[index]
         details = details_of(sheet.name)
         rows: dict[int, dict[int, str]] = defaultdict(dict)
-        for (row, column), formula in details.formulas.items():
-            rows[row][column] = formula
         if sheet.typ == SheetTypeEnum.WorkSheet:
             for position, value in _values(book, index):
-                text = cell_text(value, details.formats.get(position, ""))
                 row, column = position
+                text = cell_text(value, details.formats[row].get(column, ""))
                 rows[row][column] = struck(text) if position in details.struck_out else text
+        for (row, column), text in details.texts.items():
+            rows[row][column] = text
         notes = [] if sheet.visible == SheetVisibleEnum.Visible else ["It is hidden."]
         if details.merged:
             listed = " ".join(details.merged[:_MAX_LISTED_RANGES])
@@ -82,6 +91,7 @@ def _values(book: CalamineWorkbook, index: int) -> Iterator[tuple[Position, obje
     sheet = book.get_sheet_by_index(index)
     top, left = sheet.start or (0, 0)
     rows: Sequence[Sequence[object]] = sheet.to_python(preserve_errors=True)
+    del sheet  # its own copy of the cells takes as much memory again
     for row, values in enumerate(rows, top):
         for column, value in enumerate(values, left):
             if value != "":
@@ -97,6 +107,7 @@ class _Workbook:
         self._parts: dict[str, str] = {}
         self._formats: dict[str, str] = {}
         self._struck_styles: set[str] = set()
+        self._rich_texts: dict[str, str] = {}
         if main.endswith(".bin"):
             return
         links = archive.links(main)
@@ -105,6 +116,17 @@ class _Workbook:
                 self._parts[sheet.get("name", "")] = link.target
         for name in archive.linked(main, "styles") or filter(archive.has, ["xl/styles.xml"]):
             self._read_styles(archive.xml(name))
+        for name in archive.linked(main, "sharedStrings"):
+            self._read_rich_texts(name)
+
+    def _read_rich_texts(self, name: str) -> None:
+        """Find the shared texts with a part that is raised, lowered or struck out."""
+        with self._archive.open(name) as file:
+            items = etree.iterparse(file, tag="{*}si", resolve_entities=False)
+            for index, (_, item) in enumerate(items):
+                if next(item.iter("{*}vertAlign", "{*}strike"), None) is not None:
+                    self._rich_texts[str(index)] = "".join(map(_run_text, item.iterfind("{*}r")))
+                item.clear()
 
     def _read_styles(self, root: Element) -> None:
         codes = _PERCENT_FORMATS | {
@@ -114,7 +136,7 @@ class _Workbook:
         struck_fonts = {
             str(index)
             for index, font in enumerate(root.iterfind("{*}fonts/{*}font"))
-            if any(one.get("val", "1") in _TRUE for one in font.iterfind("{*}strike"))
+            if _is_struck(font)
         }
         for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf")):
             if code := codes.get(style.get("numFmtId", "")):
@@ -163,15 +185,32 @@ class _Workbook:
             column = column_index(letters) if letters else column + 1
             style = cell.get("s", "0")
             if style in self._formats:
-                details.formats[row, column] = self._formats[style]
+                details.formats[row][column] = self._formats[style]
             if style in self._struck_styles:
                 details.struck_out.add((row, column))
+            is_shared = self._rich_texts and cell.get("t") == "s"
+            if is_shared and (text := self._rich_texts.get(cell.findtext("{*}v", ""))):
+                details.texts[row, column] = text
         for formula in cells.iter("{*}f"):
             owner = formula.getparent()
             if owner is not None and owner.get("t") != "str" and not owner.findtext("{*}v"):
                 letters = owner.get("r", "").rstrip("0123456789")
                 column = column_index(letters) if letters else cells.index(owner)
-                details.formulas[row, column] = f"={formula.text or '(a shared formula)'}"
+                details.texts[row, column] = f"={formula.text or '(a shared formula)'}"
+
+
+def _is_struck(font: Element) -> bool:
+    return any(one.get("val", "1") in _TRUE for one in font.iter("{*}strike"))
+
+
+def _run_text(run: Element) -> str:
+    text = run.findtext("{*}t", "")
+    match value_at(run, "rPr/vertAlign"):
+        case "superscript":
+            text = superscript(text)
+        case "subscript":
+            text = subscript(text)
+    return struck(text) if _is_struck(run) else text
 
 
 def _old_workbook(data: bytes) -> Callable[[str], _Details]:
@@ -189,7 +228,7 @@ def _old_workbook(data: bytes) -> Callable[[str], _Details]:
         for row in range(sheet.nrows):
             for column in range(sheet.row_len(row)):
                 if found := formats[sheet.cell_xf_index(row, column)]:
-                    details.formats[row, column] = found.format_str or ""
+                    details.formats[row][column] = found.format_str or ""
         details.hidden_rows = {row for row, info in sheet.rowinfo_map.items() if info.hidden}
         details.hidden_columns = {one for one, info in sheet.colinfo_map.items() if info.hidden}
         for top, bottom, left, right in sheet.merged_cells:

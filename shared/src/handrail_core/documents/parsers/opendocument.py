@@ -33,7 +33,7 @@ _HTML_TAGS = {
     "image": "img",
     "note-citation": "sup",
 }
-_LABELS = {"annotation": " Comment: ", "notes": "Speaker notes: ", "note-body": " Note: "}
+_LABELS = {"annotation": " Comment: ", "notes": " Speaker notes: ", "note-body": " Note: "}
 _COMMENT_DETAILS = "{http://purl.org/dc/elements/1.1/}*"
 _MAX_HEADING_LEVEL = 6
 _MAX_REPEATED_CELLS = 100
@@ -147,7 +147,8 @@ class _Converter:
         """Return an empty HTML element that stands for one of the document's."""
         tag = tag_of(source)
         element = etree.Element(_HTML_TAGS.get(tag, "span"))
-        element.text = _LABELS.get(tag)
+        if tag in _LABELS and any(text.strip() for text in source.itertext()):
+            element.text = _LABELS[tag]
         if tag == "h":
             level = int(attribute(source, "outline-level", "1"))
             element.tag = f"h{min(level, _MAX_HEADING_LEVEL)}"

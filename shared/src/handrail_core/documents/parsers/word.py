@@ -29,6 +29,7 @@ __all__ = ["parse", "picture"]
 
 _INDENT = "\U000f0000"  # a private character, which stands for spaces that HTML would drop
 _OFF = ("0", "false", "off")
+_EFFECTS = ("vertAlign", "strike", "dstrike", "vanish")
 _MAX_STYLE_DEPTH = 20
 _MAX_LIST_DEPTH = 9
 _MAX_SKIPPED_CELLS = 100
@@ -99,6 +100,7 @@ class _Corrector:
         lists = [archive.xml(name) for name in archive.linked(main, "numbering")]
         self._numbering = Numbering(lists[0] if lists else etree.Element("none"))
         self._used_styles: set[str] = set()
+        self._effects: dict[str, list[Element]] = {}
         self.counts: Counter[str] = Counter()
 
     def correct(self, root: Element) -> Element:
@@ -110,7 +112,8 @@ class _Corrector:
             _replace(math, _run(root, f"${equation(math)}$"))
         etree.strip_tags(root, "{*}oMathPara")
         for run in list(root.iter(_name(root, "r"))):
-            self._correct_run(run)
+            self._inherit_effects(run)
+            self._apply_effects(run)
         for paragraph in root.iter(_name(root, "p")):
             self._add_label(paragraph)
         for row in root.iter(_name(root, "tr")):
@@ -145,18 +148,32 @@ class _Corrector:
             style_id = value_at(style, "basedOn")
         return None
 
-    def _correct_run(self, run: Element) -> None:
-        """Give a run the properties of its style that change its meaning. Empty a hidden run."""
+    def _effects_of(self, style_id: str) -> list[Element]:
+        """Return the properties of a style that change the meaning of its text."""
+        if style_id not in self._effects:
+            found = (self._inherited(style_id, f"{{*}}rPr/{{*}}{name}") for name in _EFFECTS)
+            self._effects[style_id] = [effect for effect in found if effect is not None]
+        return self._effects[style_id]
+
+    def _inherit_effects(self, run: Element) -> None:
+        """Give a run the effects of its own style and its paragraph's, which mammoth ignores."""
+        own_style = value_at(run, "rPr/rStyle")
+        self._used_styles.add(own_style)
+        if run.find("{*}t") is None:  # the mark of a footnote is raised already
+            return
+        paragraph = next(run.iterancestors("{*}p"), run)
+        for style_id in (own_style, value_at(paragraph, "pPr/pStyle")):
+            for effect in self._effects_of(style_id):
+                if (properties := run.find("{*}rPr")) is None:
+                    run.insert(0, properties := etree.Element(_name(run, "rPr")))
+                if properties.find(str(effect.tag)) is None:
+                    properties.append(copy.copy(effect))
+
+    def _apply_effects(self, run: Element) -> None:
+        """Empty a hidden run, and turn a double line through a run into a single one."""
         properties = run.find("{*}rPr")
         if properties is None:
             return
-        if style_id := value_at(properties, "rStyle"):
-            self._used_styles.add(style_id)
-            is_note_mark = any(tag_of(child).endswith(("Reference", "Ref")) for child in run)
-            for name in () if is_note_mark else ("vertAlign", "strike", "dstrike", "vanish"):
-                found = self._inherited(style_id, f"{{*}}rPr/{{*}}{name}")
-                if found is not None and properties.find(f"{{*}}{name}") is None:
-                    properties.append(copy.copy(found))
         for setting in properties.iterchildren("{*}dstrike", "{*}vanish"):
             if attribute(setting, "val") in _OFF:
                 continue
