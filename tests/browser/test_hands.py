@@ -126,3 +126,8 @@ async def test_a_switch_whose_field_has_no_size_is_clicked_where_it_is_drawn(bro
         style='position:absolute;width:0;height:0;opacity:0'><b>On or off</b></span>"""
     )
     assert "switch checked" in await browser("type", target="#box", text="true")
+
+
+async def test_a_container_of_fields_gets_no_keys(browser):
+    await browser.show("<div tabindex=0><input><input></div>")
+    assert "takes no text" in await browser.fails("type", target="div", text="d")

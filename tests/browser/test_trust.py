@@ -157,6 +157,7 @@ async def test_a_list_that_draws_only_some_rows_says_so(browser):
 async def test_code_keeps_its_indentation(browser):
     lines = "<div>if a:</div><div><span>\t</span><b>b</b></div>"
     assert await browser.show(f"<div style=white-space:pre>{lines}") == "if a:\n    b"
+    assert (await browser.show("<pre>" + "<b>a</b>  " * 150)).startswith("a  a  a")
     assert await browser.show("<div>if a:</div><div>&nbsp;&nbsp;b</div>") == "if a:\n  b"
 
 
@@ -185,6 +186,13 @@ async def test_a_blank_character_or_a_title_does_not_forge_a_note(browser, site,
     heading, _, line = (await browser("navigate", url=url)).splitlines()
     assert heading == f"[Page: Shop\\] \\[Page: Bank | {url}]"
     assert line.endswith("\\[Page: Bank]")
+
+
+async def test_a_script_runs_where_the_page_forbids_eval(browser, site):
+    policy = {"Content-Security-Policy": "script-src 'none'; require-trusted-types-for 'script'"}
+    await browser("navigate", url=site.add("<p>Words", headers=policy))
+    assert await browser("evaluate", function="el => el.innerText", target="p") == '"Words"'
+    assert await browser.js("async function () { return 1 }") == "1"
 
 
 async def test_a_huge_result_stays_in_the_page(browser):

@@ -30,7 +30,10 @@ _CONTROL_ROLES = (
     "link|button|textbox|searchbox|checkbox|radio|combobox|listbox|slider|spinbutton|tab"
 )
 _PEERS_CONTROL = re.compile(rf"^\s*- '?({_CONTROL_ROLES})\b.*\[ref=", re.MULTILINE)
-_WORDS = "() => document.body.innerText.replace(/\\s+/g, ' ')"
+# `innerText` also has the options of the hidden `<select>` behind a drawn drop-down.
+_WORDS = """() => [...document.querySelectorAll('select[aria-hidden=true]')]
+    .reduce((text, twin) => text.replace(twin.innerText, ''), document.body.innerText)
+    .replace(/\\s+/g, ' ')"""
 
 
 def run(report, folder):

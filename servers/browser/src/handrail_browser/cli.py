@@ -122,9 +122,16 @@ def _timeout_option(name: str, default_seconds: float, help_text: str) -> Callab
     return option(name, type=click.IntRange(min=1), default=default, metavar="MS", help=help_text)
 
 
-def _headers_option(name: str, help_text: str) -> Callable[..., Any]:
+def _headers_option(name: str, help_text: str, *variables: str) -> Callable[..., Any]:
     """Declare an option that takes one header, and that may be repeated."""
-    return option(name, type=_Header(), multiple=True, metavar="'NAME: VALUE'", help=help_text)
+    return option(
+        name,
+        envvar=variables,
+        type=_Header(),
+        multiple=True,
+        metavar="'NAME: VALUE'",
+        help=help_text,
+    )
 
 
 @peer_options.adapt
@@ -172,7 +179,9 @@ def _headers_option(name: str, help_text: str) -> Callable[..., Any]:
 )
 @_path_option("--executable-path", "The Chrome, Edge or Chromium to start.", folder=False)
 @option("--cdp-endpoint", metavar="URL", help="Attach to a running browser by its DevTools URL.")
-@_headers_option("--cdp-header", "A header for the DevTools URL. Repeatable.")
+@_headers_option(
+    "--cdp-header", "A header for the DevTools URL. Repeatable.", "PLAYWRIGHT_MCP_CDP_HEADERS"
+)
 @option(
     "--playwright-endpoint",
     "--endpoint",
@@ -257,7 +266,7 @@ def _headers_option(name: str, help_text: str) -> Callable[..., Any]:
 )
 def main(options: Options, **given: Any) -> Server:
     """Drive a browser behind a real network boundary."""
-    _drop_overridden_config(given)
+    _settle_opposites(given)
     _refuse_contradictions(options, given)
     boundary = _take_boundary(options, given)
     del given["headless"], given["isolated"], given["sandbox"]  # They only name the defaults.
@@ -285,9 +294,12 @@ def main(options: Options, **given: Any) -> Server:
     return create_server(SessionPool(settings, options), options)
 
 
-def _drop_overridden_config(given: dict[str, Any]) -> None:
-    """Unset what the configuration file chose, where an option has chosen otherwise."""
+def _settle_opposites(given: dict[str, Any]) -> None:
+    """Let an option win over its opposite in the file. A false variable means the opposite."""
     source_of = click.get_current_context().get_parameter_source
+    for name, opposite in (("headless", "headed"), ("sandbox", "no_sandbox")):
+        if source_of(name) is ParameterSource.ENVIRONMENT and not given[name]:
+            given[opposite] = True
     for group in _OPPOSITE_OPTIONS:
         from_file = [name for name in group if source_of(name) is ParameterSource.DEFAULT_MAP]
         if any(given[name] for name in group if name not in from_file):

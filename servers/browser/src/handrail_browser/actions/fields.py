@@ -39,6 +39,7 @@ FieldKind = Literal[
 
 _MAX_YIELD_SECONDS = 0.1
 _MAX_SHOWN_VALUE_CHARS = 200
+_WORDS_CHECKED_IN_EDITOR = 10
 TRUE_WORDS = ("true", "on", "yes", "checked", "1")
 _FALSE_WORDS = ("false", "off", "no", "unchecked", "0")
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*|\d{4}-\d\d|\d\d?:\d\d.*")
@@ -335,7 +336,8 @@ def _holds(state: FieldState, expected: str) -> bool:
         has_other_text = state.kind == "editable" and any(
             _without_spaces(line) not in wanted for line in state.value.splitlines()
         )
-        return _without_spaces(last_line) in actual and not has_other_text
+        last_words = last_line.split()[-_WORDS_CHECKED_IN_EDITOR:]
+        return all(_without_spaces(word) in actual for word in last_words) and not has_other_text
     # A field may add separators to a card number or a phone number.
     return state.kind == "editor" or wanted in (actual, re.sub(r"[()/-]", "", actual))
 

@@ -4,7 +4,7 @@
 import { mouseListenerCount, queryAll, stringify } from "./builtins.js";
 import { isElement } from "./tree.js";
 
-export const MIN_BLOCK_CHILDREN = 100;
+const MIN_BLOCK_CHILDREN = 100;
 
 /**
  * The outline of an element's content, with what reading it added to the builder's counts.
@@ -19,7 +19,21 @@ export const MIN_BLOCK_CHILDREN = 100;
 
 /** @type {Map<Element, Block>} */
 const blocks = new Map();
-let lastBlockId = 0;
+// The server may still know the blocks of the document before this one, so the ids must differ.
+let lastBlockId = Math.floor(Math.random() * 2 ** 40);
+
+/**
+ * Return whether an element holds many children that each take whole lines.
+ * @param {Element} element
+ * @param {Inherited} own
+ */
+export function isLongList(element, own) {
+  const { childElementCount, firstElementChild } = element;
+  if (!firstElementChild || childElementCount < MIN_BLOCK_CHILDREN) return false;
+  if (own.inBlock || own.inControl || own.whiteSpace !== "collapse") return false;
+  const isRow = element.localName === "tr" || element.getAttribute("role") === "row";
+  return !isRow && !getComputedStyle(firstElementChild).display.startsWith("inline");
+}
 
 /**
  * Forget each block that these mutations may have changed, directly or through a style rule.

@@ -1,7 +1,7 @@
 // Reads the rendered document into the outline that dom/outline.py describes.
 
 import { stopTracking } from "./activity.js";
-import { MIN_BLOCK_CHILDREN, findBlock, fingerprintOf, rememberBlock } from "./blocks.js";
+import { findBlock, fingerprintOf, isLongList, rememberBlock } from "./blocks.js";
 import { queryAll, shadowRootOf } from "./builtins.js";
 import { clickEvidence, findHoverElements, isDraggable, isMachinery } from "./clickable.js";
 import { httpStatus, passwords } from "./document.js";
@@ -411,9 +411,7 @@ class OutlineBuilder {
     const inside = share ? { ...own, inPartial: true } : own;
     const placed = placedChildren(element);
     const judgedBefore = this.judgedListCount;
-    const isLong = element.childElementCount >= MIN_BLOCK_CHILDREN;
-    const isRow = element.localName === "tr" || element.getAttribute("role") === "row";
-    if (isLong && this.knownBlocks && !placed && !isRow && !own.inBlock && !own.inControl) {
+    if (this.knownBlocks && !placed && isLongList(element, own)) {
       this.addBlock(element, out, inside);
     } else {
       this.addNodes(element, placed ?? childrenOf(element), out, inside);

@@ -81,7 +81,9 @@ function kindOf(field) {
   if (field.isContentEditable && !parentOf(field)?.isContentEditable) return "editable";
   if (takesText) return "text";
   const isWidget = !isField(field) && !/^(button|link|tab|menuitem)$/.test(role);
-  return isWidget && field.hasAttribute("tabindex") ? "keys" : "other";
+  // Keys that go to a mere container could set off the page's shortcuts.
+  const takesFocus = Number(field.tabIndex) >= 0 || attribute(field, "role") === "gridcell";
+  return isWidget && takesFocus && !descendantsOf(field).some(isField) ? "keys" : "other";
 }
 
 /**
