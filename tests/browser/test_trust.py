@@ -97,6 +97,15 @@ async def test_what_is_still_going_on_is_said(browser, site):
     assert "[No change. The page has set a timer for " in await browser("click", target="a")
 
 
+async def test_a_socket_that_has_only_acknowledged_is_not_taken_for_done(browser, site):
+    site.add("ack", path="/socket")
+    await browser.show(
+        f"""<script>const it = new WebSocket('ws://127.0.0.1:{site.port}/socket')</script>
+        <button onclick="it.send('run')">Run"""
+    )
+    assert "WebSocket may have more to answer" in await browser("click", target="button")
+
+
 async def test_a_page_that_is_still_being_built_is_shown_whole(browser, site):
     script = {"Content-Type": "text/javascript"}
     site.add("onconnect = () => 0", path="/shared.js", headers=script)

@@ -20,7 +20,7 @@ _MAX_RESPONSE_WAIT_SECONDS = 5
 _MAX_PARSE_WAIT_SECONDS = 12  # This is longer than it takes to find that a page hangs.
 _MAX_LOAD_WAIT_SECONDS = 3
 _MAX_START_WAIT_SECONDS = 10
-_MAX_GROWTH_WAIT_SECONDS = 4  # A feed may grow forever.
+_MAX_GROWTH_WAIT_SECONDS = 5  # A feed may grow forever.
 _MAX_DOCUMENTS = 5
 _ANSWER_MARGIN_SECONDS = 0.25
 _OVERDUE_AFTER_SECONDS = 0.5
@@ -90,7 +90,8 @@ async def _wait_for_app_to_start(tab: Tab, quiet: Quiet) -> None:
     traffic = tab.traffic
     while time.monotonic() - started < _MAX_START_WAIT_SECONDS and not traffic.is_changing_document:
         may_grow = time.monotonic() - started < _MAX_GROWTH_WAIT_SECONDS
-        is_being_built = quiet.timed_out and (quiet.has_grown or traffic.is_loading_scripts())
+        is_fed = traffic.is_loading_scripts() or tab.awaited_channel == "WebSocket"
+        is_being_built = quiet.timed_out and (quiet.has_grown or is_fed)
         is_under_way = quiet.timed_out or traffic.has_unanswered_requests()
         if not ((may_grow and is_being_built) or (is_under_way and await _looks_busy(tab))):
             return

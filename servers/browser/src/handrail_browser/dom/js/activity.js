@@ -97,7 +97,7 @@ export async function waitUntilQuiet(limitMs) {
         quietMs < QUIET_MS ||
         pendingWork.size > 0 ||
         mayBePushed ||
-        awaitedChannel() ||
+        awaitedChannel(hasContentChanged) ||
         allAnimations().some(isShortTextAnimation);
       if (!isBusy || now() - started >= limitMs) {
         resolve(undefined);
@@ -110,7 +110,7 @@ export async function waitUntilQuiet(limitMs) {
   });
   const result = {
     download_requested: downloadRequested,
-    awaited_channel: awaitedChannel(),
+    awaited_channel: awaitedChannel(hasContentChanged),
     has_grown: elements.length > countBefore,
     shared_worker_urls: [...sharedWorkerUrls],
   };

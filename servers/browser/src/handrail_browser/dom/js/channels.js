@@ -5,6 +5,9 @@ import { intercept, now } from "./builtins.js";
 
 // A server often answers in several messages, such as "started", a result, and "done".
 const MAX_MESSAGE_GAP_MS = 300;
+// A server that builds a new page in a stream of messages pauses longer, since it is starting too.
+const MAX_GAP_AT_START_MS = 2000;
+const MIN_MESSAGES_OF_STREAM = 4;
 
 /** @type {Map<EventTarget, string>} The channels that owe the action an answer, with their kinds. */
 const unanswered = new Map();
@@ -17,6 +20,9 @@ const openChannels = new Set();
 /** @type {Set<string>} The browser never reports that it has loaded the script of a shared worker. */
 export const sharedWorkerUrls = new Set();
 let lastSocketMessage = -Infinity;
+let isStarting = true;
+let hasSentOnSocket = false;
+let answerCount = 0;
 
 /**
  * Start to watch sockets and workers.
@@ -39,6 +45,7 @@ export function watchChannels(isTracking, onAnswer) {
     if (!target) return;
     if (type === "close") openChannels.delete(target);
     if (usedSockets.has(target)) lastSocketMessage = now();
+    if (usedSockets.has(target) && hasSentOnSocket) answerCount += 1;
     overdue.delete(target);
     if (unanswered.delete(target)) onAnswer();
   }
@@ -64,6 +71,7 @@ export function watchChannels(isTracking, onAnswer) {
   for (const [prototype, method, kind] of senders) {
     intercept(prototype, method, (original, channel, args) => {
       if (openChannels.has(channel)) expectAnswer(channel, kind);
+      hasSentOnSocket ||= kind === "WebSocket" && isTracking();
       return Reflect.apply(original, channel, args);
     });
   }
@@ -78,10 +86,17 @@ export function hasOpenChannel() {
   return openChannels.size > 0;
 }
 
-/** Return the kind of a channel that has not finished answering the action, or "". */
-export function awaitedChannel() {
+/**
+ * Return the kind of a channel that has not finished answering the action, or "".
+ * @param {boolean} hasContentChanged If it has not, a socket may only have acknowledged so far.
+ */
+export function awaitedChannel(hasContentChanged) {
   const [kind] = unanswered.values();
-  return kind ?? (now() - lastSocketMessage < MAX_MESSAGE_GAP_MS ? "WebSocket" : "");
+  if (kind) return kind;
+  const isBuildingPage = isStarting && answerCount >= MIN_MESSAGES_OF_STREAM;
+  const maxGapMs = isBuildingPage ? MAX_GAP_AT_START_MS : MAX_MESSAGE_GAP_MS;
+  const mayGoOn = now() - lastSocketMessage < maxGapMs || (hasSentOnSocket && !hasContentChanged);
+  return mayGoOn ? "WebSocket" : "";
 }
 
 /** Stop waiting for answers, because the action is over. */
@@ -90,6 +105,7 @@ export function giveUpOnChannels() {
   unanswered.clear();
   usedSockets.clear();
   lastSocketMessage = -Infinity;
+  isStarting = hasSentOnSocket = false;
 }
 
 /** Wait again for the answers that earlier actions gave up on, and for any socket's messages. */
