@@ -105,7 +105,8 @@ async def test_a_tall_page_is_pictured_in_tiles(browser):
         "[This is 0 to 2000 of 12000 px. Continue with offset=2000.]",
     ]
     image, notes = await picture(browser, fullPage=True, offset=11_000)
-    assert (png_size(image), notes) == ((1280, 1000), [])
+    assert png_size(image) == (1280, 1000)
+    assert notes == ["[As a target, this picture's x,y is html@x,(y+11000).]"]
 
 
 async def test_a_picture_of_noise_still_fits_and_an_element_has_its_size(browser):
