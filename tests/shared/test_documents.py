@@ -149,6 +149,11 @@ def test_a_form_a_superscript_a_comment_and_a_scan(read):
     ]
 
 
+def test_lines_that_are_set_close_stay_apart(read):
+    content = text_at(50, 700, "first line") + text_at(50, 693, "second")
+    assert read("pdf", pdf(content)).splitlines()[1:] == ["first line", "second"]
+
+
 def test_turned_text_stays_on_its_lines(read):
     content = "BT /F 10 Tf 0 1 -1 0 100 100 Tm (First line) Tj 0 -12 Td (Second line) Tj ET"
     assert read("pdf", pdf(content)).splitlines()[1:] == ["First line", "Second line"]

@@ -182,6 +182,8 @@ def _shift(span: Span, character: Span) -> int | None:
     rise = character.baseline - span.baseline
     if gap > _WIDE_GAP * height or abs(rise) > _MAX_SHIFT * height or span.angle != character.angle:
         return None
+    if abs(rise) > _MIN_SHIFT * height and character.right < span.right - height:
+        return None  # the next line, in a font that claims to be very tall
     if abs(rise) > _MIN_SHIFT * height and character.height < _MAX_SMALL_HEIGHT * span.height:
         return 1 if rise > 0 else -1
     return 0
