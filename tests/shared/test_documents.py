@@ -275,10 +275,14 @@ def test_a_document_is_not_parsed_again_for_its_next_page():
 def test_heavy_files_cost_only_their_own_call(read):
     with pytest.raises(TooLargeError):
         read("docx", docx(paragraph(run("x")) * 800_000))
+    with pytest.raises(TooLargeError):
+        read("xlsx", xlsx({"S": row(1, "x" * 300_000_000)}))
     corners = row(1, "a") + '<row r="1000000"><c r="CA1000000"><v>1</v></c></row>'
     if sys.platform == "linux":
         with pytest.raises(TooLargeError, match="memory"):
             read("xlsx", xlsx({"S": corners}))
+        with pytest.raises(TooLargeError, match="memory"):
+            read("pdf", pdf("0 0 m 9 9 l S\n" * 12_000_000))
         heavy_second = xlsx({"Fine": row(1, "a"), "S": corners})
         assert read("xlsx", heavy_second, "1").endswith("1|a\n")
     with pytest.raises(InvalidInputError, match="damaged"):
