@@ -12,6 +12,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the files that may take longest, so that no core is left to finish one alone."""
+
+    def seconds_allowed(item):
+        timeout = item.getparent(pytest.Module).get_closest_marker("timeout")
+        return timeout.args[0] if timeout else 0
+
+    items.sort(key=seconds_allowed, reverse=True)
+
+
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"

@@ -23,11 +23,14 @@ jobs:
         include:
           - { os: ubuntu-latest, python: "3.11" }
           - { os: ubuntu-latest, python: "3.13" }
-          - { os: macos-latest, python: "3.13" }
-          # The suites that need no POSIX services.
+          # The suites that touch the system. They are those that pass under Wine and on the
+          # stand-in for a Mac's disk, and they need no database, browser or container.
+          - os: macos-latest
+            python: "3.13"
+            tests: tests/cli tests/filesystem tests/search tests/shared/files tests/shared/sandbox
           - os: windows-latest
             python: "3.13"
-            tests: tests/shared tests/cli tests/filesystem tests/github tests/weather tests/search
+            tests: tests/cli tests/filesystem tests/search tests/shared/files tests/shared/sandbox
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:

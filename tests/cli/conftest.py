@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.installs import handrail_in
+from tests.support.installs import data_in, handrail_in
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def data_home(tmp_path_factory):
 @pytest.fixture
 def handrail(tmp_path, home, data_home):
     """Runs the installed command in an empty folder and home, and checks its exit code."""
-    return handrail_in(home, {"XDG_DATA_HOME": str(data_home)}, cwd=tmp_path)
+    return handrail_in(home, data_in(data_home), cwd=tmp_path)
 
 
 @pytest.fixture

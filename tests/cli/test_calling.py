@@ -19,10 +19,11 @@ pytestmark = pytest.mark.slow
 ODD = [sys.executable, Path(__file__).with_name("odd_server.py")]
 
 
-def test_every_subcommand_has_help_with_an_example():
+def test_every_subcommand_has_help_with_an_example(handrail):
     names = main.list_commands(None)
-    assert len(names) == 13
-    for name in names:
+    assert len(names) == 16
+    assert "Example: handrail run " in " ".join(handrail("run", "--help").split())
+    for name in {*names} - {"run"}:
         assert (
             f"Example: handrail {name} "
             in main.resolve_command(click.Context(main), [name])[1].help
@@ -51,7 +52,7 @@ def test_the_first_command_of_the_readme():
     command = re.search(r"uv run handrail call .*", (REPOSITORY / "README.md").read_text("utf-8"))[
         0
     ]
-    as_it_stands = os.environ | {"UV_NO_SYNC": "1"}
+    as_it_stands = os.environ | {"UV_NO_SYNC": "1", "UV_PROJECT_ENVIRONMENT": sys.prefix}
     assert "weather/" in subprocess.check_output(
         shlex.split(command), cwd=REPOSITORY, env=as_it_stands, text=True
     )

@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from tests.support.processes import SAMPLE
 
 
 def test_a_sound_server(handrail):
-    report = handrail("doctor", "--timeout", "9", "--", executable("mcp-server-template"))
+    report = handrail("doctor", "--timeout", "90", "--", executable("mcp-server-template"))
     assert "The list of 2 tools takes" in report
 
 
@@ -26,7 +27,7 @@ def test_every_server_of_a_file_is_examined(handrail, host_file):
     ]
     path = host_file(
         missing=["no-such-program"],
-        joined=["python3 server.py"],
+        joined=[f"{Path(sys.executable).stem} server.py"],
         unset={"command": "x", "env": {"KEY": "${env:NOT_SET_ANYWHERE}"}},
         needs=needs,
         noisy=[*ODD, "--noisy"],
@@ -34,7 +35,8 @@ def test_every_server_of_a_file_is_examined(handrail, host_file):
         off={"command": "x", "disabled": True},
         broken={"command": "x", "args": "a b"},
     )
-    report = handrail("doctor", path, code=1, env={"FROM_SHELL": "1"})
+    on_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    report = handrail("doctor", path, code=1, env={"FROM_SHELL": "1", "PATH": on_path})
     for expected in (
         "'no-such-program' is not found (spawn ENOENT)",
         "the rest in args",

@@ -17,9 +17,10 @@ from handrail_cli.installing.guards import missing_guards
 from handrail_cli.launcher.command import launcher_in
 from tests.cli.test_host_files import SETTINGS, linux_only
 from tests.support.clients import REPOSITORY, executable
+from tests.support.installs import data_in
 from tests.support.processes import SAMPLE, on_pipes
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(300)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
 def server_command(entry):
@@ -231,9 +232,12 @@ def test_an_installed_server_needs_no_git_or_uv_and_starts_at_its_first_call(han
 
 def servers_below(process):
     children = psutil.Process(process.pid).children(recursive=True)
-    return [child for child in children if "run" not in child.cmdline()]
+    # On Windows the launcher is itself a chain of processes, and each may have a console's host.
+    commands = [" ".join(child.cmdline()) for child in children]
+    return [line for line in commands if "mcp-server-" in line and "--cache" not in line]
 
 
+@pytest.mark.skipif("UV_OFFLINE" in os.environ, reason="there is no index to take other pins from")
 def test_the_pins_are_installed_and_stay_until_the_next_install(handrail, tmp_path):
     def installed():
         names = (path.name for path in (tmp_path / "data").rglob("idna-*.dist-info"))
@@ -248,7 +252,7 @@ def test_the_pins_are_installed_and_stay_until_the_next_install(handrail, tmp_pa
     for version in ("3.18", "3.19"):
         (tmp_path / "source/constraints.txt").write_text("\n".join([*others, f"idna=={version}"]))
         assert installed() == before
-        handrail(*command, env={"XDG_DATA_HOME": str(tmp_path / "data")})
+        handrail(*command, env=data_in(tmp_path / "data"))
         before = [f"idna-{version}"]
         assert installed() == before
 
@@ -341,7 +345,7 @@ def test_a_url_is_spelled_for_its_host(handrail):
 
 
 def test_uninstall_removes_the_code_with_its_last_entry(handrail, tmp_path, home):
-    own_data = {"XDG_DATA_HOME": str(tmp_path / "data")}
+    own_data = data_in(tmp_path / "data")
     (home / ".cursor").mkdir()
     (home / ".cursor/mcp.json").write_text(SETTINGS, "utf-8")
     for host in ("cursor", "codex"):

@@ -1,6 +1,5 @@
 """The tests pass with the oldest version of each dependency that the packages allow."""
 
-import os
 import subprocess
 import sys
 
@@ -8,10 +7,11 @@ import pytest
 
 from tests.contract.test_dependencies import PACKAGES, requirements_of
 from tests.support.clients import REPOSITORY
+from tests.support.processes import run_pytest
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500)]
 TEST_TOOLS = ["cryptography", "graphql-core", "hypothesis", "jsonschema", "psutil", "pytest"]
-TEST_TOOLS += ["pytest-timeout", "trustme"]
+TEST_TOOLS += ["pytest-timeout", "trustme", "watchfiles"]
 # Every server's scenario runs each of its libraries. The quick suites reach the rest of the code.
 SCENARIOS = sorted(REPOSITORY.glob("tests/*/test_scenario.py"))
 QUICK_SUITES = ["tests/shared", "tests/filesystem", "tests/search", "tests/cli/test_host_files.py"]
@@ -37,14 +37,6 @@ def test_the_floors(tmp_path):
         *(f"--editable={one}" for one in PACKAGES),
     )
 
-    def pytest_passes(*arguments):
-        command = [python, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *arguments]
-        command += [f"--basetemp={tmp_path}/tests", "-W", "ignore::DeprecationWarning"]
-        env = {name: value for name, value in os.environ.items() if "PYTEST" not in name}
-        run = subprocess.run(
-            command, cwd=REPOSITORY, env=env, capture_output=True, text=True, check=False
-        )
-        assert run.returncode == 0, run.stdout[-6000:] + run.stderr[-2000:]
-
-    pytest_passes(*SCENARIOS)
-    pytest_passes("-m", "not slow", *QUICK_SUITES)
+    options = f"--basetemp={tmp_path}/tests", "-W", "ignore::DeprecationWarning"
+    run_pytest(*options, *SCENARIOS, python=python)
+    run_pytest(*options, "-m", "not slow", *QUICK_SUITES, python=python)

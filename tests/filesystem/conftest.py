@@ -16,7 +16,8 @@ from handrail_filesystem.write.journal import Journal
 @pytest.fixture(autouse=True)
 def _no_personal_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(variable, str(tmp_path / "state"))
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def snapshot(folder):
             mode = path.lstat().st_mode
             content = path.readlink() if stat.S_ISLNK(mode) else None
             content = path.read_bytes() if stat.S_ISREG(mode) else content
-            found[str(path.relative_to(folder))] = mode, content
+            found[path.relative_to(folder).as_posix()] = mode, content
     return found
 
 
@@ -38,7 +38,7 @@ def command(*args):
 
 def patched_command(patch, *args):
     """The server, after some lines of Python that arrange a fault."""
-    script = f"import os, resource\n{patch}\nfrom handrail_filesystem.cli import main\nmain()"
+    script = f"import os\n{patch}\nfrom handrail_filesystem.cli import main\nmain()"
     return [sys.executable, "-c", script, *map(str, args)]
 
 

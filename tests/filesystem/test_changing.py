@@ -1,7 +1,9 @@
 """Writing, moving, copying and deleting; and undoing each."""
 
+import json
 import os
 import sqlite3
+import sys
 import tempfile
 import time
 from contextlib import closing
@@ -23,6 +25,7 @@ from handrail_filesystem.write.operations import Writer
 from handrail_filesystem.write.undo import list_jobs, undo
 from tests.filesystem.support import edits, fill, snapshot
 from tests.support.clients import call, refused
+from tests.support.systems import HAS_LINKS, WINDOWS, link_if_possible, pipe_if_possible
 
 pytestmark = pytest.mark.anyio
 
@@ -44,12 +47,17 @@ CHANGES = [
 ]
 
 
+def skip_without_links(arguments):
+    if "link" in arguments.values() and not HAS_LINKS:
+        pytest.skip("this system makes no symlinks")
+
+
 @pytest.fixture
 def before(root):
     fill(root, {"a.txt": "one\ntwo\n", "d/b.sh": "run", "d/sub/c": b"\0\1"})
     (root / "d/b.sh").chmod(0o751)
-    (root / "d/out").symlink_to("/outside")
-    (root / "link").symlink_to("a.txt")
+    link_if_possible(root / "d/out", "/outside")
+    link_if_possible(root / "link", "a.txt")
     return snapshot(root)
 
 
@@ -58,6 +66,7 @@ def before(root):
 async def test_each_change_can_be_undone_and_redone_after_a_restart(
     serve, root, before, other_disk, tool, arguments, journal_elsewhere
 ):
+    skip_without_links(arguments)
     where = {"journal": other_disk} if journal_elsewhere else {}
     async with serve(**where) as client:
         await call(client, tool, **arguments)
@@ -101,6 +110,7 @@ async def test_each_change_can_be_undone_and_redone_after_a_restart(
     ),
 )
 async def test_undo_never_loses_a_later_change(client, root, change, since):
+    skip_without_links(change[1])
     await call(client, change[0], **change[1])
     size = (root / since).stat().st_size if (root / since).exists() else 1
     fill(root, {since: "!" * size})
@@ -165,7 +175,7 @@ async def test_undo_by_path_and_by_id(client, root):
 
 
 async def test_a_write_keeps_the_form_of_the_file(client, root):
-    name = "n" * 230
+    name = "n" * (100 if WINDOWS else 230)  # a whole path has 260 characters there
     fill(root, {name: "é\r\n".encode("utf-16")})
     assert "utf-16-le with BOM, CRLF" in await call(client, "write_file", path=name, content="a\n")
     await call(client, "write_file", path=name, content="ü\n", append=True)
@@ -173,6 +183,7 @@ async def test_a_write_keeps_the_form_of_the_file(client, root):
 
 
 @pytest.mark.parametrize("linked", [False, True])
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's Python has extended attributes")
 async def test_mode_owner_attributes_and_links_survive(client, root, linked):
     fill(root, {"f": "old text"})
     path = root / "f"
@@ -198,15 +209,19 @@ async def test_mode_owner_attributes_and_links_survive(client, root, linked):
 
 async def test_refusals_that_protect_data(client, root, before):
     (root / "d/b.sh").chmod(0o444)
-    os.mkfifo(root / "d/pipe")
+    not_on_windows = [
+        ("write_file", {"path": "d/pipe", "content": "x"}, "pipe"),
+        ("copy_file", {"source": "d", "destination": "x/y"}, "cannot be copied"),
+        ("write_file", {"path": "new/" + "n" * 300, "content": "x"}, "too long"),
+    ]
+    has_pipe = pipe_if_possible(root / "d/pipe")
     before = snapshot(root)
     for tool, arguments, message in (
+        *(not_on_windows if has_pipe else ()),
         ("write_file", {"path": "d/b.sh", "content": ""}, "read-only"),
         ("edit_file", {"path": "d/b.sh", "edits": edits(("run", ""))}, "read-only"),
-        ("write_file", {"path": "d/pipe", "content": "x"}, "pipe"),
         ("write_file", {"path": "d", "content": "x"}, "directory"),
         ("write_file", {"path": "new/", "content": "x"}, "directory"),
-        ("write_file", {"path": "new/" + "n" * 300, "content": "x"}, "too long"),
         ("create_directory", {"path": "a.txt"}, "already exists"),
         ("move_file", {"source": "a.txt", "destination": "d/b.sh"}, "already exists"),
         ("move_file", {"source": "a.txt", "destination": "d"}, "with its name"),
@@ -214,7 +229,6 @@ async def test_refusals_that_protect_data(client, root, before):
         ("move_file", {"source": "a.txt", "destination": "./a.txt"}, "is the source"),
         ("copy_file", {"source": "a.txt", "destination": "new/"}, "file's name"),
         ("move_file", {"source": "gone", "destination": "x/y"}, "Not found"),
-        ("copy_file", {"source": "d", "destination": "x/y"}, "cannot be copied"),
         ("delete_file", {"path": "d"}, "recursive"),
         ("delete_file", {"path": "d/..", "recursive": True}, "allowed directories"),
     ):
@@ -229,7 +243,7 @@ async def test_moving_across_disks(serve, root, other_disk):
     async with serve(Root(str(root)), Root(str(other_disk))) as client:
         await call(client, "move_file", source="d", destination=str(other_disk / "d"))
         assert snapshot(other_disk / "d") == moved
-        assert sorted(snapshot(root)) == ["a.txt", "link"]
+        assert sorted(snapshot(root)) == (["a.txt", "link"] if HAS_LINKS else ["a.txt"])
         await call(client, "undo")
     assert (snapshot(root / "d"), snapshot(other_disk)) == (moved, {})
 
@@ -265,7 +279,8 @@ async def test_the_journal_is_private_and_bounded(serve, root, tmp_path):
         assert len((await call(client, "undo", history=True)).split("\n")) == 2
         journal = tmp_path / "journal"
         assert sorted(snapshot(journal / "vault")) == ["2", "3"]
-        assert not any(path.stat().st_mode & 0o077 for path in (journal, *journal.iterdir()))
+        modes = [path.stat().st_mode for path in (journal, *journal.iterdir())]
+        assert WINDOWS or not any(mode & 0o077 for mode in modes)
 
 
 async def test_past_the_number_of_changes_the_oldest_go(client, monkeypatch):
@@ -312,6 +327,7 @@ async def test_a_journal_that_cannot_be_used_stops_changes_but_not_reads(serve, 
 async def test_a_journal_of_format_1_can_be_undone(serve, root, tmp_path):
     """Written out, so that a change to the stored format fails here."""
     fill(tmp_path, {"root/f": "a new z", "journal/vault/1": "kept"})
+    deleted, edited = (json.dumps(str(root / name)) for name in "gf")
     after = "2df2eb1dfca4113e1905effec9136edfb8aebe1dd211ff732dc26bb37edf0e33"
     with closing(sqlite3.connect(tmp_path / "journal/changes.sqlite")) as database:
         database.executescript(f"""
@@ -320,8 +336,8 @@ async def test_a_journal_of_format_1_can_be_undone(serve, root, tmp_path):
             CREATE TABLE replaced (id INTEGER PRIMARY KEY REFERENCES changes ON DELETE CASCADE,
                 bytes);
             INSERT INTO changes VALUES
-                (1, '', {time.time()}, 4, 1, '{{"action": "delete", "path": "{root}/g"}}'),
-                (2, '', {time.time()}, 3, 1, '{{"action": "edit", "path": "{root}/f", "origin": "",
+                (1, '', {time.time()}, 4, 1, '{{"action": "delete", "path": {deleted}}}'),
+                (2, '', {time.time()}, 3, 1, '{{"action": "edit", "path": {edited}, "origin": "",
                     "parents": 0, "head": 2, "tail": 2, "in_place": false,
                     "fingerprint": "{after}"}}');
             INSERT INTO replaced VALUES (1, x''), (2, x'6f6c64');

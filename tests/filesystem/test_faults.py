@@ -1,9 +1,7 @@
 """Kills, full disks, missing permissions and huge inputs, on a real process."""
 
 import os
-import signal
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -17,10 +15,15 @@ from tests.filesystem.support import (
     unprivileged,
 )
 from tests.support.processes import on_pipes
+from tests.support.systems import WINDOWS, needs_posix_modes, peak_megabytes
 
 OLD, NEW = "old line\n" * 2000, "new and longer line\n" * 50_000
 
-DIE_AT_SYNC = "os.fsync = lambda fd: os.kill(os.getpid(), 9)"
+KILLED = 9 if WINDOWS else -9
+DIE_AT_SYNC = """
+from handrail_core.sandbox import atomic
+atomic.sync = lambda fd: os.kill(os.getpid(), 9)
+"""
 DIE_HALF_WAY = """
 write = os.write
 def write_half(fd, data):
@@ -33,26 +36,32 @@ os.write = write_half
 DIE_AFTER_RENAME = """
 replace = os.replace
 os.replace = lambda *a, **k: (replace(*a, **k), os.kill(os.getpid(), 9))
+if os.name == "nt":
+    from handrail_core import windows
+    replace_file = windows.replace_file
+    windows.replace_file = lambda *a: (replace_file(*a), os.kill(os.getpid(), 9))
 """
 NO_JAIL = """
 from handrail_filesystem.tools import reading
 reading.read_details = lambda jail, path: open(path).read()
 reading.files.details_text = str
 """
-FULL_DISK = "resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))"
+FULL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))"
+needs_size_limit = pytest.mark.skipif(WINDOWS, reason="Windows cannot limit the size of files")
 
 
 def die_while(patch, root, **arguments):
     with on_pipes(patched_command(patch, root)) as wire:
         wire.send("tools/call", name="write_file", arguments=arguments)
-        assert wire.process.wait(60) == -signal.SIGKILL
+        assert wire.process.wait(60) == KILLED
 
 
 def test_a_kill_leaves_the_old_file_and_no_litter(root):
     fill(root, {"f": OLD})
     before = snapshot(root)
     die_while(DIE_AT_SYNC, root, path="f", content=NEW)
-    assert snapshot(root) == before
+    # Only Linux can write a file that has no name yet. Elsewhere the next server sweeps it up.
+    assert snapshot(root) == before if sys.platform == "linux" else (root / "f").read_text() == OLD
     with on_pipes(command(root)) as wire:
         assert "nothing to undo" in reply(wire.call("undo"))
     assert snapshot(root) == before
@@ -70,6 +79,7 @@ def test_a_write_in_place_can_be_undone_after_a_kill(root, append):
     assert (root / "twin").read_text() == OLD
 
 
+@needs_size_limit
 def test_a_full_disk_leaves_the_old_file(root):
     fill(root, {"plain": OLD, "linked": OLD, "big": NEW})
     os.link(root / "linked", root / "twin")
@@ -94,6 +104,7 @@ def test_landlock_holds_where_the_jail_fails(root, tmp_path, capfd):
     assert "Permission denied" in answer
 
 
+@needs_posix_modes
 def test_permissions_of_an_ordinary_user(root):
     fill(root, {"closed/a": "needle", "fixed/b": "needle", "locked": "needle", "theirs": "old"})
     if os.geteuid() == 0:
@@ -125,9 +136,9 @@ def test_a_huge_line_takes_no_more_memory_than_a_small_one(root):
         assert "needle" in reply(wire.call("grep", pattern="needle", context=1))
         assert "Too large" in reply(wire.call("edit_file", path="huge", edits=edits(("a", "b"))))
         assert "Appended" in reply(wire.call("write_file", path="huge", content="x", append=True))
-        status = Path(f"/proc/{wire.process.pid}/status").read_text()
+        megabytes = peak_megabytes(wire.process)
     (root / "huge").unlink()
-    assert int(status.split("VmHWM:")[1].split()[0]) < 150 * 1024
+    assert megabytes < 150
 
 
 @pytest.mark.slow
@@ -144,7 +155,11 @@ def test_undo_of_a_killed_write_leaves_the_users_text(root, users, append):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("patch", [DIE_HALF_WAY, DIE_AFTER_RENAME, FULL_DISK], ids=range(3))
+@pytest.mark.parametrize(
+    "patch",
+    [DIE_HALF_WAY, DIE_AFTER_RENAME, pytest.param(FULL_DISK, marks=needs_size_limit)],
+    ids=range(3),
+)
 def test_an_undo_that_was_stopped_can_be_repeated(root, patch):
     fill(root, {"f": NEW})
     if patch == DIE_HALF_WAY:
@@ -156,7 +171,7 @@ def test_an_undo_that_was_stopped_can_be_repeated(root, patch):
             assert wire.call("undo", path="f")["isError"]
         else:
             wire.send("tools/call", name="undo", arguments={"path": "f"})
-            assert wire.process.wait(60) == -signal.SIGKILL
+            assert wire.process.wait(60) == KILLED
     with on_pipes(command(root)) as wire:
         assert not wire.call("undo", path="f").get("isError")
     assert (root / "f").read_text() == NEW
@@ -170,7 +185,7 @@ def test_what_a_killed_copy_leaves_is_swept(root):
         patched_command("os.replace = lambda *a, **k: os.kill(os.getpid(), 9)", root)
     ) as wire:
         wire.send("tools/call", name="copy_file", arguments={"source": "d", "destination": "e"})
-        assert wire.process.wait(60) == -signal.SIGKILL
+        assert wire.process.wait(60) == KILLED
     assert any(".handrail-" in name for name in snapshot(root))
     with on_pipes(command(root)) as wire:
         wire.call("create_directory", path="d")
@@ -185,5 +200,5 @@ def test_a_missed_edit_in_a_large_file_takes_little_memory(root):
             assert "not in the file" in reply(
                 wire.call("edit_file", path="f", edits=edits((old, "")))
             )
-        status = Path(f"/proc/{wire.process.pid}/status").read_text()
-    assert int(status.split("VmHWM:")[1].split()[0]) < 250 * 1024
+        megabytes = peak_megabytes(wire.process)
+    assert megabytes < 250

@@ -1,5 +1,4 @@
 import json
-import os
 import random
 import re
 import shutil
@@ -21,6 +20,7 @@ from handrail_filesystem.search.lines import SearchableFile
 from handrail_filesystem.search.matcher import Matcher
 from tests.filesystem.support import PNG, fill
 from tests.support.clients import call, refused
+from tests.support.systems import link_if_possible, needs_any_name, needs_links, pipe_if_possible
 
 pytestmark = pytest.mark.anyio
 
@@ -41,10 +41,11 @@ def project(root):
             "src/x.log": "needle",
         },
     )
-    (root / "src/up").symlink_to("..")
+    link_if_possible(root / "src/up", "..")
 
 
 @pytest.mark.usefixtures("project")
+@needs_links
 async def test_listings(client):
     assert await call(client, "list_directory", path="src") == "node_modules/\nb.py\nx.log\nup@"
     assert await call(client, "list_directory_with_sizes", path="src", sortBy="size") == (
@@ -54,6 +55,7 @@ async def test_listings(client):
 
 
 @pytest.mark.usefixtures("project")
+@needs_links
 async def test_trees(client):
     assert await call(client, "directory_tree", path=".") == (
         f"src/\n  node_modules/\n    m.py\n  b.py\n  up@\n.gitignore\na.py\n{SKIPPED}"
@@ -131,7 +133,7 @@ async def test_grep(client, arguments, expected):
 async def test_grep_on_awkward_files_and_patterns(client, root):
     long = "x" * 9000 + "needle" + "y" * 9000
     fill(root, {"a.png": PNG, "min.js": long, "big": "-\n" * 99_999 + "naïve", "r": "a" * 99 + "b"})
-    os.mkfifo(root / "pipe")
+    pipe_if_possible(root / "pipe")
     assert re.fullmatch(
         "min.js\n1:…x+needley+…\n\\[Skipped 1 binary file.]",
         await call(client, "grep", pattern="needle"),
@@ -233,7 +235,8 @@ def test_a_folder_that_goes_in_mid_search_is_noted(root, monkeypatch):
             found.append(file.path)
             shutil.rmtree(root / "b", ignore_errors=True)
     assert found == ["a/large", "b/1", "c/3"]
-    assert walker.unreadable.examples == ["b/ (No such file or directory)"]
+    (example,) = walker.unreadable.examples
+    assert re.fullmatch(r"b/ \((No such file or directory|.*(not found|cannot find).*)\)", example)
 
 
 async def test_line_anchors_cannot_be_turned_off(client):
@@ -274,6 +277,7 @@ async def test_pages_hold_each_result_once(serve, root, tool, arguments):
     assert seen == names
 
 
+@needs_any_name
 async def test_names_and_lines_cannot_forge_rows(client, root):
     fill(root, {"a\nfake.txt": "x\r9:fake\u2028y\n", "[Skipped]": ""})
     for tool, arguments in (

@@ -12,6 +12,7 @@ from handrail_core.files.workspace import Policy
 from tests.filesystem.support import KEY, command, edits, fill, snapshot
 from tests.support.clients import call, installed, over_http, refused
 from tests.support.processes import listening
+from tests.support.systems import HAS_LINKS, link_if_possible, through_link
 
 pytestmark = pytest.mark.anyio
 
@@ -56,10 +57,12 @@ async def assert_refused(client, folder, calls, message):
     assert snapshot(folder) == before
 
 
-@pytest.mark.parametrize("way", ["../root2", "out", "out/", "d/../../root2", "{root}2"])
+@pytest.mark.parametrize(
+    "way", ["../root2", through_link("out"), through_link("out/"), "d/../../root2", "{root}2"]
+)
 async def test_no_tool_leaves_the_root(client, root, tmp_path, way):
     fill(tmp_path, {"root2/f": "needle", "root/plain": "", "root/d/x": ""})
-    (root / "out").symlink_to("../root2")
+    link_if_possible(root / "out", "../root2")
     way = way.format(root=root)
     calls = [*reads(f"{way}/f"), *writes(f"{way}/f"), *copy(way), *arrivals(f"{way}/new")]
     calls += [
@@ -73,8 +76,10 @@ async def test_no_tool_leaves_the_root(client, root, tmp_path, way):
 @pytest.mark.parametrize("name", [".env", "app/.ENV.local", "id_rsa", ".aws/credentials"])
 async def test_secrets_stay_unread(client, serve, root, name):
     fill(root, {name: "needle"})
-    (root / "alias").symlink_to(name)
-    calls = [*reads(name), *writes(name)[:-1], *copy(name), *reads("alias"), *copy("alias")]
+    link_if_possible(root / "alias", name)
+    calls = [*reads(name), *writes(name)[:-1], *copy(name)]
+    if HAS_LINKS:
+        calls += [*reads("alias"), *copy("alias")]
     await assert_refused(client, root, calls, "--allow-secrets")
     for output in ("content", "files", "count"):
         found = await call(client, "grep", pattern="needle", output=output)
@@ -118,9 +123,13 @@ async def test_git_cannot_be_made_to_run_things(client, serve, root):
 )
 async def test_what_is_denied_is_out_of_sight(serve, root, glob):
     fill(root, {"a/private/pay.txt": "needle", "plain": ""})
-    (root / "alias").symlink_to("a/private")
+    link_if_possible(root / "alias", "a/private")
     async with serve(policy=Policy(deny=[glob.format(root=root)])) as client:
-        calls = [*reads("alias/pay.txt"), *writes("a/private/pay.txt"), *arrivals("a/private/new")]
+        calls = [
+            *reads("alias/pay.txt" if HAS_LINKS else "a/private/pay.txt"),
+            *writes("a/private/pay.txt"),
+            *arrivals("a/private/new"),
+        ]
         calls += [*copy("a"), writes("a")[3], ("delete_file", {"path": "a", "recursive": True})]
         calls += [("get_file_info", {"path": "a/private/pay.txt/x"})]
         await assert_refused(client, root, calls, "--deny")
@@ -139,9 +148,10 @@ async def test_deny_holds_for_names_that_look_like_globs(serve, root):
 
 async def test_a_read_only_root_inside_a_writable_one(serve, root):
     fill(root, {"a/ref/f": "needle", "plain": ""})
-    (root / "alias").symlink_to("a/ref")
+    link_if_possible(root / "alias", "a/ref")
     async with serve(Root(str(root)), Root(str(root / "a/ref"), read_only=True)) as client:
-        await assert_refused(client, root, [*writes("alias/f"), *arrivals("a/ref/n")], "read-only")
+        path = "alias/f" if HAS_LINKS else "a/ref/f"
+        await assert_refused(client, root, [*writes(path), *arrivals("a/ref/n")], "read-only")
         await assert_refused(client, root, writes("a")[3:], "allowed directories")
         await call(client, "copy_file", source="a/ref", destination="mine")
         assert (await call(client, "list_allowed_directories")).endswith("ref (read-only)")
@@ -175,7 +185,7 @@ def offering(*folders):
 async def test_the_arguments_stand_whatever_the_clients_roots(root, tmp_path, mode):
     args = "--read-only", root, tmp_path / "unplugged"
     async with installed("filesystem", *args, mode=mode, **offering([tmp_path])) as client:
-        assert await call(client, "list_allowed_directories") == f"{root} (read-only)"
+        assert await call(client, "list_allowed_directories") == f"{root.as_posix()} (read-only)"
 
 
 @pytest.mark.filterwarnings("ignore:The roots capability is deprecated")
@@ -198,7 +208,7 @@ async def test_with_no_arguments_the_clients_roots_are_the_scope(root, mode):
 async def test_over_http_the_arguments_alone_count(root, tmp_path):
     with listening(command(root)) as server:
         async with Client(server.url, **offering([tmp_path])) as client:
-            assert await call(client, "list_allowed_directories") == str(root)
+            assert await call(client, "list_allowed_directories") == root.as_posix()
             await call(client, "write_file", path="f", content="x")
             await call(client, "undo")
 

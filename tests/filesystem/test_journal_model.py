@@ -97,7 +97,7 @@ def test_every_version_stays_reachable(root, tmp_path, other_disk, seed):
             journal = chance.choice([first, second])
             job_ids = [job.id for job in list_jobs(Writer(jail, journal))]
             call = random_call(chance, f"<{number}>", job_ids)
-            if chance.random() < 0.3:
+            if chance.random() < 0.3 and hasattr(os, "fork"):  # Windows runs the rest
                 first.close()  # a connection must not cross a fork
                 second.close()
                 run_and_die(call, jail, journal, chance.randrange(20))

@@ -15,6 +15,7 @@ from handrail_filesystem.write import rewriting
 from tests.filesystem.support import command, edits, fill, snapshot
 from tests.support.clients import call, refused
 from tests.support.processes import on_pipes
+from tests.support.systems import HAS_LINKS, WINDOWS, link_if_possible
 
 pytestmark = pytest.mark.anyio
 
@@ -81,6 +82,7 @@ async def test_undo_of_a_file_names_the_change_of_its_folder(client, root, tool,
 
 
 @pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.skipif(WINDOWS, reason="Windows does not let an open database be removed")
 async def test_a_removed_journal_is_started_again(client, root, tmp_path, whole):
     fill(root, {"a": "1", "b": "2"})
     await call(client, "delete_file", path="a")
@@ -151,10 +153,10 @@ def test_calls_that_are_sent_together_take_effect_in_order(root):
     fill(root, {f"{n}/d/f": "old" * 100_000 for n in rounds})
     calls = []
     for n in rounds:
-        (root / f"{n}/link").symlink_to("d")
+        link_if_possible(root / f"{n}/link", "d")
         calls += [
             ("copy_file", {"source": f"{n}/d", "destination": f"{n}/backup"}),
-            ("write_file", {"path": f"{n}/link/f", "content": "new"}),
+            ("write_file", {"path": f"{n}/link/f" if HAS_LINKS else f"{n}/d/f", "content": "new"}),
             ("read_text_file", {"path": f"{n}/d/f"}),
             ("move_file", {"source": f"{n}/d/f", "destination": f"{n}/g"}),
             ("delete_file", {"path": f"{n}/d"}),

@@ -7,6 +7,7 @@ from handrail_core.files.workspace import Policy
 from tests.filesystem.support import edits, fill, snapshot
 from tests.filesystem.test_guards import arrivals, assert_refused, offering, writes
 from tests.support.clients import call, installed, refused
+from tests.support.systems import HAS_LINKS, link_if_possible
 
 pytestmark = pytest.mark.anyio
 
@@ -22,14 +23,15 @@ async def test_what_runs_unasked_cannot_be_changed(client, serve, root, name):
 
 async def test_a_protected_file_is_not_reached_through_its_folder(client, root):
     fill(root, {"mine/tasks.json": "", "other/.vscode/tasks.json": "", "other/.git/objects/a": ""})
-    (root / "link").symlink_to("mine")
+    link_if_possible(root / "link", "mine")
     calls = [
         ("move_file", {"source": "mine", "destination": ".vscode"}),
-        ("move_file", {"source": "link", "destination": ".vscode"}),
         ("copy_file", {"source": "other/.vscode", "destination": ".vscode"}),
         ("delete_file", {"path": "other/.vscode", "recursive": True}),
         ("delete_file", {"path": "other/.git/objects", "recursive": True}),
     ]
+    if HAS_LINKS:
+        calls += [("move_file", {"source": "link", "destination": ".vscode"})]
     await assert_refused(client, root, calls, "--allow-")
 
 
@@ -46,8 +48,8 @@ async def test_ordinary_work_is_not_blocked(client, root):
 
 async def test_no_change_makes_a_secret_readable(client, root):
     fill(root, {".npmrc": "_authToken=needle", "a/.cursor/mcp.json.bak": '"token": "needle"'})
-    (root / "secrets.yaml").symlink_to("data")
-    fill(root, {"data": "x"})
+    link_if_possible(root / "secrets.yaml", "data")
+    fill(root, {"secrets.yaml": "x"})
     calls = [
         ("move_file", {"source": ".npmrc", "destination": "a.txt"}),
         ("copy_file", {"source": ".npmrc", "destination": "a.txt"}),
@@ -65,7 +67,9 @@ async def test_no_change_makes_a_secret_readable(client, root):
 async def test_with_home_as_the_root_all_of_handrails_state_is_closed(root):
     folders = [".cache/handrail/search", ".local/share/handrail", ".local/state/handrail/launcher"]
     fill(root, {f"{folder}/f": "needle" for folder in folders})
-    async with installed("filesystem", root, env={"HOME": str(root)}) as client:
+    async with installed(
+        "filesystem", root, env={"HOME": str(root), "USERPROFILE": str(root)}
+    ) as client:
         for folder in folders:
             calls = [("read_media_file", {"path": f"{folder}/f"}), *writes(f"{folder}/f")]
             for tool, arguments in calls:

@@ -2,7 +2,6 @@ import base64
 import codecs
 import hashlib
 import io
-import os
 import re
 import unicodedata
 
@@ -19,6 +18,7 @@ from handrail_filesystem.read.textfile import TextFile
 from handrail_filesystem.sizes import Size
 from tests.filesystem.support import PNG, fill
 from tests.support.clients import call, refused
+from tests.support.systems import WINDOWS, needs_any_name, needs_links, pipe_if_possible
 
 pytestmark = pytest.mark.anyio
 
@@ -71,9 +71,9 @@ async def test_every_way_of_saving_reads_alike(client, root, codec, bom, ending)
 
 async def test_what_is_not_text_is_refused_at_once(client, root):
     fill(root, {"a.png": PNG, "empty": ""})
-    os.mkfifo(root / "pipe")
     assert "read_media_file" in await refused(client, "read_text_file", path="a.png")
-    assert "pipe" in await refused(client, "read_text_file", path="pipe")
+    if pipe_if_possible(root / "pipe"):
+        assert "pipe" in await refused(client, "read_text_file", path="pipe")
     assert "directory" in await refused(client, "read_text_file", path=".")
     assert await call(client, "read_text_file", path="empty") == "[The file is empty.]"
 
@@ -172,17 +172,17 @@ async def test_a_large_photo_is_scaled_and_turned_upright(client, root):
     [
         ("Shot 9.41\u202fAM.txt", "Shot 9.41 AM.txt"),
         (unicodedata.normalize("NFD", "résumé/é.txt"), "résumé/é.txt"),
-        (os.fsdecode(b"caf\xe9.txt"), "café.txt"),
-        (os.fsdecode(b"caf\xe9.txt"), "caf\ufffd.txt"),
-        (os.fsdecode(b"caf\xe9.txt"), '"caf\\udce9.txt"'),
-        ("a\nb", '"a\\nb"'),
-        ("a b#.txt", "file://{root}/a%20b%23.txt"),
+        pytest.param("caf\udce9.txt", "café.txt", marks=needs_any_name),
+        pytest.param("caf\udce9.txt", "caf\ufffd.txt", marks=needs_any_name),
+        pytest.param("caf\udce9.txt", '"caf\\udce9.txt"', marks=needs_any_name),
+        pytest.param("a\nb", '"a\\nb"', marks=needs_any_name),
+        ("a b#.txt", "{uri}/a%20b%23.txt"),
         ("~$draft.txt", "~$draft.txt"),
     ],
 )
 async def test_names_as_they_are_typed(client, root, on_disk, typed):
     fill(root, {on_disk: "found"})
-    assert await call(client, "read_text_file", path=typed.format(root=root)) == "found"
+    assert await call(client, "read_text_file", path=typed.format(uri=root.as_uri())) == "found"
 
 
 async def test_a_name_that_fits_two_entries_is_not_guessed(client, root):
@@ -191,6 +191,7 @@ async def test_a_name_that_fits_two_entries_is_not_guessed(client, root):
     assert "Did you mean 'README.md'" in await refused(client, "read_text_file", path="readme.mb")
 
 
+@needs_links
 async def test_file_info(client, root):
     fill(root, {"f": "é\r\n".encode("utf-16")})
     (root / "f").chmod(0o640)
@@ -198,8 +199,11 @@ async def test_file_info(client, root):
     (root / "broken").symlink_to("nothing")
     info = await call(client, "get_file_info", path="link")
     assert info.startswith("type: file\nlink to: f\nsize: 8\n")
+    mode = 666 if WINDOWS else 640
     digest = hashlib.sha256((root / "f").read_bytes()).hexdigest()
-    assert info.endswith(f"permissions: 640\nsha256: {digest}\ncontent: utf-16-le with BOM, CRLF")
+    assert info.endswith(
+        f"permissions: {mode}\nsha256: {digest}\ncontent: utf-16-le with BOM, CRLF"
+    )
     assert "broken link" in await call(client, "get_file_info", path="broken")
 
 
@@ -221,8 +225,8 @@ async def test_resources_and_their_completion(client, root):
     for path in (root / ".env", root.parent, root / "gone"):
         with pytest.raises(MCPError, match=r"Denied|Not found"):
             await content(path)
-    inside = str(root)[1:]
+    inside = root.as_posix().removeprefix("/")
     assert await complete("") == [f"{inside}/"]
     assert await complete(f"{inside}/my") == [f"{inside}/my notes/"]
-    assert await complete(f"{root}/my notes/") == [f"{root}/my notes/a.md"]
-    assert await complete(f"{root}/../") == []
+    assert await complete(f"/{inside}/my notes/") == [f"/{inside}/my notes/a.md"]
+    assert await complete(f"/{inside}/../") == []

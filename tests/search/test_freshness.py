@@ -12,11 +12,15 @@ import anyio
 import pytest
 from filelock import FileLock
 
-from handrail_search.index import reading, scanning
+from handrail_core import Root
+from handrail_core.files.workspace import Workspace
+from handrail_search.index import library, reading, scanning
+from handrail_search.index.watch import NotifyWatch
 from tests.search.conftest import paths
 from tests.support.clients import call, installed
 from tests.support.processes import on_pipes
 from tests.support.servers import command_of, launched
+from tests.support.systems import WINDOWS
 
 pytestmark = pytest.mark.anyio
 
@@ -28,7 +32,8 @@ async def test_no_result_is_stale(connect, write, notes, watched):
         assert await paths(client, "alpha") == ["a.md"]
         before = (notes / "a.md").stat()
         write({"a.md": "gamma", "new/deep/b.md": "beta"})
-        os.utime(notes / "a.md", ns=(before.st_atime_ns, before.st_mtime_ns))
+        if not WINDOWS:  # there a file's status has no time that a program cannot set back
+            os.utime(notes / "a.md", ns=(before.st_atime_ns, before.st_mtime_ns))
         assert [await paths(client, word) for word in ("gamma", "alpha", "beta")] == [
             ["a.md"],
             [],
@@ -69,7 +74,19 @@ async def test_the_index_follows_any_run_of_changes(connect, write, notes):
                 assert set(await paths(client, word)) == expected
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells what has changed")
+def skip_unless_watched(folder):
+    if not Workspace([Root(str(folder))]).is_local:
+        pytest.skip("this disk does not report its changes")
+
+
+@pytest.fixture(params=["this system's", "that of Windows and macOS"])
+def _each_watch(request, monkeypatch, notes):
+    skip_unless_watched(notes)
+    if request.param != "this system's":
+        monkeypatch.setattr(library, "watch_for", lambda _: NotifyWatch([notes.as_posix()]))
+
+
+@pytest.mark.usefixtures("_each_watch")
 async def test_after_an_edit_only_its_folder_is_looked_at(connect, write, monkeypatch):
     write({"top.md": "alpha", "a/one.md": "alpha", "a/b/two.md": "alpha", "c/three.md": "alpha"})
     async with connect() as client:
@@ -82,6 +99,11 @@ async def test_after_an_edit_only_its_folder_is_looked_at(connect, write, monkey
         assert await paths(client, "beta") == ["a/one.md"]
         assert set(await paths(client, "alpha")) == {"top.md", "a/b/two.md", "c/three.md"}
     assert seen == ["one.md"]
+
+
+@pytest.mark.usefixtures("_each_watch")
+async def test_each_watch_follows_folders_and_rules(connect, write, notes):
+    await test_no_result_is_stale(connect, write, notes, watched=True)
 
 
 async def test_a_change_that_sends_no_event_is_caught_at_its_hit(
@@ -186,6 +208,7 @@ async def test_two_processes_share_one_private_index(write, notes, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="inotify and Landlock are Linux's")
 def test_folders_are_watched_behind_landlock_too(tmp_path):
+    skip_unless_watched(tmp_path)
     with (
         launched("search", tmp_path) as launch,
         on_pipes(command_of("search", launch), env=launch.env) as wire,

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.search.conftest import paths
 from tests.support.clients import call, refused
+from tests.support.systems import needs_any_name
 
 pytestmark = pytest.mark.anyio
 FILLER = {f"other{n}.md": f"Nothing {n} to see here." for n in range(5)}
@@ -164,7 +165,7 @@ async def test_only_what_the_jail_allows_is_indexed(connect, write, notes, tmp_p
     ]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a disk that takes any name")
+@needs_any_name
 async def test_odd_names_forge_nothing(connect, write):
     write({"a\n[b].md": "word", os.fsdecode(b"caf\xe9.md"): "word"})
     async with connect() as client:

@@ -1,5 +1,7 @@
 """Talking to a server through the SDK's client."""
 
+import os
+import sys
 import sysconfig
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -40,8 +42,9 @@ class Launch:
 
 
 def executable(name):
-    """A script installed in the environment that runs the tests."""
-    return str(Path(sysconfig.get_path("scripts"), name))
+    """A script installed in the environment that runs the tests, or in `HANDRAIL_PROGRAMS`."""
+    folder = os.environ.get("HANDRAIL_PROGRAMS") or sysconfig.get_path("scripts")
+    return str(Path(folder, f"{name}.exe" if name and sys.platform == "win32" else name))
 
 
 def installed(server, *args, env=None, **client_options):

@@ -23,9 +23,15 @@ def environment_for(home):
         "APPDATA": str(home / ".config"),
         "LOCALAPPDATA": str(home / ".local"),
         "UV_CACHE_DIR": _uv_cache(),
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(home / ".local"),  # platformdirs reads no other
         "PYTHONUTF8": "1",
         "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
     }
+
+
+def data_in(folder):
+    """The variables that make `install` put servers in a folder."""
+    return {"XDG_DATA_HOME": str(folder), "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(folder)}
 
 
 def handrail_in(home, variables=None, cwd=None):

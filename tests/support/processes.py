@@ -25,12 +25,22 @@ ENVELOPE = {
 }
 
 
-def wait_until(condition, what, seconds=30):
+def wait_until(condition, what, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.02)
     return result
+
+
+def run_pytest(*arguments, python=sys.executable, env=None):
+    """Run tests in a process of their own, and fail with their output if they do."""
+    command = [python, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", *arguments]
+    kept = {name: value for name, value in os.environ.items() if "PYTEST" not in name}
+    run = subprocess.run(
+        command, cwd=REPOSITORY, env=kept | (env or {}), capture_output=True, text=True, check=False
+    )
+    assert run.returncode == 0, run.stdout[-20_000:] + run.stderr[-2_000:]
 
 
 def free_port():

@@ -1,4 +1,4 @@
-import os
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,6 +11,7 @@ from handrail_core import InvalidInputError, Jail, Root
 from handrail_core.files.globs import Globs
 from handrail_core.files.ignores import Ignores
 from handrail_core.files.walk import MAX_DEPTH, Walker
+from tests.support.systems import WINDOWS
 
 FILES = ["a.py", "b c", "#x", "d/a.py", "d/B.txt", "d/e/a.py", "d/e/d", "e/[x]", "e/d/b"]
 
@@ -58,7 +59,7 @@ def test_typed_globs(glob, matching):
 
 
 def test_odd_names_are_matched_and_given_back_as_they_are():
-    names = ["e\u0301.txt", "a\n.txt", os.fsdecode(b"\xff.txt")]
+    names = ["e\u0301.txt", "a\n.txt", "\udcff.txt"]
     assert Globs.typed(["*.txt"]).select("", names) == set(names)
     assert Globs.typed(["é.*"]).select("", names) == {names[0]}
 
@@ -96,6 +97,7 @@ RULES = st.lists(
 ).map("".join)
 
 
+@pytest.mark.skipif(WINDOWS and not shutil.which("git"), reason="this Windows has no git")
 @settings(max_examples=250)
 @given(RULES, RULES, RULES)
 @example("\ufeff*\n!*/\n!*.py\n", "", "")
@@ -124,6 +126,7 @@ def test_rules_hold_only_inside_a_repository_and_reach_a_root_within_it(tmp_path
     assert walked(tmp_path, "d") == {"a.py", "e/a.py", "e/d"}
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows stops at 260 characters, unless it is set up for more")
 def test_a_walk_goes_only_so_deep_and_says_so(tmp_path):
     (tmp_path / ("d/" * (MAX_DEPTH + 1))).mkdir(parents=True)
     with Jail([Root(str(tmp_path))]).locate(".") as top, Walker(top) as walker:

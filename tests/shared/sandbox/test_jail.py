@@ -25,6 +25,7 @@ from handrail_core import (
 from handrail_core.sandbox import folder
 from handrail_core.sandbox.names import is_reserved_on_windows
 from handrail_core.sandbox.rules import Access
+from tests.support.systems import WINDOWS, link_if_possible, needs_links, through_link
 
 
 @pytest.fixture
@@ -48,12 +49,19 @@ def jail(root, request, monkeypatch):
         "dangling": root.parent / "root2/new",
         "loop": "loop",
     }.items():
-        (root / name).symlink_to(target)
+        link_if_possible(root / name, target)
     return Jail([Root(str(root))])
 
 
 @pytest.mark.parametrize(
-    "path", ["a/f", "{root}/a/f", "./a//b/../f", "near/../f", "far/f", "round/f", "../root/a/f"]
+    "path",
+    [
+        "a/f",
+        "{root}/a/f",
+        "./a//b/../f",
+        *map(through_link, ["near/../f", "far/f", "round/f"]),
+        "../root/a/f",
+    ],
 )
 def test_ways_that_stay_inside(jail, root, path):
     with jail.open(path.format(root=root)) as file:
@@ -67,10 +75,7 @@ def test_ways_that_stay_inside(jail, root, path):
         "..",
         "../",
         "a/../..",
-        "out",
-        "out/",
-        "out/f",
-        "dangling",
+        *map(through_link, ["out", "out/", "out/f", "dangling"]),
         "/",
         "x/../../root2/f",
     ],
@@ -83,9 +88,14 @@ def test_past_escapes(jail, root, path):
     assert [each.name for each in (root.parent / "root2").iterdir()] == ["f"]
 
 
-@pytest.mark.parametrize("path", ["loop", "a\0", "\ud800", "a/f/x", "a", "n" * 300, "a/" * 20_000])
+@pytest.mark.parametrize(
+    "path",
+    [through_link("loop"), "a\0", "\ud800", "a/f/x", "a", "n" * 300, "a/" * 20_000],
+    ids=range(7),
+)
 def test_bad_paths_are_explained(jail, path):
-    with pytest.raises(InvalidInputError):
+    only_missing = WINDOWS and path in ("\ud800", "n" * 300)  # Windows has no objection to these
+    with pytest.raises((InvalidInputError, NotFoundError) if only_missing else InvalidInputError):
         jail.open(path)
 
 
@@ -101,6 +111,7 @@ def test_a_created_file_appears_whole_or_not_at_all(jail, root):
     assert {each.name: each.read_text() for each in (root / "new").iterdir()} == {"f": "first"}
 
 
+@pytest.mark.skipif(WINDOWS, reason="the jail holds no descriptors on Windows")
 def test_no_descriptor_is_left_open(root):
     before = psutil.Process().num_fds()
     jail = Jail([Root(str(root))])
@@ -111,13 +122,15 @@ def test_no_descriptor_is_left_open(root):
     assert psutil.Process().num_fds() <= before
 
 
+@needs_links
 def test_a_root_is_known_by_both_its_names(root, monkeypatch):
     (alias := root.parent / "alias").symlink_to(root)
-    monkeypatch.setenv("HOME", str(root.parent))
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(root.parent))
     jail = Jail([Root("~/alias")])
     for path in (alias / "a/f", root / "a/f", "~/alias/a/f", (root / "a/f").as_uri()):
         with jail.locate(str(path)) as location:
-            assert location.path == str(root / "a/f")
+            assert location.path == (root / "a/f").as_posix()
 
 
 def test_a_replaced_root_is_not_passed_off_as_the_new_one(root):
@@ -138,6 +151,7 @@ def test_the_innermost_root_decides_on_writing(root):
             jail.locate(path, Access.WRITE)
 
 
+@needs_links
 def test_a_link_named_like_a_secret_is_one(root):
     (root / ".env").symlink_to("a/f")
     with pytest.raises(DeniedError):
@@ -149,6 +163,7 @@ def test_names_that_windows_does_not_take_for_files():
     assert not any(map(is_reserved_on_windows, ["console", "a.txt", "..", ".env"]))
 
 
+@needs_links
 def test_swapping_a_folder_for_a_link_gains_nothing(root):
     (root / "link").symlink_to("../root2")
     jail, done, seen = Jail([Root(str(root))]), threading.Event(), set()

@@ -1,5 +1,6 @@
 """The list of protected files, with both of its errors: letting harm through, and blocking work."""
 
+import platformdirs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from handrail_core import DeniedError, Jail, Root
 from handrail_core.host_files import host_files
 from handrail_core.sandbox.protected import GIT_CONFIG, SECRETS, autorun_rule
 from handrail_core.sandbox.rules import Access, folded
+from tests.support.systems import HAS_LINKS, link_if_possible
 
 BODY = b"MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n"
 CERTIFICATE = b"-----BEGIN CERTIFICATE-----\n" + BODY * 40 + b"-----END CERTIFICATE-----\n"
@@ -86,7 +88,8 @@ def test_what_a_host_a_shell_or_the_desktop_would_run():
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(tmp_path))
     for name in ("CONFIG", "STATE", "DATA", "CACHE"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(tmp_path / name.lower()))
     return tmp_path
@@ -96,15 +99,18 @@ def test_every_hosts_file_is_protected_wherever_it_was_moved(home, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(home / "elsewhere"))
     (home / "dotfiles").mkdir()
     (home / "dotfiles/shell").touch()
-    (home / ".zshrc").symlink_to("dotfiles/shell")
+    link_if_possible(home / ".zshrc", "dotfiles/shell")
     jail = Jail([Root(str(home))])
     paths = [str(path) for host in host_files().values() for path in (*host.user, *host.project)]
-    for path in (*paths, "elsewhere/config.toml", "dotfiles/shell"):
+    for path in (*paths, "elsewhere/config.toml", "dotfiles/shell" if HAS_LINKS else ".zshrc"):
         with pytest.raises(DeniedError, match="--allow-autorun"):
             jail.locate(path, Access.WRITE)
 
 
-@pytest.mark.parametrize("folder", ["state", "data", "cache", ".local/state", ".cache"])
-def test_handrails_own_state_is_closed(home, folder):
-    with pytest.raises(DeniedError, match="server's own"):
-        Jail([Root(str(home))]).locate(f"{folder}/handrail/a", Access.SEE)
+def test_handrails_own_state_is_closed(home):
+    kinds = platformdirs.user_state_path, platformdirs.user_data_path, platformdirs.user_cache_path
+    folders = [kind("handrail", appauthor=False) for kind in kinds]
+    jail = Jail([Root(home.anchor)])
+    for folder in (*folders, home / ".local/state/handrail", home / ".cache/handrail"):
+        with pytest.raises(DeniedError, match="server's own"):
+            jail.locate(f"{folder}/a", Access.SEE)

@@ -61,7 +61,7 @@ def _converse(
         assert process.stdin and process.stdout  # noqa: S101, PT018  (both are pipes)
         try:
             tools = _Conversation(process.stdin, process.stdout, revision).ask_for_lists()
-        except BrokenPipeError:
+        except OSError:  # it has ended. Windows reports a broken pipe as an invalid argument
             tools = None
         timed_out = not timer.is_alive()
         timer.cancel()

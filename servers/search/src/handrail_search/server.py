@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from handrail_core import READS_LOCAL, InvalidInputError, Options, Server
+from handrail_core.output import note
 from handrail_search import render
 from handrail_search.errors import translate
 from handrail_search.index.library import Library
@@ -38,7 +39,9 @@ def create_server(library: Library, options: Options | None = None) -> Server:
         if not query.strip():
             raise InvalidInputError("query is empty.", "Give a question, or a few words.")
         found = await library.search(query, limit, path.strip())
-        return render.results(found, query, library.workspace.jail.display)
+        jail = library.workspace.jail
+        refusals = [note("Not searched.", str(error)) for error in jail.refused_roots.values()]
+        return "\n".join([render.results(found, query, jail.display), *refusals])
 
     @server.tool(annotations=READS_LOCAL)
     def read_around(

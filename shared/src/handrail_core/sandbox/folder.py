@@ -46,6 +46,7 @@ class Folder(AbstractContextManager["Folder"]):
     def __init__(self, fd: int | None, path: str) -> None:
         self.fd = fd
         self.path = path
+        self._status_at_start: os.stat_result | None = None
 
     @classmethod
     def at(cls, path: str) -> Self:
@@ -54,7 +55,9 @@ class Folder(AbstractContextManager["Folder"]):
         if not os.path.isdir(real):
             raise os_error(errno.ENOTDIR, path)
         real = _spelled_as_on_disk(with_slashes(real))
-        return cls(os.open(real, _PASSING_FLAGS) if BY_DESCRIPTOR else None, real)
+        folder = cls(os.open(real, _PASSING_FLAGS) if BY_DESCRIPTOR else None, real)
+        folder._status_at_start = os.stat(real if folder.fd is None else folder.fd)
+        return folder
 
     def close(self) -> None:
         """Close the folder."""
@@ -67,12 +70,12 @@ class Folder(AbstractContextManager["Folder"]):
         self.close()
 
     def is_still_at_its_path(self) -> bool:
-        """Return whether the path still leads to this folder."""
+        """Return whether the path that was given to `at` still leads to this folder."""
         try:
             there = os.stat(self.path)
         except OSError:
             return False
-        return self.fd is None or os.path.samestat(there, os.fstat(self.fd))
+        return self._status_at_start is None or os.path.samestat(there, self._status_at_start)
 
     def path_of(self, name: str) -> str:
         """Return the absolute path of an entry."""
@@ -286,6 +289,11 @@ def is_link(status: os.stat_result) -> bool:
 def is_folder(status: os.stat_result) -> bool:
     """Return whether a status is that of a real folder, not of a link to one."""
     return stat.S_ISDIR(status.st_mode) and not is_link(status)
+
+
+def last_change_ns(status: os.stat_result) -> int:
+    """Return when a file last changed. On Windows `st_ctime` is its creation, and not that."""
+    return status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
 
 
 def is_placeholder(status: os.stat_result) -> bool:

@@ -18,7 +18,7 @@ from handrail_core.calls import stop_if_cancelled
 from handrail_core.errors import from_os_error
 from handrail_core.files.walk import MAX_DEPTH
 from handrail_core.sandbox.atomic import copy_metadata, sync
-from handrail_core.sandbox.folder import Folder, is_folder, is_link, os_error
+from handrail_core.sandbox.folder import Folder, is_folder, is_link, last_change_ns, os_error
 from handrail_core.sandbox.jail import Location
 
 _DISK_BYTES_PER_ENTRY = 4096
@@ -108,7 +108,7 @@ def survey(top: Entry, check: Callable[[Entry, str, os.stat_result], None] | Non
         if check:
             check(entry, subpath, status)
         entries += 1
-        last_change = max(last_change, status.st_ctime_ns)
+        last_change = max(last_change, last_change_ns(status))
         if stat.S_ISREG(status.st_mode):
             size += status.st_size
     return Totals(entries, size, last_change)

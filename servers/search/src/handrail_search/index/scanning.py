@@ -13,7 +13,7 @@ from handrail_core.documents import DocumentReader
 from handrail_core.errors import reason_for
 from handrail_core.files.walk import Listing, Tally
 from handrail_core.files.workspace import Workspace
-from handrail_core.sandbox.folder import Folder
+from handrail_core.sandbox.folder import Folder, last_change_ns
 from handrail_search.index import skipped, storage
 from handrail_search.index.kinds import kind_of
 from handrail_search.index.reading import read_content
@@ -144,7 +144,7 @@ def _read(
     path = folder.path_of(name)
     # A second write within one tick of the clock would not change the signature. So a file this
     # new is stored with none, and is read again at the next scan. So is one that failed to open.
-    is_settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK_NS
+    is_settled = abs(time.time_ns() - last_change_ns(status)) > _CLOCK_TICK_NS
     try:
         content = read_content(sources.workspace.jail, sources.documents, folder, name)
     except OSError:
