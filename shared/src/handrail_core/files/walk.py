@@ -113,7 +113,8 @@ class Walker(AbstractContextManager["Walker"]):
         If it cannot be read, count it and return None.
         """
         try:
-            return self._list((*parent.parts, name), parent.ignores)
+            ignores = parent.ignores and parent.ignores.entering(parent.folder.path, name)
+            return self._list((*parent.parts, name), ignores)
         except OSError as error:
             self.unreadable.add(f"{parent.prefix}{name}/ ({reason_for(error)})")
             return None
