@@ -15,7 +15,7 @@ from tests.filesystem.support import (
     unprivileged,
 )
 from tests.support.processes import on_pipes
-from tests.support.systems import WINDOWS, needs_posix_modes, peak_megabytes
+from tests.support.systems import WINDOWS, has_unnamed_files, needs_posix_modes, peak_megabytes
 
 OLD, NEW = "old line\n" * 2000, "new and longer line\n" * 50_000
 
@@ -60,8 +60,9 @@ def test_a_kill_leaves_the_old_file_and_no_litter(root):
     fill(root, {"f": OLD})
     before = snapshot(root)
     die_while(DIE_AT_SYNC, root, path="f", content=NEW)
-    # Only Linux can write a file that has no name yet. Elsewhere the next server sweeps it up.
-    assert snapshot(root) == before if sys.platform == "linux" else (root / "f").read_text() == OLD
+    assert (root / "f").read_text() == OLD
+    if has_unnamed_files(root):  # elsewhere the next server sweeps up the temporary file
+        assert snapshot(root) == before
     with on_pipes(command(root)) as wire:
         assert "nothing to undo" in reply(wire.call("undo"))
     assert snapshot(root) == before

@@ -102,7 +102,11 @@ class MacDisk:
         os.mkdir(self._stored(path), mode)
 
     def rmdir(self, path):
-        os.rmdir(self._stored(path))
+        folder = self._stored(path)
+        for name in os.listdir(folder):
+            if name.startswith(".fuse_hidden"):
+                os.unlink(f"{folder}/{name}")
+        os.rmdir(folder)
 
     def unlink(self, path):
         os.unlink(self._stored(path))
@@ -112,6 +116,15 @@ class MacDisk:
 
     def chown(self, path, owner, group):
         os.lchown(self._stored(path), owner, group)
+
+    def listxattr(self, path):
+        return os.listxattr(self._stored(path), follow_symlinks=False)
+
+    def getxattr(self, path, name):
+        return os.getxattr(self._stored(path), name, follow_symlinks=False)
+
+    def setxattr(self, path, name, value, flags):
+        os.setxattr(self._stored(path), name, value, flags, follow_symlinks=False)
 
     def utimens(self, path, times=None):
         os.utime(self._stored(path), **{"ns": times} if times else {}, follow_symlinks=False)

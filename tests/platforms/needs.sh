@@ -16,6 +16,8 @@ make_windows_python() {
         mkdir -p "$folder"
         WINEPREFIX="$folder/prefix" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=' \
             unshare -n sh -c 'wine wineboot -i && wine winecfg -v win10; wineserver -w' >/dev/null 2>&1
+        # Wine deletes a link's target in place of the link, and these lead into the home folder.
+        find "$drive/users" -type l -delete
         # Wine 8 lacks the library from which Rust takes random numbers. This one forwards to another.
         printf 'EXPORTS\nProcessPrng = advapi32.SystemFunction036\n' >"$folder/random.def"
         x86_64-w64-mingw32-as /dev/null -o "$folder/empty.o"

@@ -20,7 +20,8 @@ class Wine:
         prepared = Path(os.environ["HANDRAIL_TOOLS"], "wine")
         self.prefix = folder / "prefix"
         self.wheels = folder / "wheels"
-        # A copy, since Windows' uv would replace the checkout's environment with one of its own.
+        # A copy with no `.venv`. Windows' uv would remove that, and Wine would then follow its
+        # link and delete this machine's Python.
         self.checkout = folder / "checkout"
         shutil.copytree(
             REPOSITORY, self.checkout, ignore=shutil.ignore_patterns(".?*", "__pycache__")
@@ -75,7 +76,7 @@ class Wine:
 def running_wine(folder):
     """Yield a Wine with Handrail installed, in a namespace with only loopback."""
     wine = Wine(folder)
-    env = os.environ | wine.variables
+    env = os.environ | wine.variables | {"HOME": str(wine.prefix)}
     with only_loopback():
         try:
             subprocess.run(["wineserver", "--persistent"], env=env, check=True)

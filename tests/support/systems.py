@@ -59,6 +59,15 @@ def pipe_if_possible(path):
     return not WINDOWS
 
 
+def has_unnamed_files(folder):
+    """Whether a file can be written before it has a name. Only some of Linux's disks allow it."""
+    try:
+        os.close(os.open(folder, os.O_RDWR | os.O_TMPFILE))
+    except (AttributeError, OSError):
+        return False
+    return True
+
+
 def peak_megabytes(process):
     """The most memory that a running server has had. On Windows it is a child of its launcher."""
     if sys.platform == "linux":

@@ -100,12 +100,12 @@ def append_privately(path: Path, data: bytes) -> None:
     The file is opened each time, so it can be rotated while the server runs.
     """
     with open(path, "ab", buffering=0, opener=_open_private) as file:
+        if sys.platform == "win32":  # there an append is a seek and then a write
+            windows.lock_until_closed(file.fileno())
         file.write(data)
 
 
 def _open_private(path: str, flags: int) -> int:
-    if sys.platform == "win32":
-        return windows.open_to_append(path)
     return os.open(path, flags, 0o600)
 
 

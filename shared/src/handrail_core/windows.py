@@ -10,14 +10,10 @@ if sys.platform == "win32":
     from ctypes import wintypes
 
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    _kernel.CreateFileW.restype = wintypes.HANDLE
     _kernel.FindFirstFileW.restype = wintypes.HANDLE
 
     _INVALID_HANDLE = wintypes.HANDLE(-1).value
-    _FILE_APPEND_DATA = 0x4
-    _SYNCHRONIZE_AND_READ_ATTRIBUTES = 0x100080
-    _SHARE_ALL = 0x7
-    _OPEN_ALWAYS = 4
+    _LOCKFILE_EXCLUSIVE_LOCK = 2
     _FILE_BASIC_INFO = 0
     _DRIVE_FIXED = 3
     _KEPT_ATTRIBUTES = (
@@ -36,6 +32,17 @@ if sys.platform == "win32":
             ("written", ctypes.c_int64),
             ("changed", ctypes.c_int64),
             ("attributes", wintypes.DWORD),
+        )
+
+    class _Overlapped(ctypes.Structure):
+        """A place in a file."""
+
+        _fields_ = (
+            ("internal", ctypes.c_void_p),
+            ("internal_high", ctypes.c_void_p),
+            ("offset", wintypes.DWORD),
+            ("offset_high", wintypes.DWORD),
+            ("event", wintypes.HANDLE),
         )
 
     def _last_error(path: str | None = None) -> OSError:
@@ -78,16 +85,14 @@ if sys.platform == "win32":
         ):
             raise _last_error()
 
-    def open_to_append(path: str) -> int:
-        """Open a file so that each write lands at its end, whatever other processes write.
+    def lock_until_closed(descriptor: int) -> None:
+        """Wait until no other process has this lock on an open file. A device is left unlocked.
 
-        The C library's `O_APPEND` seeks and then writes, and another process can come in between.
+        The locked byte lies far past any file's end, so that readers are not kept out.
         """
-        access = _FILE_APPEND_DATA | _SYNCHRONIZE_AND_READ_ATTRIBUTES
-        handle = _kernel.CreateFileW(path, access, _SHARE_ALL, None, _OPEN_ALWAYS, 0, None)
-        if handle == _INVALID_HANDLE:
-            raise _last_error(path)
-        return msvcrt.open_osfhandle(handle, os.O_WRONLY | os.O_NOINHERIT)
+        handle = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
+        place = _Overlapped(offset_high=1 << 30)
+        _kernel.LockFileEx(handle, _LOCKFILE_EXCLUSIVE_LOCK, 0, 1, 0, ctypes.byref(place))
 
     def is_on_fixed_drive(path: str) -> bool:
         """Return whether a path is on a disk of this machine, and not on a network or a stick."""
