@@ -22,21 +22,6 @@ def wine(tmp_path_factory):
         yield wine
 
 
-@pytest.mark.parametrize(
-    "suite",
-    [
-        "tests/filesystem",
-        "tests/search",
-        "tests/cli",
-        "tests/shared/sandbox tests/shared/files tests/shared/test_documents.py",
-    ],
-)
-def test_the_suite_passes(wine, suite):
-    offline = {"UV_OFFLINE": "1", "UV_NO_INDEX": "1", "UV_FIND_LINKS": f"Z:{wine.wheels}"}
-    options = "-q", "--tb=short", "--timeout=600", "-p", "no:cacheprovider"
-    wine.python("-m", "pytest", *options, *suite.split(), env=offline)
-
-
 @pytest.mark.parametrize("server", ["browser", "github", "postgres", "weather"])
 def test_the_scenario_passes(wine, server, tmp_path):
     """The test and its backend run on Linux, and the server on Windows."""
@@ -48,3 +33,18 @@ def test_the_scenario_passes(wine, server, tmp_path):
         node = "C:/node/node.exe"  # Playwright's own is too new for Wine 8
         wine.wrap(f"mcp-server-{server}", tmp_path, *arguments, PLAYWRIGHT_NODEJS_PATH=node)
         run_pytest(f"tests/{server}/test_scenario.py", env={"HANDRAIL_PROGRAMS": str(tmp_path)})
+
+
+@pytest.mark.parametrize(
+    "suite",
+    [
+        "tests/cli",
+        "tests/filesystem",
+        "tests/search",
+        "tests/shared/sandbox tests/shared/files tests/shared/test_documents.py",
+    ],
+)
+def test_the_suite_passes(wine, suite):
+    offline = {"UV_OFFLINE": "1", "UV_NO_INDEX": "1", "UV_FIND_LINKS": f"Z:{wine.wheels}"}
+    options = "-q", "--tb=short", "--timeout=600", "-p", "no:cacheprovider"
+    wine.python("-m", "pytest", *options, *suite.split(), env=offline)
