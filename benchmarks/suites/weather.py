@@ -1,5 +1,6 @@
 """The weather server beside the tutorial's, on real recordings, with 80 ms to the API."""
 
+import csv
 import os
 import statistics
 import subprocess
@@ -9,10 +10,13 @@ from pathlib import Path
 
 from benchmarks.installs import REPOSITORY, count_tokens, ours
 from benchmarks.session import Session, median_ms
+from handrail_core import HandrailError
+from handrail_weather.geo.places import locate
 from tests.support.web import web_server
 from tests.weather.replay import recorded_just_now
 
 NEW_YORK = {"latitude": 40.7128, "longitude": -74.006}
+MAX_DESTINATION_KM = 60  # A park or an island is about this wide.
 LOOK_UP = """
 import time
 from handrail_weather.geo import places
@@ -69,6 +73,24 @@ def run(report, _folder):
     report.measure("First place look-up", "ms of CPU", cpu, at_most=200)
     (table,) = installed.parent.glob("lib/*/site-packages/handrail_weather/geo/places.*.gz")
     report.measure("Place data on disk", "MB", table.stat().st_size / 1e6, at_most=2)
+    measure_destinations(report)
+
+
+def measure_destinations(report):
+    """Look up destinations that were listed before the table of landmarks was made."""
+    found = wrong_in_silence = 0
+    with Path(__file__).with_name("weather_destinations.tsv").open(encoding="utf-8") as file:
+        for name, latitude, longitude in csv.reader(file, delimiter="\t"):
+            try:
+                place = locate(name, None, None)
+            except HandrailError:
+                continue
+            if place.kilometres_to(float(latitude), float(longitude)) <= MAX_DESTINATION_KM:
+                found += 1
+            elif not place.namesakes and not place.is_doubtful:
+                wrong_in_silence += 1
+    report.measure("100 destinations", "not found", 100 - found, at_most=10)
+    report.measure("100 destinations", "wrong in silence", wrong_in_silence, at_most=0)
 
 
 def compare_forecasts(report, replay, our_command, peer_command):

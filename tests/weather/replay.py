@@ -11,7 +11,10 @@ from urllib.parse import parse_qsl, unquote
 from tests.support.web import Response
 
 # The query parameters that we may send. With the outside data, the OpenAPI description's.
-PARAMETERS = {r"/alerts/active": {"status", "area", "point"}}
+PARAMETERS = {
+    r"/alerts/active": {"status", "area", "point"},
+    r"/stations/\w+/observations": {"start", "end"},
+}
 
 
 def problem(status, name, detail="It failed."):
@@ -31,6 +34,7 @@ class Replay:
     delay: float = 0
     replies: dict = field(default_factory=dict)
     faults: dict = field(default_factory=lambda: defaultdict(list))
+    histories: dict = field(default_factory=dict)
     requests: list = field(default_factory=list)
 
     def serve(self, target, body, max_age=0):
@@ -41,6 +45,16 @@ class Replay:
     def fail(self, path, *responses):
         """Give these answers first."""
         self.faults[path] += responses
+
+    def reports_between(self, path, start, end):
+        """A page of a station's reports: the newest 500 at most."""
+        start, end = datetime.fromisoformat(start), datetime.fromisoformat(end)
+        timed = {
+            datetime.fromisoformat(report["properties"]["timestamp"]): report
+            for report in self.histories[path]
+        }
+        reports = [timed[time] for time in sorted(timed, reverse=True) if start <= time <= end]
+        return Response(200, {"features": reports[:500]})
 
     def __call__(self, request):
         self.requests.append(unquote(request.target))
@@ -55,6 +69,8 @@ class Replay:
             return problem(400, "BadRequest")
         if self.faults[path]:
             return self.faults[path].pop(0)
+        if path in self.histories:
+            return self.reports_between(path, **dict(query))
         return self.replies.get(key) or problem(404, "NotFound")
 
 

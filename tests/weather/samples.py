@@ -123,6 +123,7 @@ def clare(now=NOW):
     grid = feature(
         temperature=layer("degC", saturday, 6, -10, -5, -8),
         apparentTemperature=layer("degC", saturday, 6, -20, -15, -25),
+        relativeHumidity=layer("percent", saturday, 18, 80),
         windSpeed=layer("km_h-1", saturday, 18, 37.04),
         windGust=layer("km_h-1", saturday, 6, 40, 64.37, 90),
         windDirection=layer("degree_(angle)", saturday, 18, 315),

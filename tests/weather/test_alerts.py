@@ -142,3 +142,13 @@ async def test_the_resource_the_prompt_and_their_completion(client):
         PromptReference(name="briefing"), {"name": "place", "value": "cedar r"}
     )
     assert towns.completion.values[0] == "Cedar Rapids, IA"
+
+
+async def test_the_whole_country_lists_severe_alerts_and_counts_the_rest(client, replay):
+    severe = alert("Blizzard Warning", areaDesc="Arctic Coast", geocode={"UGC": ["AKZ801"]})
+    lesser = alert("Wind Advisory", severity="Moderate")
+    replay.serve("/alerts/active?status=actual", collection(lesser, severe))
+    _title, event, line, left_out = (await call(client, "get_alerts", state="US")).splitlines()
+    assert (event, line[9:]) == ("# Blizzard Warning", " until Fri 11:30: AK Arctic Coast")
+    assert "1 Wind Advisory" in left_out
+    assert "Stay at home." in await call(client, "get_alerts", id=line[:9])

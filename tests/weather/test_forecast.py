@@ -3,7 +3,7 @@ from datetime import timedelta
 import anyio
 import pytest
 
-from handrail_weather import service
+from handrail_weather.service import outlook
 from tests.support.clients import call, refused
 from tests.support.web import Response
 from tests.weather import samples
@@ -12,7 +12,8 @@ from tests.weather.samples import ALERTS_HERE, GRID, HERE, NOW, POINT, quantity
 
 pytestmark = pytest.mark.anyio
 FORECAST = f"{GRID}/forecast"
-STORMS = "Storms after 3pm. Partly sunny. Some of the storms could be severe"
+NO_FIELDS = "Cloudy, with a high near 32"
+STORMS = "Storms after 3pm. Some of the storms could be severe. Partly sunny"
 
 
 async def lines(client, **arguments):
@@ -33,12 +34,12 @@ async def test_a_forecast_by_day(client):
 async def test_a_forecast_by_hour_starts_now(client):
     reply = await lines(client, hourly=True, units="metric")
     assert reply[2:5] == [
-        "hour|°C|precip %|wind km/h|sky",
-        "Fri Jan 8 09:00|0||NW 8 to 16|Cloudy",
-        "10:00|0||NW 8 to 16|Cloudy",
+        "hour|°C|feels|humidity %|precip %|wind km/h|gust|sky",
+        "Fri Jan 8 09:00|0||||NW 8 to 16||Cloudy",
+        "10:00|0||||NW 8 to 16||Cloudy",
     ]
     assert reply[-1].startswith("09:00|")
-    assert "Sat Jan 9 00:00|0||NW 8 to 16|Cloudy" in reply
+    assert "Sat Jan 9 00:00|0||||NW 8 to 16||Cloudy" in reply
 
 
 async def test_long_coordinates_are_rounded_and_the_town_is_only_near(client):
@@ -53,7 +54,8 @@ async def test_long_coordinates_are_rounded_and_the_town_is_only_near(client):
             {
                 "temperature": quantity(-17.9, "degC"),
                 "windSpeed": {"unitCode": "wmoUnit:km_h-1", "minValue": 8, "maxValue": 24.12},
-                "windGust": quantity(64.37, "km_h-1"),
+                "detailedForecast": "Cloudy. Northwest wind 5 to 15 mph,"
+                " with gusts as high as 40 mph.",
             },
             "Cloudy; high 0°F, wind NW 5 to 15 mph, gusts 40",
             "Cloudy; high -18°C, wind NW 8 to 24 km/h, gusts 64",
@@ -64,16 +66,16 @@ async def test_long_coordinates_are_rounded_and_the_town_is_only_near(client):
                 "detailedForecast": "Storms after 3pm. Some of the storms could be severe. Partly"
                 " sunny. High near 32, with temperatures falling to around 14 in the afternoon.",
             },
-            f"{STORMS}; high 32°F, falling to 14°F",
-            f"{STORMS}; high 0°C, falling to -10°C",
+            f"{STORMS}; high 32°F, falling to 14°F in the afternoon",
+            f"{STORMS}; high 0°C, falling to -10°C in the afternoon",
         ),
-        ({"temperature": None, "windSpeed": quantity(3, "furlongs")}, "Cloudy", "Cloudy"),
+        ({"temperature": None, "windSpeed": quantity(3, "furlongs")}, NO_FIELDS, NO_FIELDS),
         (
             {
                 "windSpeed": None,
                 "probabilityOfPrecipitation": quantity(90, "percent"),
-                "detailedForecast": "Snow after 1pm. Wind chill values as low as -13. Gusts: with"
-                " gusts as high as 30 mph. New snow accumulation of 4 to 8 inches possible. New ice"
+                "detailedForecast": "Snow after 1pm. Wind chill values as low as -13. "
+                "Gusts as high as 30 mph. New snow accumulation of 4 to 8 inches possible. New ice"
                 " accumulation of less than 0.1 of an inch possible. New rainfall amounts between a"
                 " half and three quarters of an inch possible.",
             },
@@ -118,7 +120,7 @@ async def test_totals_need_no_worded_forecast(client, replay):
     await lines(client, start="Saturday afternoon")
     assert FORECAST not in replay.requests
     replay.serve(FORECAST, problem(503, "ForecastGridExpired"))
-    assert "snow 8.2 in" in (await lines(client, start="this weekend"))[-1]
+    assert "snow 8.2 in" in (await lines(client, start="this weekend"))[6]
 
 
 async def test_the_prevailing_wind_is_the_one_that_blows_longest_in_all(client, replay):
@@ -183,7 +185,7 @@ async def test_failed_alerts_are_never_shown_as_none(client, replay, failure):
 
 
 async def test_a_forecast_does_not_wait_for_ever_for_its_alerts(client, monkeypatch):
-    monkeypatch.setattr(service, "MAX_SECONDS_FOR_ALERTS", 0)
+    monkeypatch.setattr(outlook, "MAX_SECONDS_FOR_ALERTS", 0)
     assert (await lines(client))[1].startswith("[Alerts could not be checked")
 
 
@@ -225,17 +227,89 @@ async def test_a_moved_grid_is_resolved_again(client, replay):
         (POINT, Response(403, "<html>Access Denied</html>"), "firewall"),
         (POINT, samples.point(gridId=None, gridX=None), "no forecast grid"),
         (FORECAST, problem(503, "ForecastGridExpired"), "office has an outage"),
-        (FORECAST, problem(404, "InvalidGridpoint"), "has moved"),
+        (FORECAST, problem(404, "InvalidGridpoint"), "may have moved"),
         (FORECAST, Response(200, "<html>"), "other than JSON"),
         (FORECAST, samples.feature(periods=[{}]), "malformed at 'periods.0.startTime'"),
     ],
 )
 async def test_each_failure_has_its_own_answer(client, replay, path, response, message):
     replay.serve(path, response)
+    replay.serve(GRID, problem(500, "UnexpectedProblem"))
     assert message in await refused(client, "get_forecast", **HERE)
 
 
-@pytest.mark.parametrize("arguments", [{}, {"latitude": 1}, {"place": "Clare, MI", **HERE}])
+@pytest.mark.parametrize("arguments", [{}, {"latitude": 1}, {"place": "Clare, MI", "latitude": 1}])
 async def test_one_way_to_name_the_place_is_needed(client, replay, arguments):
     assert "either place, or both" in await refused(client, "get_forecast", **arguments)
     assert not replay.requests
+
+
+async def test_a_name_with_coordinates_is_their_label(client):
+    reply = await call(client, "get_forecast", place="Grandma's\ncabin", **HERE)
+    assert reply.startswith('"Grandma\'s\\ncabin" (43.8195,-84.7686)')
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "A chance of rain showers between 9am and 1pm, then a chance of showers and thunderstorms",
+        "Blowing snow could reduce visibility to 0.25 miles at times",
+        "Winds could gust as high as 70 mph",
+        "West wind 10 to 15 mph, becoming north 35 to 45 mph after midnight",
+        "Little or no ice accumulation expected",
+        "Total daytime snow accumulation of 14 to 20 inches possible",
+        "Hurricane conditions expected, with tornadoes possible",
+    ],
+)
+async def test_a_sentence_that_is_not_known_is_kept(client, replay, sentence):
+    period = samples.period(NOW, 8, detailedForecast=f"{sentence}. Cloudy, with a high near 32.")
+    replay.serve(FORECAST, samples.forecast(period))
+    assert (await lines(client))[2].startswith(f"Friday Jan 8: {sentence}. Cloudy; high 32°F")
+
+
+async def test_a_metric_reply_says_when_a_sentence_is_in_us_units(client, replay):
+    assert "NWS's sentences" not in (await lines(client, units="metric"))[-1]
+    period = samples.period(NOW, 8, detailedForecast="Wind chill values between -5 and 5.")
+    replay.serve(FORECAST, samples.forecast(period))
+    replay.now += 3601
+    assert "are in °F" in (await lines(client, units="metric"))[-1]
+
+
+async def test_hours_have_gusts_feels_like_and_humidity(client, replay):
+    humid = quantity(80, "percent")
+    hour = samples.period(NOW.replace(day=9, hour=20, minute=0), 1, relativeHumidity=humid)
+    replay.serve(f"{FORECAST}/hourly", samples.forecast(hour))
+    reply = await lines(client, hourly=True, days=2)
+    assert reply[-1] == "Sat Jan 9 20:00|32|-13|80||NW 5 to 10|56|Cloudy"
+
+
+async def test_hours_say_when_their_gusts_are_missing(client, replay):
+    replay.serve(GRID, problem(500, "UnexpectedProblem"))
+    assert "grid failed, so hourly gusts" in (await lines(client, hourly=True))[1]
+
+
+@pytest.mark.parametrize(
+    "failure", [problem(503, "ForecastGridExpired"), problem(404, "InvalidPoint")]
+)
+async def test_the_grid_stands_in_for_the_worded_forecast(client, replay, failure):
+    replay.serve(FORECAST, failure)
+    replay.serve(f"{FORECAST}/hourly", failure)
+    reply = await lines(client)
+    assert reply[1].startswith("[NWS's worded forecast failed, so this is from its grid")
+    assert reply[3].startswith("Saturday Jan 9: high 23°F, wind NW 23 mph, gusts 40 mph, feels")
+    assert "snow 6.3 in (only Sat Jan 9 07:00 to" in reply[3]
+    assert "20:00|18|-13|80||NW 23|56|" in await lines(client, hourly=True, days=2)
+
+
+async def test_a_mountain_has_its_elevation_snow_level_and_sun(client, replay):
+    wet = samples.period(NOW, 8, probabilityOfPrecipitation=quantity(80, "percent"))
+    forecast = samples.forecast(wet)
+    forecast["properties"]["elevation"] = quantity(1645.92, "m")
+    sun = {"sunrise": "2027-01-08T13:10:00+00:00", "sunset": "2027-01-08T17:20:00-05:00"}
+    replay.serve(POINT, samples.point(astronomicalData=sun))
+    replay.serve(FORECAST, forecast)
+    replay.serve(GRID, samples.feature(snowLevel=samples.layer("m", NOW, 4, 914.4, 1219.2)))
+    title, _alerts, day, sun_line = await lines(client)
+    assert ", elevation 5400 ft, " in title
+    assert day.endswith("precip 80%, snow level 3000 to 4000 ft")
+    assert sun_line == "Sunrise Fri Jan 8 08:10, sunset 17:20."

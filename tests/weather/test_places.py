@@ -5,7 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from handrail_core import HandrailError
-from handrail_weather.geo.places import Place, locate, with_state
+from handrail_weather.geo.place import Place
+from handrail_weather.geo.places import locate, with_state
+from handrail_weather.render.phrases import place_notes
 from tests.support.clients import call
 
 
@@ -42,6 +44,24 @@ from tests.support.clients import call
         ("Lake, Michigan", "Lake, MI"),
         ("Salt Lake", "Salt Lake, UT"),
         ("Yosemite KY", "Yosemite, KY"),
+        ("Mount Rainier", "Mount Rainier (summit), WA"),
+        ("Mount Rainier, MD", "Mount Rainier, MD"),
+        ("Mount Shasta, CA", "Mount Shasta, CA"),
+        ("the Bay Area", "Bay Area, CA"),
+        ("Yosemite", "Yosemite National Park, CA"),
+        ("Yellowstone, WY", "Yellowstone National Park, ID/MT/WY"),
+        ("Lake Tahoe, Nevada", "Lake Tahoe, CA/NV"),
+        ("Maui", "Maui, HI"),
+        ("Cape Cod", "Cape Cod, MA"),
+        ("ORD", "Chicago O'Hare International Airport (ORD), IL"),
+        ("Ord, NE", "Ord, NE"),
+        ("jfk", "John F Kennedy International Airport (JFK), NY"),
+        ("KDEN", "Denver International Airport (DEN), CO"),
+        ("Denver Intl", "Denver International Airport (DEN), CO"),
+        ("Reagan National Airport", "Ronald Reagan Washington Ntl Airport (DCA), DC"),
+        ("Key West", "Key West, FL"),  # Its airport's code is KEYW.
+        ("Sugarloaf", "Sugarloaf, ME"),
+        ("Vancouver, WA", "Vancouver, WA"),
         ("zip 52401", "Cedar Rapids, IA"),
         ("1 Main St, Cedar Rapids, IA 52401", "Cedar Rapids, IA"),
     ],
@@ -64,9 +84,17 @@ def test_a_vast_zip_code_stands_at_its_town(text):
         ("Seattle, OR", "Did you mean: Seattle, WA"),
         ("Pittsburg PA", "Did you mean: Pittsburgh, PA"),
         ("lake michigan", "is a marine area"),
-        ("Yosemite", "could be: Yosemite, KY .*Yosemite Valley, CA"),
-        ("Kona", "could be: Kona, KY .*Kailua-Kona, HI"),
-        ("Paris, France", "no US place"),
+        ("Kona", "could be: Kailua-Kona, HI .*Kona, KY"),
+        ("Paris, France", "Paris, France is outside the United States"),
+        ("paris france", "Paris, France is outside the United States"),
+        ("Giverny, France", "France is outside the United States"),
+        ("Toronto", "(?s)Toronto, Canada is outside.*Toronto, OH"),
+        ("Montreal", "Canada is outside"),
+        ("Whistler", "Canada is outside"),
+        ("Whistler, BC", "Canada is outside"),
+        ("Vancouver", "(?s)Canada is outside.*Vancouver, WA"),
+        ("Linn County, Iowa", "(?i)give latitude and longitude"),
+        ("Mount Nowhere", "(?i)give latitude and longitude"),
         ("Paris, France 75001", "is in Addison, TX"),
         ("Portland, ME 97201", "is in Portland, OR"),
         ("2134", "five digits"),
@@ -87,6 +115,12 @@ def test_a_state_may_be_given_beside_a_place_that_has_one(place):
 def test_the_far_largest_is_taken_and_the_others_are_kept():
     portland = locate("Portland", None, None)
     assert (portland.name, portland.namesakes[0].name) == ("Portland, OR", "Portland, ME")
+
+
+def test_a_small_town_is_never_taken_in_silence():
+    assert "table lacks" in place_notes(locate("Central Park", None, None))[0]
+    assert "Ord, NE" in place_notes(locate("ORD", None, None))[0]
+    assert place_notes(locate("Central Park, WA", None, None)) == []
 
 
 @given(st.text(max_size=30))

@@ -140,10 +140,14 @@ async def test_the_minneapolis_snow(client, replay):
         ("errors/500-unexpected-problem", samples.POINT, "An unexpected problem"),
         ("errors/503-unavailable", samples.POINT, "currently unavailable"),
         ("errors/503-grid-expired", f"{samples.GRID}/forecast", "outage"),
-        ("errors/404-marine", f"{samples.GRID}/forecast", "has moved"),  # its grid was asked for
+        (
+            "errors/404-marine",
+            f"{samples.GRID}/forecast",
+            "may have moved",
+        ),  # its grid was asked for
         ("marine/points_28_-90", samples.POINT, "no forecast grid"),
         ("marine/points_18.1072_145.7669", samples.POINT, "no forecast grid"),
-        ("marine/points_46.2_-124.1", samples.POINT, "has moved"),  # likewise
+        ("marine/points_46.2_-124.1", samples.POINT, "may have moved"),  # likewise
         ("zones/zones_forecast_UTZ101_forecast", f"{samples.GRID}/forecast", "malformed"),
     ],
 )
@@ -159,3 +163,16 @@ async def test_the_keepalive_message_is_hidden(client, replay, folder):
     keepalive = json.loads((folder / "national/alert-keepalive-test.json").read_text())
     replay.serve(samples.ALERTS_IN_STATE, samples.collection(keepalive))
     assert await call(client, "get_alerts", state="MI") == "No active alerts for Michigan."
+
+
+async def test_the_whole_country(client, replay):
+    replay.now = replay.clocks[target := "/alerts/active?status=actual"]
+    alerts = [
+        each["properties"] for each in json.loads(replay.replies[key_of(target)].body)["features"]
+    ]
+    reply = await call(client, "get_alerts", state="USA")
+    for alert in alerts:
+        is_severe = alert["severity"] in ("Severe", "Extreme")
+        assert (alert["areaDesc"] if is_severe else alert["event"]) in reply
+    first = re.search(r"^(US-\w{6}) .*: [A-Z]{2}", reply, re.MULTILINE)
+    assert "For: " in await call(client, "get_alerts", id=first[1])

@@ -58,6 +58,11 @@ from tests.weather.samples import NOW
         ("2:30", None, "8 14:30 9 00:00"),
         ("2am", None, "9 02:00 10 00:00"),
         ("9am", None, "8 09:00 9 00:00"),
+        ("2027-01-07", None, "7 00:00 8 00:00"),
+        ("today 6am", "8am", "8 06:00 8 08:00"),
+        ("yesterday", None, "7 00:00 8 00:00"),
+        ("last night", None, "7 18:00 8 06:00"),
+        ("last Friday", None, "1 00:00 2 00:00"),
         ("tonight", "Sunday", "8 18:00 11 00:00"),
     ],
 )
@@ -87,8 +92,6 @@ def test_after_midnight_the_night_goes_on(start, expected):
 @pytest.mark.parametrize(
     ("start", "end", "message"),
     [
-        ("2027-01-07", None, "has passed"),
-        ("today 6am", "8am", "has passed"),
         ("2027-01-09T14:00", "2027-01-09T13:00", "not after"),
         ("Saturday 18:00", "Saturday 14:00", "not after"),
         ("Saturday 25:00", None, "not a time of day"),
@@ -152,7 +155,7 @@ TEXTS = st.lists(WORDS, max_size=3).map(" ".join) | st.text(max_size=12)
 
 
 @given(TEXTS, TEXTS)
-def test_any_text_is_a_window_ahead_or_a_clear_error(start, end):
+def test_any_text_is_a_window_or_a_clear_error(start, end):
     with suppress(InvalidInputError):
         window = parse_window(start, end, NOW)
-        assert window.end > max(window.start, NOW)
+        assert window.end > window.start

@@ -1,4 +1,4 @@
-"""Everything that the model sees: five tools, a resource, a prompt and a chart.
+"""Everything that the model sees: six tools, a resource, a prompt and a chart.
 
 Each tool has three steps: find the place, fetch from NWS, and render the result as text. A tool's
 docstring is the description that the model reads. To fail, a tool raises one of the core's errors.
@@ -16,13 +16,14 @@ from pydantic import Field
 from handrail_core import (
     READS_LOCAL,
     READS_REMOTE,
+    HandrailError,
     InvalidInputError,
     NotFoundError,
     Options,
     Server,
 )
-from handrail_weather import service
 from handrail_weather.geo import areas, places
+from handrail_weather.geo.place import Place
 from handrail_weather.nws.client import NwsClient
 from handrail_weather.render.alerts import (
     render_area_alerts,
@@ -33,27 +34,36 @@ from handrail_weather.render.chart import chart_data
 from handrail_weather.render.conditions import render_conditions
 from handrail_weather.render.discussion import render_discussion
 from handrail_weather.render.forecast import render_forecast
+from handrail_weather.render.history import render_past_weather
 from handrail_weather.render.places import render_places
+from handrail_weather.service.alerts import fetch_alerts_by_id
+from handrail_weather.service.outlook import fetch_outlook
+from handrail_weather.service.stations import fetch_conditions, fetch_past_weather
+from handrail_weather.times import Window, last_days, parse_window
 from handrail_weather.units import DISPLAY_UNITS, UnitSystem
 
 CHART_URI = "ui://weather/chart.html"
+MAX_PAST_DAYS = 7
 
 # The types of the tools' parameters. Their limits and descriptions go into the schemas.
 PlaceName = Annotated[
     str | None,
     Field(
-        max_length=200, description="Town and state, or ZIP code. Or give latitude and longitude."
+        max_length=200,
+        description="Town and state, ZIP, airport or landmark. Or give latitude and longitude.",
     ),
 ]
 Latitude = Annotated[float | None, Field(ge=-90, le=90)]
 Longitude = Annotated[float | None, Field(ge=-180, le=180)]
 Days = Annotated[int | None, Field(ge=1, le=7, description="Default 7, or 1 if hourly.")]
+PastDays = Annotated[int, Field(ge=0, le=MAX_PAST_DAYS, description="Whole days before today.")]
 Start = Annotated[
     str | None, Field(max_length=100, description="Local time: Saturday 14:00, tomorrow, or ISO.")
 ]
 End = Annotated[str | None, Field(max_length=100, description="Such as 18:00, or Sunday.")]
 Area = Annotated[
-    str | None, Field(description="Code or name of a state, or of a marine area (Lake Erie).")
+    str | None,
+    Field(description="A state, a marine area (Lake Erie), or US for all severe alerts."),
 ]
 AlertId = Annotated[str | None, Field(description="An id from a state's list.")]
 Section = Annotated[str, Field(description="Such as key messages, long term, marine.")]
@@ -77,7 +87,7 @@ def create_server(nws: NwsClient, options: Options | None = None) -> Server:
 
 
 def _register_tools(server: Server, nws: NwsClient) -> None:  # noqa: C901  (a flat list of tools)
-    """Add the five tools to the server."""
+    """Add the tools to the server."""
 
     @server.tool(annotations=READS_REMOTE, meta={"ui": {"resourceUri": CHART_URI}})
     async def get_forecast(
@@ -96,9 +106,9 @@ def _register_tools(server: Server, nws: NwsClient) -> None:  # noqa: C901  (a f
         Give start and/or end for that window's rain, snow and ice totals, top gust and feels-like.
         """
         location = places.locate(place, latitude, longitude)
-        outlook = await service.fetch_outlook(
-            nws, location, hourly=hourly, days=days, start=start, end=end
-        )
+        if start and (past := await _report_if_passed(nws, location, start, end, units)):
+            return CallToolResult(content=[TextContent(text=past)])
+        outlook = await fetch_outlook(nws, location, hourly=hourly, days=days, start=start, end=end)
         text = render_forecast(outlook, DISPLAY_UNITS[units])
         result = CallToolResult(content=[TextContent(text=text)])
         if client_supports_apps(context):
@@ -115,7 +125,7 @@ def _register_tools(server: Server, nws: NwsClient) -> None:  # noqa: C901  (a f
     ) -> str:
         """Get active alerts, worst first: a line each for a state, full text for a place or id."""
         if id:
-            alerts = await service.fetch_alerts_by_id(nws, id.strip())
+            alerts = await fetch_alerts_by_id(nws, id.strip())
             return render_full_alerts(alerts, nws.now())
         if place and state:
             place = places.with_state(place, state)
@@ -137,8 +147,22 @@ def _register_tools(server: Server, nws: NwsClient) -> None:  # noqa: C901  (a f
         """Get the weather now, as measured at the nearest station with a recent report."""
         location = places.locate(place, latitude, longitude)
         point = await nws.point(location)
-        conditions = await service.fetch_conditions(nws, location)
+        conditions = await fetch_conditions(nws, location)
         return render_conditions(location, point, conditions, DISPLAY_UNITS[units], nws.now())
+
+    @server.tool(annotations=READS_REMOTE)
+    async def get_past_weather(
+        place: PlaceName = None,
+        latitude: Latitude = None,
+        longitude: Longitude = None,
+        days: PastDays = 3,
+        units: UnitSystem = "us",
+    ) -> str:
+        """Get the measured high, low, rain and top gust of today and the last days."""
+        location = places.locate(place, latitude, longitude)
+        point = await nws.point(location)
+        window = last_days(nws.now().astimezone(point.zone), days)
+        return await _report_past_weather(nws, location, window, units)
 
     @server.tool(annotations=READS_REMOTE)
     async def get_forecast_discussion(
@@ -158,7 +182,7 @@ def _register_tools(server: Server, nws: NwsClient) -> None:  # noqa: C901  (a f
 
     @server.tool(annotations=READS_LOCAL)
     async def find_place(place: Annotated[str, Field(max_length=200)]) -> str:
-        """List the towns that a name or ZIP code could mean. Other tools take names directly."""
+        """List the places that a name or code could mean. Other tools take names directly."""
         return render_places(places.find(place))
 
 
@@ -197,3 +221,32 @@ async def _list_area_alerts(nws: NwsClient, area_name: str) -> str:
     code = areas.area_code(area_name)
     alerts = await nws.alerts_in_area(code)
     return render_area_alerts(code, alerts, nws.now())
+
+
+async def _report_past_weather(
+    nws: NwsClient, place: Place, window: Window, units: UnitSystem
+) -> str:
+    """Fetch and render what was measured near a place in a window."""
+    point = await nws.point(place)
+    days = window.split_by_day(nws.now().astimezone(point.zone))
+    past = await fetch_past_weather(nws, place, days)
+    return render_past_weather(place, point, past, DISPLAY_UNITS[units])
+
+
+async def _report_if_passed(
+    nws: NwsClient, place: Place, start: str, end: str | None, units: UnitSystem
+) -> str | None:
+    """Return what was measured in a window that has passed, or None if it has not."""
+    point = await nws.point(place)
+    now = nws.now().astimezone(point.zone)
+    window = parse_window(start, end, now)
+    if window.end > now:
+        return None
+    passed = f"that time has passed: it is {now:%a %Y-%m-%d %H:%M} there."
+    if window.start < last_days(now, MAX_PAST_DAYS).start:
+        raise InvalidInputError(passed, f"NWS keeps reports for {MAX_PAST_DAYS} days.")
+    try:
+        report = await _report_past_weather(nws, place, window, units)
+    except HandrailError as error:
+        raise InvalidInputError(f"{passed} Also, {error.problem}") from None
+    return f"That time has passed. {report}"

@@ -31,6 +31,8 @@ _NORMALIZATIONS = (
     (r"(?<=\d) ?([ap])m?\b", r"\1m"),  # 2 pm, 2p -> 2pm
     (r"(?<=\d)(st|nd|rd)\b", "th"),  # 1st -> 1th, so that there is only one suffix to match
     (r"\b(tue|wed|thu|sep)(s|r|rs|t)\b", r"\1"),  # thurs -> thu
+    (r"\bthis (morning|afternoon|evening)\b", r"today \1"),
+    (r"\blast night\b", "yesterday night"),
     (r"\btmrw\b", "tomorrow"),
     (r"\bmidday\b", "noon"),
     (r"\b(this|coming|on|at|in|the|of|from|until|all day|o.?clock|12(?= noon| midnight))\b", ""),
@@ -47,7 +49,7 @@ _PARTS_OF_DAY = {
     "overnight": (22, 30),
     "midnight": (24, 24),
 }
-_DAYS_FROM_TODAY = {"today": 0, "tomorrow": 1, "day after tomorrow": 2}
+_DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1, "day after tomorrow": 2}
 
 _ISO_DATE_AND_TIME = re.compile(r"20\d\d-\d\d-\d\d[T ]\d")
 # For example, `3 hours` or `next 2 days`.
@@ -97,12 +99,41 @@ class Window:
         """Return how much of the time from `start` to `end` is inside this window."""
         return max(timedelta(0), min(self.end, end) - max(self.start, start))
 
+    def split_by_day(self, now: datetime) -> list["Window"]:
+        """Return the window in parts, cut at each midnight of `now`'s time zone."""
+        parts = []
+        start = self.start
+        while start < self.end:
+            next_day = start.astimezone(now.tzinfo).date() + _DAY
+            part = Window.in_utc(start, min(self.end, _midnight(next_day, now)))
+            parts.append(part)
+            start = part.end
+        return parts
+
+
+def last_days(now: datetime, days: int) -> Window:
+    """Return the window of today so far, and of this many whole days before it."""
+    return Window.in_utc(_midnight(now.date() - days * _DAY, now), now)
+
+
+def choose_window(
+    now: datetime, start: str | None, end: str | None, days: int | None, default_days: int
+) -> Window:
+    """Return the window that a forecast's arguments describe."""
+    if days and end:
+        raise InvalidInputError("give either days or end.")
+    if not start and not end:
+        return Window.of_days(now, days or default_days)
+    window = parse_window(start, end, now)
+    return Window.of_days(window.start.astimezone(now.tzinfo), days) if days else window
+
 
 def parse_window(start: str | None, end: str | None, now: datetime) -> Window:
     """Return the window that `start` and `end` describe, in the local time of the place.
 
     A day alone means all of that day. An end with no day means the next such time after the
     start. A start with no end lasts to the end of its day, or of its part of the day.
+    A date or a word such as `yesterday` can give a window that has passed.
     """
     start = start or "now"
     if not end:
@@ -115,16 +146,14 @@ def parse_window(start: str | None, end: str | None, now: datetime) -> Window:
     if now.hour < _DAWN_HOUR and "night" in start.lower():
         first_day -= _DAY  # At 2am, "tonight" is the night that began yesterday.
 
-    # If the window has already passed, the next such window is meant.
+    # If the window has already passed, the next such window is meant, if there is one.
     for day in (first_day, first_day + _DAY):
         window = _window_from_day(start, end, day, now)
         if window.end <= window.start:
             raise InvalidInputError(f"end ({end}) is not after start ({start}).", _FORMAT_HINT)
         if window.end > now:
-            return window
-    raise InvalidInputError(
-        f"that time has passed: it is {now:%a %Y-%m-%d %H:%M} there.", _FORMAT_HINT
-    )
+            break
+    return window
 
 
 def _split_range(text: str) -> tuple[str, str]:
@@ -237,6 +266,9 @@ def _parse_day_and_time(text: str, first_day: date, now: datetime) -> Window:
     if day_text.startswith("next "):  # Nobody says "next Friday" about today or tomorrow.
         day_text = day_text.removeprefix("next ")
         first_day = max(first_day, now.date() + 2 * _DAY)
+    elif day_text.startswith("last "):
+        day_text = day_text.removeprefix("last ")
+        first_day = now.date() - 7 * _DAY
     elif day_text == "weekend":
         first_day -= _DAY  # On a Sunday, the weekend began yesterday.
     if day_text == "weekend" and not part_of_day and not clock_time:
@@ -286,7 +318,7 @@ def _find_day(text: str, first_day: date, today: date) -> date | None:
         return first_day
     if text in _DAYS_FROM_TODAY:
         return today + _DAYS_FROM_TODAY[text] * _DAY
-    # Past days are searched too, so that the error can say that the time has passed.
+    # Past days are searched too, because they have observations.
     coming_days = [first_day + offset * _DAY for offset in range(_DAYS_SEARCHED)]
     past_days = [first_day - offset * _DAY for offset in range(1, _DAYS_SEARCHED)]
     for day in coming_days + past_days:

@@ -129,6 +129,7 @@ class DisplayUnits:
     snow: DisplayUnit
     waves: DisplayUnit
     distance: DisplayUnit
+    height: DisplayUnit
     pressure: DisplayUnit
 
 
@@ -145,6 +146,7 @@ DISPLAY_UNITS: dict[UnitSystem, DisplayUnits] = {
         snow=DisplayUnit("in", 1),
         waves=DisplayUnit("ft"),
         distance=DisplayUnit("mi", 1),
+        height=DisplayUnit("ft"),
         pressure=DisplayUnit("inHg", 2),
     ),
     "metric": DisplayUnits(
@@ -154,6 +156,7 @@ DISPLAY_UNITS: dict[UnitSystem, DisplayUnits] = {
         snow=DisplayUnit("cm", 1),
         waves=DisplayUnit("m", 1),
         distance=DisplayUnit("km", 1),
+        height=DisplayUnit("m"),
         pressure=DisplayUnit("hPa"),
     ),
 }

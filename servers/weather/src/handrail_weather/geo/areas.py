@@ -35,13 +35,15 @@ _OTHER_NAMES = {
     "Tenn": "TN", "Tex": "TX", "Wash": "WA", "W Va": "WV", "Wis": "WI", "Wyo": "WY",
     "Washington DC": "DC", "Washington State": "WA", "New York State": "NY",
     "US Virgin Islands": "VI", "USVI": "VI", "Gulf of America": "GM", "Caribbean": "AM",
+    "USA": "US", "All": "US", "National": "US", "Nationwide": "US",
 }
 _ABBREVIATIONS = {
     "saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt", "point": "pt",
     "north": "n", "south": "s", "east": "e", "west": "w",
 }
 # fmt: on
-AREAS = STATES | MARINE_AREAS
+WHOLE_COUNTRY = "US"
+AREAS = STATES | MARINE_AREAS | {WHOLE_COUNTRY: "United States"}
 
 _ACCENT_CATEGORIES = ("Mn", "Lm")  # Unicode's combining marks and modifier letters.
 _APOSTROPHES = re.compile("['\N{RIGHT SINGLE QUOTATION MARK}]")

@@ -1,28 +1,20 @@
-"""Turn a place as people type it into coordinates, using a table that ships with the package."""
+"""Turn a place as people type it into coordinates. Start reading at `locate`."""
 
-import bisect
-import difflib
-import functools
-import gzip
-import math
 import re
-from dataclasses import dataclass, replace
-from importlib.resources import files
+from dataclasses import replace
 from typing import NamedTuple
 
 from handrail_core import InvalidInputError, NotFoundError
+from handrail_weather.geo import table
 from handrail_weather.geo.areas import MARINE_AREAS, STATES, lookup_key, split_words, state_code
+from handrail_weather.geo.place import MAX_LISTED, Place
 
-MAX_LISTED = 8
-"""The number of places that an error, a note or a completion lists."""
-
-# Of several towns with one name, the largest is taken only if it is this many times larger.
-_MIN_POPULATION_RATIO = 4
-# A name such as `New York` means the city, not the state, if the city is at least this large.
-_MIN_CITY_POPULATION = 100_000
+# Of several places with one name, the first is taken only if it is this many times better known.
+_MIN_FAME_RATIO = 4
+# A name such as `New York` means the city, not the state, if the city is at least this well known.
+_MIN_CITY_FAME = 100_000
+_MAX_SMALL_PLACE_FAME = 25_000
 _MAX_STATE_NAME_WORDS = 4
-_SAME_WEATHER_KM = 30
-_EARTH_RADIUS_KM = 6371
 _MAX_LATITUDE = 90
 _MAX_LONGITUDE = 180
 
@@ -35,41 +27,12 @@ _COORDINATES = re.compile(
 )
 _ZIP_CODE = re.compile(r"(?<!\d)(?P<code>\d{5})(?:[- ]?\d{4})?$")
 _COUNTY = re.compile(r",[^,]+ (?:county|parish|borough)(?=,)", re.IGNORECASE)
-_FILLER = re.compile(r"^(?:downtown|near|in|(?:the )?(?:city|town) of) | area$", re.IGNORECASE)
+_FILLER = re.compile(r"^(?:downtown|near|in|(?:the )?(?:city|town) of|the) ", re.IGNORECASE)
+_AREA = re.compile(r" area$", re.IGNORECASE)
+_AIRPORT = re.compile(
+    r"\b((international|intl)\b\.?( airport)?|(national|regional|municipal) airport)", re.IGNORECASE
+)
 _COUNTRY = re.compile(r"[\s,]+(u\.?s\.?a?\.?|united states( of america)?)\W*$", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Place:
-    """A point on the map. It has a town and a state if it was found in the table."""
-
-    latitude: float
-    longitude: float
-    town: str = ""
-    state: str = ""
-    population: int = 0
-    """Zero for a ZIP code, and for a hamlet whose population is unknown."""
-    namesakes: tuple["Place", ...] = ()
-    """The smaller towns with the same name, which were not chosen."""
-
-    @property
-    def coordinates(self) -> str:
-        """`latitude,longitude` as NWS requires: at most four decimals, and no trailing zeros."""
-        return f"{_format_degrees(self.latitude)},{_format_degrees(self.longitude)}"
-
-    @property
-    def name(self) -> str:
-        """`Town, ST`, or the coordinates if the place has no town."""
-        return f"{self.town}, {self.state}" if self.town else self.coordinates
-
-    def kilometres_to(self, latitude: float, longitude: float) -> float:
-        """Return the distance to another point, by the haversine formula."""
-        from_latitude = math.radians(self.latitude)
-        to_latitude = math.radians(latitude)
-        north_south = math.sin((to_latitude - from_latitude) / 2) ** 2
-        east_west = math.sin(math.radians(longitude - self.longitude) / 2) ** 2
-        haversine = north_south + math.cos(from_latitude) * math.cos(to_latitude) * east_west
-        return 2 * _EARTH_RADIUS_KM * math.asin(math.sqrt(haversine))
 
 
 class _TownQuery(NamedTuple):
@@ -81,17 +44,22 @@ class _TownQuery(NamedTuple):
 
 def locate(place: str | None, latitude: float | None, longitude: float | None) -> Place:
     """Return the one place that a tool's arguments mean. Raise an error if they are ambiguous."""
-    if latitude is not None and longitude is not None and not place:
-        return Place(latitude, longitude)
+    if latitude is not None and longitude is not None:
+        return Place(latitude, longitude, label=(place or "").strip())
     if not place or latitude is not None or longitude is not None:
         raise InvalidInputError("give either place, or both latitude and longitude.")
-    largest, *others = find(place)
-    if others and largest.population <= _MIN_POPULATION_RATIO * others[0].population:
+
+    candidates = find(place)
+    best, *others = candidates
+    rivals = [other for other in others if not other.is_abroad]
+    if best.is_abroad:
+        raise _abroad_error(best, rivals)
+    if rivals and best.fame <= _MIN_FAME_RATIO * rivals[0].fame:
         raise InvalidInputError(
-            f"{place!r} could be: {_list_places([largest, *others])}.",
+            f"{place!r} could be: {_list_places(candidates)}.",
             "Repeat the call with the state, ZIP code or coordinates of the one you mean.",
         )
-    return replace(largest, namesakes=tuple(others))
+    return replace(best, namesakes=tuple(others))
 
 
 def find(text: str) -> list[Place]:
@@ -118,13 +86,12 @@ def with_state(place: str, state: str) -> str:
 
 
 def complete(prefix: str) -> list[str]:
-    """Return the names of the largest towns that start with `prefix`."""
+    """Return the names of the best-known places that start with `prefix`."""
     key = lookup_key(prefix)
     if not key[:1].isalpha():
         return []
-    towns = _parse_largest_first(_rows_starting_with(key))
-    unique_names = list(dict.fromkeys(town.name for town in towns))
-    return unique_names[:MAX_LISTED]
+    names = [place.name for place in table.starting_with(key) if not place.is_abroad]
+    return list(dict.fromkeys(names))[:MAX_LISTED]
 
 
 def _place_at_coordinates(match: re.Match[str]) -> Place:
@@ -142,7 +109,7 @@ def _place_at_coordinates(match: re.Match[str]) -> Place:
 
 def _find_by_zip_code(code: str, text_before: str) -> list[Place]:
     """Return the places with this ZIP code, after checking the text that came before it."""
-    places = _look_up(code)
+    places = table.look_up(code)
     if not places:
         raise NotFoundError(f"no US ZIP code is {code}.", "Give the town and its state.")
     # Other countries have five-digit codes too, so `Berlin 10115` must not find New York.
@@ -159,12 +126,12 @@ def _agrees_with(text: str, zip_place: Place) -> bool:
     """Return whether the text before a ZIP code fits the place that has the code."""
     key, state = _town_queries(text)[0]
     if state:
-        return state == zip_place.state
-    if key in ("", "zip", "zipcode") or key.endswith(lookup_key(zip_place.town)):
+        return state == zip_place.region
+    if key in ("", "zip", "zipcode") or key.endswith(lookup_key(zip_place.label)):
         return True
     if state := state_code(text):
-        return state == zip_place.state
-    return any(town.state == zip_place.state for town in _look_up(key))
+        return state == zip_place.region
+    return any(town.region == zip_place.region for town in table.look_up(key))
 
 
 def _is_marine_area(text: str) -> bool:
@@ -174,44 +141,29 @@ def _is_marine_area(text: str) -> bool:
 
 
 def _find_by_name(text: str) -> list[Place]:
-    """Return the towns that a name could mean, most likely first. Raise an error if none."""
-    simplified = _FILLER.sub("", _COUNTY.sub("", text))
-    queries = _town_queries(text) + _town_queries(simplified)
-    towns: list[Place] = []
+    """Return the places that a name could mean, most likely first. Raise an error if none."""
+    simplified = _AIRPORT.sub("airport", _FILLER.sub("", _COUNTY.sub("", text)))
+    queries = (
+        _town_queries(text) + _town_queries(simplified) + _town_queries(_AREA.sub("", simplified))
+    )
     for query in queries:
-        towns = _look_up(query.key, query.state)
-        if towns:
+        places = table.look_up(query.key, query.state)
+        if places:
             break
 
     state = state_code(text)
-    is_large_city = bool(towns) and towns[0].population >= _MIN_CITY_POPULATION
-    if state and not is_large_city:
+    if state and not any(place.fame >= _MIN_CITY_FAME and place.states for place in places):
         raise InvalidInputError(
             f"{STATES[state]} is a state or territory.",
             "Name a town with its state. For the whole state's alerts, pass state to get_alerts.",
         )
-    if not towns:
-        raise NotFoundError(f"no US place is named {text!r}.", _not_found_hint(queries[0]))
-
-    # Someone who writes only `Yosemite` or `Kona` is unlikely to mean the hamlets in Kentucky.
-    largest = towns[0]
-    if largest.population == 0 and lookup_key(largest.town) == lookup_key(text):
-        return towns + _towns_with_longer_name(largest)
-    return towns
-
-
-def _towns_with_longer_name(hamlet: Place) -> list[Place]:
-    """Return the distant towns whose name contains the hamlet's: `Kailua-Kona` for `Kona`."""
-    whole_words = re.compile(rf"\b{re.escape(hamlet.town)}\b")
-    # The plain `in` test comes first because it is much faster than the pattern.
-    rows = [row for row in _table_rows() if hamlet.town in row and whole_words.search(row)]
-    unique_towns = dict.fromkeys(_parse_largest_first(rows))
-    return [
-        town
-        for town in unique_towns
-        if town.population > 0
-        and hamlet.kilometres_to(town.latitude, town.longitude) > _SAME_WEATHER_KM
-    ]
+    if not places:
+        if queries[0].state is None:
+            _refuse_if_abroad(text)
+        raise _not_found_error(text, queries[0])
+    if query.state is None and places[0].fame < _MAX_SMALL_PLACE_FAME:
+        places[0] = replace(places[0], is_doubtful=True)
+    return places
 
 
 def _town_queries(text: str) -> list[_TownQuery]:
@@ -231,71 +183,48 @@ def _town_queries(text: str) -> list[_TownQuery]:
     return queries
 
 
-def _not_found_hint(query: _TownQuery) -> str:
-    """Return advice for a name that was not found: similar names, or that name in other states."""
-    if query.key.isdigit():
-        return "A ZIP code has five digits, with any leading zeros."
+def _refuse_if_abroad(text: str) -> None:
+    """Raise an error for a name followed by a place abroad: `Paris France` or `Whistler, BC`."""
+    name, comma, where = text.partition(",")
+    if not comma:
+        name, _, where = text.rpartition(" ")
+    namesakes = table.look_up(lookup_key(name))
+    meant = [place for place in namesakes if lookup_key(place.region) == lookup_key(where)]
+    if comma:  # Then either part is enough, if it is best known as a place abroad.
+        meant += table.look_up(lookup_key(where))[:1] + namesakes[:1]
+    for place in meant:
+        if place.is_abroad:
+            raise _abroad_error(place, [other for other in namesakes if other.states])
+
+
+def _not_found_error(text: str, query: _TownQuery) -> NotFoundError:
+    """Return the error for a name that is not in the table, with what it may have meant."""
+    hint = "Give latitude and longitude, or a nearby US town with its state."
     guesses = []
-    for key in _similar_keys(query):
-        guesses += _look_up(key, query.state)
-    guesses += _look_up(query.key)
-    if guesses:
-        return f"Did you mean: {_list_places(guesses)}?"
-    return "Give a nearby US town with its state, a ZIP code, or latitude and longitude."
+    for key in table.similar_keys(query.key, query.state):
+        guesses += table.look_up(key, query.state)
+    guesses += table.look_up(query.key)
+    if query.key.isdigit():
+        hint = "A ZIP code has five digits, with any leading zeros."
+    elif guesses:
+        hint = f"Did you mean: {_list_places(guesses)}? If not, give latitude and longitude."
+    return NotFoundError(f"no US place in the table is named {text!r}.", hint)
 
 
-def _similar_keys(query: _TownQuery) -> list[str]:
-    """Return the keys that look like the query's. For speed, the first letter must be the same."""
-    if not query.key:
-        return []
-    rows = _rows_starting_with(query.key[0])
-    if query.state:
-        rows = [row for row in rows if f"\t{query.state}\t" in row]
-    keys = {row.split("\t")[0] for row in rows}
-    return difflib.get_close_matches(query.key, keys, cutoff=0.8)
+def _abroad_error(place: Place, us_namesakes: list[Place]) -> NotFoundError:
+    """Return the error for a name that is best known as a place in another country."""
+    hint = "If you meant a US place, give latitude and longitude."
+    if us_namesakes:
+        hint = f"For a US place of that name, add its state: {_list_places(us_namesakes)}."
+    return NotFoundError(f"{place.name} is outside the United States, and not covered.", hint)
 
 
 def _list_places(places: list[Place]) -> str:
     """List the first few places with their coordinates, for an error message."""
-    entries = [f"{place.name} ({place.coordinates})" for place in places[:MAX_LISTED]]
+    entries = [
+        f"{place.name} ({'not covered' if place.is_abroad else place.coordinates})"
+        for place in places[:MAX_LISTED]
+    ]
     if len(places) > MAX_LISTED:
         entries.append(f"and {len(places) - MAX_LISTED} more")
     return "; ".join(entries)
-
-
-def _format_degrees(degrees: float) -> str:
-    """Format a latitude or longitude with at most four decimals."""
-    rounded = round(degrees, 4) + 0.0  # Adding zero turns -0.0 into 0.0.
-    return f"{rounded:.7g}"
-
-
-def _look_up(key: str, state: str | None = None) -> list[Place]:
-    """Return the places with exactly this key, largest first. `state` limits them to one state."""
-    places = _parse_largest_first(_rows_starting_with(f"{key}\t"))
-    return [place for place in places if state is None or place.state == state]
-
-
-def _parse_largest_first(rows: list[str]) -> list[Place]:
-    """Parse rows of the table into places, and sort them by population."""
-    places = []
-    for row in rows:
-        _key, town, state, latitude, longitude, population = row.split("\t")
-        places.append(Place(float(latitude), float(longitude), town, state, int(population)))
-    return sorted(places, key=lambda place: place.population, reverse=True)
-
-
-def _rows_starting_with(prefix: str) -> list[str]:
-    """Return the rows of the table that start with `prefix`, found by binary search."""
-    rows = _table_rows()
-    start = bisect.bisect_left(rows, prefix)
-    end = start
-    while end < len(rows) and rows[end].startswith(prefix):
-        end += 1
-    return rows[start:end]
-
-
-@functools.cache
-def _table_rows() -> list[str]:
-    """Load the sorted rows that scripts/build_places.py made. They stay text until needed."""
-    compressed = files("handrail_weather.geo").joinpath("places.tsv.gz").read_bytes()
-    return gzip.decompress(compressed).decode().splitlines()

@@ -31,6 +31,11 @@ def is_cancelled(alert: Alert) -> bool:
     return alert.message_type == "Cancel" or alert.response == "AllClear"
 
 
+def is_severe(alert: Alert) -> bool:
+    """Return whether NWS rates the alert as severe or extreme."""
+    return alert.severity in ("Extreme", "Severe")
+
+
 def is_open_ended(alert: Alert) -> bool:
     """Return whether the alert lasts until further notice, as for a river that is still rising."""
     # NWS marks this with an end time of all zeros in the alert's event code (VTEC).
@@ -86,7 +91,7 @@ def _danger_sort_key(alert: Alert) -> tuple[int, ...]:
     kind = _rank(alert.event, _KINDS)
     severity = _rank(alert.severity, _SEVERITIES)
     tags = threat_tags(alert)
-    is_severe_warning = kind < _KINDS.index("Watch") and severity <= _SEVERITIES.index("Severe")
+    is_severe_warning = kind < _KINDS.index("Watch") and is_severe(alert)
     return (
         is_cancelled(alert),
         not is_severe_warning,

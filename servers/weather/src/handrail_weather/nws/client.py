@@ -13,7 +13,8 @@ from pydantic import ValidationError
 from handrail_core import HttpClient, NotFoundError, UnavailableError, current_call, path_segment
 from handrail_core.http import HttpResponse
 from handrail_weather import errors
-from handrail_weather.geo.places import Place
+from handrail_weather.geo.areas import WHOLE_COUNTRY
+from handrail_weather.geo.place import Place
 from handrail_weather.nws.models import (
     Alert,
     Collection,
@@ -26,6 +27,7 @@ from handrail_weather.nws.models import (
     ProductList,
     Station,
 )
+from handrail_weather.times import Window
 
 API_URL = "https://api.weather.gov"
 
@@ -99,9 +101,20 @@ class NwsClient:
         response = await self._http.get(f"/stations/{path_segment(station.id)}/observations/latest")
         return _parse(response, Observation)
 
+    async def observations(self, station: Station, day: Window) -> list[Observation]:
+        """Return a station's reports of one day.
+
+        A page holds 500, and a station that reports every five minutes makes about 320.
+        """
+        times = {"start": day.start, "end": day.end}
+        query = {name: f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" for name, time in times.items()}
+        response = await self._http.get(f"/stations/{path_segment(station.id)}/observations", query)
+        return _parse(response, Collection[Observation]).features
+
     async def alerts_in_area(self, area_code: str) -> list[Alert]:
-        """Return the active alerts of a state or a marine area."""
-        response = await self._get_active_alerts({"area": area_code})
+        """Return the active alerts of a state, a marine area or the whole country."""
+        location = {} if area_code == WHOLE_COUNTRY else {"area": area_code}
+        response = await self._get_active_alerts(location)
         return _parse(response, Collection[Alert]).features
 
     async def alerts_at_place(self, place: Place) -> list[Alert]:
@@ -143,7 +156,7 @@ class NwsClient:
             if response.status != HTTPStatus.NOT_FOUND:
                 return Fetched(_parse(response, model), response.stale_for)
         raise UnavailableError(
-            f"the grid for {place.name} has moved, and NWS still names the old one.",
+            f"NWS has no data for the grid cell of {place.name}, which may have moved.",
             "Try a point a few miles away, or try again later.",
         )
 

@@ -1,100 +1,103 @@
-"""Extract the facts that a forecast gives only in its sentences, such as gusts and snowfall.
+"""Shorten a forecast's sentences without losing anything that they say.
 
-NWS generates those sentences from a small vocabulary, so patterns can read them. The extracted
-facts take a third of the tokens, and can be converted to metric units.
+NWS generates most sentences from a small vocabulary. A clause that matches one of the patterns
+here from start to end becomes a number, which is shorter and can be converted to metric units.
+Every other clause is kept word for word.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from handrail_weather.nws.models import Period
 from handrail_weather.units import Measure
 
-_MAX_TIMING_SENTENCE_CHARS = 80
-
-_TIME_OF_DAY = re.compile(r"\d[ap]m\b|\bnoon\b|\bmidnight\b")
-_GUST = re.compile(r"gusts as high as (?P<mph>\d+) mph")
-_SKY = re.compile(r"\. (?P<sky>(?:Mostly |Partly )?(?:sunny|clear|cloudy))\b", re.IGNORECASE)
-# A later sentence such as "Some of the storms could be severe."
-_DANGER = re.compile(r"(?<=\. )[^.\d]*\b(?:severe|could (?:be|produce))\b[^.\d]*(?=\.)")
-# For example, "wind chill values as low as 4" or "temperatures falling to around 41".
-_TEMPERATURE = re.compile(r"(values as (?:low|high) as|falling to|rising to)(?: around)? (-?\d+)")
-# For example, "New snow accumulation of less than one inch possible."
-_AMOUNT = re.compile(
-    r"(?:New|Total \w+) (?P<kind>[a-z ]+?) (?:amounts|accumulation) (?P<quantity>.+?) inch"
-)
 _NUMBER_WORDS = {"tenth": 0.1, "three quarters": 0.75, "quarter": 0.25, "half": 0.5, "one": 1}
-_NUMBER = re.compile(r"\d*\.?\d+|\b(?:" + "|".join(_NUMBER_WORDS) + r")\b")
-_QUALIFIERS = {"less than": "under", "in excess of": "over", "more than": "over"}
+_NUMBER = re.compile(r"\d*\.?\d+|" + "|".join(_NUMBER_WORDS))
+
+# These three only repeat a field of the period.
+_HIGH_OR_LOW = re.compile(r"(a )?(high|low)s? ((near|around) -?\d+|in the (lower|mid|upper) \d+s)")
+_WIND = re.compile(r"((north|south|east|west)\w* )+winds? (around |\d+ to )?\d+ mph")
+_CHANCE = re.compile(r"chance of precipitation is \d+%")
+
+_GUST = re.compile(r"gusts as high as (?P<mph>\d+) mph")
+# For example, "wind chill values as low as 4" or "temperatures rising to around 41 overnight".
+_TEMPERATURE = re.compile(
+    r"(wind chill values|heat index values|temperatures)"
+    r" (?P<label>as low as|as high as|falling to|rising to)"
+    r" (around )?(?P<degrees>-?\d+)(?P<when>[a-z ]*)"
+)
+# For example, "new snow accumulation of less than one inch possible".
+_AMOUNT = re.compile(
+    r"new (?P<kind>[a-z ]+?) (amounts|accumulation of) (?P<limit>less than |in excess of )?"
+    rf"(between |around |a )*(?P<low>{_NUMBER.pattern})"
+    rf"( (to|and) (?P<high>{_NUMBER.pattern}))?( of)?( an)? inch(es)? possible"
+)
+_LIMITS = {"less than ": " under", "in excess of ": " over"}
 
 
-@dataclass(frozen=True)
-class Amount:
-    """A forecast amount of precipitation, such as "snow, under 1 inch"."""
+class Temperature(NamedTuple):
+    """A temperature other than the high or low, such as "falling to 41 in the afternoon"."""
 
-    kind: str
-    qualifier: str
-    """`under`, `over`, or empty."""
+    label: str
+    measure: Measure
+    when: str
+
+
+class Amount(NamedTuple):
+    """An amount of precipitation, with a label such as `rain` or `snow under`."""
+
+    label: str
     measure: Measure
 
 
-def summary(period: Period) -> str:
-    """Return a short description of the period's weather, followed by any warning of danger.
+@dataclass
+class Wording:
+    """All that a period's sentences add to its fields."""
 
-    The first sentence of the detailed forecast is used if it is short and says when the weather
-    changes. Otherwise NWS's own short forecast is used.
-    """
-    text = period.detailed_forecast
-    first_sentence = text.split(". ")[0].removesuffix(".")
-    if _TIME_OF_DAY.search(first_sentence) and len(first_sentence) <= _MAX_TIMING_SENTENCE_CHARS:
-        sentences = [first_sentence]
-        if match := _SKY.search(text):
-            sentences.append(match["sky"])
-    else:
-        sentences = [period.short_forecast]
-    return ". ".join(sentences + _DANGER.findall(text))
+    sentences: list[str] = field(default_factory=list)
+    gust: Measure | None = None
+    temperatures: list[Temperature] = field(default_factory=list)
+    amounts: list[Amount] = field(default_factory=list)
 
 
-def gust(period: Period) -> Measure | None:
-    """Return the period's top gust, from its own field or else from its text."""
-    if period.wind_gust:
-        return period.wind_gust
-    if match := _GUST.search(period.detailed_forecast):
-        return Measure.single(int(match["mph"]), "mph")
-    return None
+def read(period: Period) -> Wording:
+    """Split a period's detailed forecast into numbers, and the words that are left."""
+    wording = Wording()
+    for sentence in re.split(r"\.(?:\s+|$)", period.detailed_forecast.strip()):
+        kept = []
+        for clause in sentence.split(", with "):
+            text = clause.lower()
+            if match := _GUST.fullmatch(text):
+                wording.gust = Measure.single(int(match["mph"]), "mph")
+            elif match := _TEMPERATURE.fullmatch(text):
+                wording.temperatures.append(_temperature(match))
+            elif match := _AMOUNT.fullmatch(text):
+                wording.amounts.append(_amount(match))
+            elif text and not _repeats_a_field(text, period):
+                kept.append(clause)
+        if kept:
+            wording.sentences.append(", with ".join(kept))
+    return wording
 
 
-def other_temperatures(period: Period) -> list[tuple[str, Measure]]:
-    """Return the temperatures other than the high or low, each with a label: `falling to`."""
-    temperatures = []
-    for words, degrees in _TEMPERATURE.findall(period.detailed_forecast):
-        label = words.replace("values", "feels")
-        temperatures.append((label, Measure.single(int(degrees), "degF")))
-    return temperatures
+def _repeats_a_field(text: str, period: Period) -> bool:
+    """Return whether a clause says only what one of the period's fields says."""
+    fields = {_HIGH_OR_LOW: period.temperature, _WIND: period.wind_speed, _CHANCE: period.chance}
+    return any(value and pattern.fullmatch(text) for pattern, value in fields.items())
 
 
-def amounts(period: Period) -> list[Amount]:
-    """Return the amounts of rain, snow and ice that the period's text mentions."""
-    found = []
-    for sentence in period.detailed_forecast.split(". "):
-        if match := _AMOUNT.match(sentence):
-            kind = match["kind"].replace("rainfall", "rain")
-            quantity = match["quantity"]
-            found.append(Amount(kind, _qualifier(quantity), _inches(quantity)))
-    return found
+def _temperature(match: re.Match[str]) -> Temperature:
+    """Return the temperature in a match of `_TEMPERATURE`."""
+    label = match["label"]
+    if label.startswith("as "):
+        label = f"feels {label}"
+    return Temperature(label, Measure.single(int(match["degrees"]), "degF"), match["when"])
 
 
-def _qualifier(quantity: str) -> str:
-    """Return `under` or `over` if the quantity is only a limit, and otherwise ""."""
-    for words, qualifier in _QUALIFIERS.items():
-        if words in quantity:
-            return qualifier
-    return ""
-
-
-def _inches(quantity: str) -> Measure:
-    """Read a quantity such as `of 1 to 3` or `between a tenth and quarter of an` as inches."""
-    numbers = [_NUMBER_WORDS.get(word) or float(word) for word in _NUMBER.findall(quantity)]
-    if not numbers:  # "Around an inch" has no number in it.
-        return Measure.single(1, "in")
-    return Measure(min(numbers), max(numbers), "in")
+def _amount(match: re.Match[str]) -> Amount:
+    """Return the amount in a match of `_AMOUNT`."""
+    label = match["kind"].replace("rainfall", "rain") + _LIMITS.get(match["limit"], "")
+    words = (match["low"], match["high"] or match["low"])
+    low, high = (_NUMBER_WORDS.get(word) or float(word) for word in words)
+    return Amount(label, Measure(low, high, "in"))

@@ -82,6 +82,12 @@ class Point(Model):
     time_zone: ZoneInfo | None = None
     town: str = Field("", validation_alias=AliasPath("relativeLocation", "properties", "city"))
     state: str = Field("", validation_alias=AliasPath("relativeLocation", "properties", "state"))
+    sunrise: AwareDatetime | None = Field(
+        None, validation_alias=AliasPath("astronomicalData", "sunrise")
+    )
+    sunset: AwareDatetime | None = Field(
+        None, validation_alias=AliasPath("astronomicalData", "sunset")
+    )
 
     @property
     def zone(self) -> tzinfo:
@@ -99,7 +105,7 @@ class Period(Model):
     temperature: OptionalMeasure = None
     chance: OptionalMeasure = Field(None, alias="probabilityOfPrecipitation")
     wind_speed: OptionalMeasure = None
-    wind_gust: OptionalMeasure = None
+    relative_humidity: OptionalMeasure = None
     wind_direction: str = ""
     short_forecast: str = ""
     detailed_forecast: str = ""
@@ -119,6 +125,7 @@ class Forecast(Model):
     """The periods of a forecast, by day and night or by hour."""
 
     update_time: AwareDatetime | None = None
+    elevation: OptionalMeasure = None
     periods: list[Period]
 
 
@@ -157,9 +164,11 @@ class Grid(Model):
     """The raw numbers behind a forecast."""
 
     update_time: AwareDatetime | None = None
+    elevation: OptionalMeasure = None
     weather: Layer = Layer()
     temperature: Layer = Layer()
     apparent_temperature: Layer = Layer()
+    relative_humidity: Layer = Layer()
     sky_cover: Layer = Layer()
     wind_direction: Layer = Layer()
     wind_speed: Layer = Layer()
@@ -168,6 +177,7 @@ class Grid(Model):
     quantitative_precipitation: Layer = Layer()
     snowfall_amount: Layer = Layer()
     ice_accumulation: Layer = Layer()
+    snow_level: Layer = Layer()
     wave_height: Layer = Layer()
     wave_period: Layer = Layer()
 
@@ -191,6 +201,8 @@ class Alert(Model):
     onset: AwareDatetime | None = None
     ends: AwareDatetime | None = None
     expires: AwareDatetime | None = None
+    zone_codes: list[str] = Field([], validation_alias=AliasPath("geocode", "UGC"))
+    """Such as `IAC113`. The first two letters name a state or a marine area."""
     parameters: dict[str, list[Any]] = {}
     references: list[dict[str, Any]] = []
 
@@ -217,7 +229,10 @@ class Observation(Model):
     """A station's report of what it measured."""
 
     timestamp: AwareDatetime
+    raw_message: str = ""
     text_description: str = ""
+    present_weather: list[Any] = []
+    """Empty unless there is rain, fog or the like."""
     temperature: OptionalMeasure = None
     dewpoint: OptionalMeasure = None
     relative_humidity: OptionalMeasure = None
@@ -229,6 +244,8 @@ class Observation(Model):
     visibility: OptionalMeasure = None
     barometric_pressure: OptionalMeasure = None
     precipitation_last_hour: OptionalMeasure = None
+    precipitation_last_3_hours: OptionalMeasure = None
+    precipitation_last_6_hours: OptionalMeasure = None
 
 
 class Product(Model):

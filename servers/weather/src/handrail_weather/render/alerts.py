@@ -5,11 +5,12 @@ from datetime import datetime, tzinfo
 
 from handrail_core import HandrailError, inert
 from handrail_core.output import count, note
-from handrail_weather.geo.areas import AREAS
-from handrail_weather.geo.places import Place
+from handrail_weather.geo.areas import AREAS, WHOLE_COUNTRY
+from handrail_weather.geo.place import Place
 from handrail_weather.nws.alerts import (
     is_cancelled,
     is_open_ended,
+    is_severe,
     make_short_id,
     threat_tags,
     worst_first,
@@ -19,11 +20,19 @@ from handrail_weather.render import phrases
 
 
 def render_area_alerts(area_code: str, alerts: list[Alert], now: datetime) -> str:
-    """Return one line for each alert of a state or marine area, grouped under its event."""
+    """Return one line for each alert of an area, grouped under its event.
+
+    The whole country has hundreds of alerts, so only its severe ones are listed.
+    """
     alerts = worst_first(alerts)
     area_name = AREAS[area_code]
+    notes = []
+    if area_code == WHOLE_COUNTRY:
+        area_name += " (severe and extreme only)"
+        notes = _lesser_alert_notes([alert for alert in alerts if not is_severe(alert)])
+        alerts = [alert for alert in alerts if is_severe(alert)]
     if not alerts:
-        return f"No active alerts for {area_name}."
+        return "\n".join([f"No active alerts for {area_name}.", *notes])
 
     alerts_by_event: dict[str, list[Alert]] = {}
     for alert in alerts:
@@ -38,14 +47,14 @@ def render_area_alerts(area_code: str, alerts: list[Alert], now: datetime) -> st
         for alert in group:
             short_id = make_short_id(area_code, alert.id)
             lines.append(f"{short_id} {_timing(alert, now)}: {_counties(alert, area_code)}")
-    return "\n".join(lines)
+    return "\n".join(lines + notes)
 
 
 def render_place_alerts(place: Place, alerts: list[Alert], now: datetime) -> str:
     """Return the full text of every alert at a place, under a title that counts them."""
     alerts = worst_first(alerts)
     name = phrases.place_name(place)
-    notes = phrases.namesake_notes(place)
+    notes = phrases.place_notes(place)
     if not alerts:
         return "\n".join([f"No active alerts for {name}.", *notes])
     title = f"{name}: {_count_alerts(alerts)}."
@@ -81,6 +90,15 @@ def forecast_alert_lines(alerts: list[Alert] | HandrailError, now: datetime) -> 
     return [*lines, note("get_alerts has their text.")]
 
 
+def _lesser_alert_notes(alerts: list[Alert]) -> list[str]:
+    """Return a note that counts, by event, the alerts that the country's list leaves out."""
+    if not alerts:
+        return []
+    events = Counter(_event_name(alert) for alert in alerts)
+    counts = ", ".join(f"{number} {event}" for event, number in events.items())
+    return [note(f"Not listed, as NWS rates them lower or not at all: {counts}. Pass a state.")]
+
+
 def _most_common_zone(alerts: list[Alert]) -> tzinfo | None:
     """Return the time zone that most alerts end in, or None if none of them has an end."""
     zones = Counter(alert.end.tzinfo for alert in alerts if alert.end)
@@ -102,6 +120,10 @@ def _event_name(alert: Alert) -> str:
 
 def _counties(alert: Alert, area_code: str) -> str:
     """Return the alert's counties or zones, without the state code that the title already has."""
+    if area_code == WHOLE_COUNTRY:  # A zone's name, such as `Coastal Plain`, has no state in it.
+        states = sorted({code[:2] for code in alert.zone_codes})
+        states = [state for state in states if f", {state}" not in alert.area_desc]
+        return inert(f"{'/'.join(states)} {alert.area_desc}".strip())
     names = [name.removesuffix(f", {area_code}") for name in alert.area_desc.split(";")]
     return inert(";".join(names))
 

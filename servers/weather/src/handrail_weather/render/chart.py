@@ -5,7 +5,7 @@ They travel in the result's `_meta`, which the model does not read, so they cost
 
 from typing import Any
 
-from handrail_weather.service import Outlook
+from handrail_weather.service.outlook import Outlook
 from handrail_weather.units import PERCENT, DisplayUnit, DisplayUnits, Measure
 
 

@@ -4,26 +4,35 @@ from datetime import datetime
 
 from handrail_core import inert
 from handrail_core.output import note
-from handrail_weather.geo.places import Place
+from handrail_weather.geo.place import Place
 from handrail_weather.nws.models import Observation, Point
 from handrail_weather.render import phrases
 from handrail_weather.render.phrases import comma_list, labelled
-from handrail_weather.service import Conditions
-from handrail_weather.units import PERCENT, DisplayUnits, Measure, compass_point
+from handrail_weather.service.stations import Conditions
+from handrail_weather.units import PERCENT, DisplayUnits, compass_point
 
 
 def render_conditions(
     place: Place, point: Point, conditions: Conditions, units: DisplayUnits, now: datetime
 ) -> str:
-    """Return the measurements, their source, and a note of any nearer station that was skipped."""
-    lines = [
-        f"{phrases.place_name(place, point)}: {_measurements(conditions.observation, units)}",
-        _source(conditions, point, units, now),
-        *phrases.namesake_notes(place),
-    ]
-    if conditions.skipped_stations:
-        skipped = inert(", ".join(conditions.skipped_stations))
-        lines.append(note(f"Nearer, but not usable: {skipped}."))
+    """Return each report with its source, and say what no station reported."""
+    lines: list[str] = []
+    for nearby, observation in conditions.reports:
+        title = "Further away, for what that report lacks"
+        if not lines:
+            title = phrases.place_name(place, point)
+        measured_at = observation.timestamp.astimezone(point.zone)
+        lines.append(f"{title}: {_measurements(observation, units)}")
+        lines.append(
+            f"Measured at {phrases.station_and_distance(nearby, units)},"
+            f" {phrases.age(now - measured_at)} ago"
+            f" ({measured_at:%H:%M} {phrases.zone_name(measured_at)})."
+        )
+    lines += phrases.place_notes(place)
+    lines += phrases.skipped_station_notes(conditions.skipped_stations)
+    if conditions.missing:
+        missing = " or ".join(sorted(conditions.missing))
+        lines.append(note(f"No station nearby reports the {missing}. See the hourly forecast."))
     return "\n".join(lines)
 
 
@@ -52,15 +61,3 @@ def _wind(observation: Observation, units: DisplayUnits) -> str:
     if observation.wind_direction:
         return labelled(compass_point(observation.wind_direction.high), speed)
     return speed
-
-
-def _source(conditions: Conditions, point: Point, units: DisplayUnits, now: datetime) -> str:
-    """Say which station made the report, how far away it is, and when it reported."""
-    station = conditions.station
-    distance = units.distance.format(Measure.single(conditions.kilometres, "km"))
-    measured_at = conditions.observation.timestamp.astimezone(point.zone)
-    age = phrases.age(now - measured_at)
-    return (
-        f"Measured at {inert(station.name)} ({inert(station.id)}), {distance} away,"
-        f" {age} ago ({measured_at:%H:%M} {phrases.zone_name(measured_at)})."
-    )

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from handrail_core import NotFoundError, inert
-from handrail_weather.geo.places import Place
+from handrail_weather.geo.place import Place
 from handrail_weather.nws.models import Point, Product
 from handrail_weather.render import phrases
 
@@ -33,7 +33,7 @@ def render_discussion(
         f" issued {phrases.date_time_and_zone(issued)}, {phrases.age(now - issued)} ago."
     )
     body = phrases.bulletin_lines("\n".join(sections))
-    return "\n".join([title, *phrases.namesake_notes(place), *body])
+    return "\n".join([title, *phrases.place_notes(place), *body])
 
 
 def _sections_titled(sections: list[str], wanted: str) -> list[str]:

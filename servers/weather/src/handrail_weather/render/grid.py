@@ -9,9 +9,9 @@ from handrail_weather.nws.layers import Summary
 from handrail_weather.nws.models import Grid, Layer
 from handrail_weather.render import phrases
 from handrail_weather.render.phrases import comma_list, labelled
-from handrail_weather.service import Outlook
+from handrail_weather.service.outlook import Outlook
 from handrail_weather.times import Window
-from handrail_weather.units import KNOTS, PERCENT, SECONDS, DisplayUnit, DisplayUnits, Measure
+from handrail_weather.units import KNOTS, PERCENT, SECONDS, DisplayUnit, DisplayUnits
 
 _MAX_FORECAST_LENGTH = timedelta(days=9)
 
@@ -43,7 +43,9 @@ def window_totals(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str
     )
     kinds = [inert(kind) for kind in layers.weather_kinds(grid.weather, window)]
     chance = comma_list(
-        describe("precip chance", grid.probability_of_precipitation, PERCENT), *kinds
+        describe("precip chance", grid.probability_of_precipitation, PERCENT),
+        *kinds,
+        describe("snow level", grid.snow_level, units.height),
     )
     amounts = _amount_lines(outlook, grid, units)
     if not (air or wind or amounts):
@@ -53,6 +55,28 @@ def window_totals(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str
     lines += [line for line in (air, wind, chance) if line]
     lines += amounts or ["rain, snow and ice amounts not forecast"]
     return lines
+
+
+def period_facts(outlook: Outlook, grid: Grid, window: Window, units: DisplayUnits) -> list[str]:
+    """Return what a day's sentences would have said: its feels-like, top gust and amounts."""
+    feels_like = layers.range_in(grid.apparent_temperature, window)
+    facts = [
+        labelled("gusts", units.speed.format(layers.peak_in(grid.wind_gust, window))),
+        labelled("feels like", units.temperature.format(feels_like)),
+    ]
+    amounts = (
+        ("liquid", grid.quantitative_precipitation, units.rain),
+        ("snow", grid.snowfall_amount, units.snow),
+        ("ice", grid.ice_accumulation, units.rain),
+    )
+    for label, layer, unit in amounts:
+        total = layers.total(layer, window)
+        if total and total.measure.high > 0:
+            amount = unit.format(total.measure) + _coverage_remark(total, outlook)
+            facts.append(labelled(label, amount))
+    if layers.total(grid.quantitative_precipitation, window) is None:
+        facts.append("amounts not forecast")
+    return facts
 
 
 def marine_table(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:
@@ -74,26 +98,19 @@ def _marine_row(
     window: Window, outlook: Outlook, grid: Grid, units: DisplayUnits
 ) -> tuple[str, ...] | None:
     """Return one row of the marine table, or None if neither wind nor waves are forecast."""
-    wind = _range_in(grid.wind_speed, window)
-    waves = _range_in(grid.wave_height, window)
+    wind = layers.range_in(grid.wind_speed, window)
+    waves = layers.range_in(grid.wave_height, window)
     if wind is None and waves is None:
         return None
     direction = layers.prevailing_direction(grid.wind_direction, window)
-    gusts = _range_in(grid.wind_gust, window)
     return (
         phrases.date_and_time(window.start.astimezone(outlook.point.zone)),
         f"{direction} {KNOTS.number(wind)}".strip(),
-        KNOTS.number(gusts.peak()) if gusts else "",
+        KNOTS.number(layers.peak_in(grid.wind_gust, window)),
         units.waves.number(waves),
-        SECONDS.number(_range_in(grid.wave_period, window)),
+        SECONDS.number(layers.range_in(grid.wave_period, window)),
         ", ".join(layers.weather_kinds(grid.weather, window)),
     )
-
-
-def _range_in(layer: Layer, window: Window) -> Measure | None:
-    """Return the lowest and highest value of a layer in the window, or None if it has none."""
-    summary = layers.value_range(layer, window)
-    return summary.measure if summary else None
 
 
 def _amount_lines(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:

@@ -4,30 +4,47 @@ from datetime import datetime, timedelta
 
 from handrail_core import inert
 from handrail_core.output import note
-from handrail_weather.geo.places import MAX_LISTED, Place
+from handrail_weather.geo.place import MAX_LISTED, Place
 from handrail_weather.nws.models import Point
+from handrail_weather.service.stations import NearbyStation
 from handrail_weather.times import Window
+from handrail_weather.units import DisplayUnits, Measure
 
 _MAX_AGE_IN_MINUTES = 120  # From here on, an age is given in hours.
 
 
 def place_name(place: Place, point: Point | None = None) -> str:
     """Name the place that was used. For bare coordinates, add the nearby town that NWS gives."""
-    if place.town:
-        return f"{place.name} ({place.coordinates})"
+    if place.label:
+        return f"{inert(place.name)} ({place.coordinates})"
     if point and point.town:
         return f"{place.coordinates} (near {inert(point.town)}, {inert(point.state)})"
     return place.coordinates
 
 
-def namesake_notes(place: Place) -> list[str]:
-    """Return a note that lists the smaller towns with the same name, or no note if none exist."""
-    if not place.namesakes:
-        return []
-    names = [other.name for other in place.namesakes[:MAX_LISTED]]
-    if len(place.namesakes) > MAX_LISTED:
-        names.append("and more (find_place)")
-    return [note(f"Took the largest of that name. Others: {'; '.join(names)}.")]
+def place_notes(place: Place) -> list[str]:
+    """Return a note if the name could have meant another place than the one that was used."""
+    if place.namesakes:
+        names = [other.name for other in place.namesakes[:MAX_LISTED]]
+        if len(place.namesakes) > MAX_LISTED:
+            names.append("and more (find_place)")
+        return [note(f"Took the best known of that name. Others: {'; '.join(names)}.")]
+    if place.is_doubtful:
+        return [
+            note("That name may mean a place that the table lacks. If so, give its coordinates.")
+        ]
+    return []
+
+
+def station_and_distance(nearby: NearbyStation, units: DisplayUnits) -> str:
+    """Name a station and say how far it is: `Central Park (KNYC), 4.9 mi away`."""
+    distance = units.distance.format(Measure.single(nearby.kilometres, "km"))
+    return f"{inert(nearby.station.name)} ({inert(nearby.station.id)}), {distance} away"
+
+
+def skipped_station_notes(skipped: list[str]) -> list[str]:
+    """Return a note that lists the nearer stations that were not usable, if there are any."""
+    return [note(f"Nearer, but not usable: {inert(', '.join(skipped))}.")] if skipped else []
 
 
 def date_and_time(moment: datetime) -> str:
