@@ -56,6 +56,9 @@ async def test_every_word_and_number_of_every_forecast(client, replay, outside_d
             # A field has the exact temperature for "highs in the upper 80s".
             text = re.sub(r"(Highs|Lows) in the \w+ \d0s", "", period["detailedForecast"])
             text = text.replace("gusts as high as", "gusts")
+            # The sentence rounds the chance to tens, and the reply has the field's exact value.
+            exact_chance = period["probabilityOfPrecipitation"]["value"]
+            text = re.sub(r"precipitation is \d+%", f"{exact_chance}%", text)
             said = {SAID_AS.get(word, word) for word in words(text)}
             assert not said - words(RESTATED) - words(line), (text, line)
             checked += 1
