@@ -235,10 +235,10 @@ def add_airports(table):
         fame = LANDMARK_FAME if is_large else 0
         place = Place(round(airport["lat"], 4), round(airport["lon"], 4), label, state, fame=fame)
         words = [word for word in split_words(airport["name"]) if word not in AIRPORT_WORDS]
-        parts = [airport["iata"], airport["city"], " ".join(words), *words[-1:]]
-        if is_large:
-            parts += word_runs(words)
+        parts = [airport["iata"], airport["city"], *word_runs(words)]
         names = [airport["name"], label, *(f"{part} airport" for part in parts)]
+        if "Field" in airport["name"]:
+            names += [f"{part} field" for part in words[-1:] if not table[f"{part}field"]]
         for key in {lookup_key(name) for name in names} - {"airport"}:
             # The ZIP list has some airports as hamlets. Other airports nearby must stay.
             table[key] = [

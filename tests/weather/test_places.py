@@ -61,6 +61,7 @@ from tests.support.clients import call
         ("Reagan National Airport", "Ronald Reagan Washington Ntl Airport (DCA), DC"),
         ("Key West", "Key West, FL"),  # Its airport's code is KEYW.
         ("Sugarloaf", "Sugarloaf, ME"),
+        ("Love Field", "Dallas Love Field (DAL), TX"),
         ("Vancouver, WA", "Vancouver, WA"),
         ("zip 52401", "Cedar Rapids, IA"),
         ("1 Main St, Cedar Rapids, IA 52401", "Cedar Rapids, IA"),
@@ -119,6 +120,7 @@ def test_the_far_largest_is_taken_and_the_others_are_kept():
 
 def test_a_small_town_is_never_taken_in_silence():
     assert "table lacks" in place_notes(locate("Central Park", None, None))[0]
+    assert "table lacks" in place_notes(locate("Cedar Point", None, None))[1]
     assert "Ord, NE" in place_notes(locate("ORD", None, None))[0]
     assert place_notes(locate("Central Park, WA", None, None)) == []
 

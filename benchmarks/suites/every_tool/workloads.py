@@ -4,7 +4,7 @@ A round leaves things as it found them. `scale` is 1 for a usual input, or 10.
 """
 
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from PIL import Image
 
@@ -118,11 +118,16 @@ def weather(_folder, scale):
         for n in range(50 * scale)
     ]
     replay.serve(samples.ALERTS_IN_STATE, samples.collection(*alerts), 30)
+    replay.histories["/stations/KCLR/observations"] = [
+        samples.observation(now - timedelta(minutes=minutes))
+        for minutes in range(0, 8 * 24 * 60, 60 // scale)
+    ]
     here = {"place": "Clare, MI"}
     calls = [
         ("get_forecast", here | {"hourly": scale > 1, "days": 7}, "Cloudy"),
         ("get_alerts", {"state": "MI"}, "County 49"),
         ("get_current_conditions", here, "Light Snow"),
+        ("get_past_weather", here | {"days": 7}, "high 23°F"),
         ("get_forecast_discussion", here, "Heavy snow"),
         ("find_place", {"place": "Franklin" if scale > 1 else "Clare"}, "|"),
     ]

@@ -23,17 +23,18 @@ def place_name(place: Place, point: Point | None = None) -> str:
 
 
 def place_notes(place: Place) -> list[str]:
-    """Return a note if the name could have meant another place than the one that was used."""
+    """Return notes if the name could have meant another place than the one that was used."""
+    notes = []
     if place.namesakes:
         names = [other.name for other in place.namesakes[:MAX_LISTED]]
         if len(place.namesakes) > MAX_LISTED:
             names.append("and more (find_place)")
-        return [note(f"Took the best known of that name. Others: {'; '.join(names)}.")]
+        notes.append(note(f"Took the likeliest of that name. Others: {'; '.join(names)}."))
     if place.is_doubtful:
-        return [
-            note("That name may mean a place that the table lacks. If so, give its coordinates.")
-        ]
-    return []
+        notes.append(
+            note("That name may mean a place that the table lacks. If so, give coordinates.")
+        )
+    return notes
 
 
 def station_and_distance(nearby: NearbyStation, units: DisplayUnits) -> str:
