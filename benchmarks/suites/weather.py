@@ -77,7 +77,7 @@ def run(report, _folder):
 
 
 def measure_destinations(report):
-    """Look up destinations that the table was not tuned to. The list is model-labelled."""
+    """Look up a model-labelled list of destinations. Add no place to the table for its sake."""
     found = wrong_in_silence = 0
     with Path(__file__).with_name("weather_destinations.tsv").open(encoding="utf-8") as file:
         for name, latitude, longitude in csv.reader(file, delimiter="\t"):
