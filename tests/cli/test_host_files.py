@@ -139,7 +139,7 @@ def test_a_removal_takes_one_value_and_leaves_valid_json(document, comment, inde
 @pytest.mark.parametrize(("name", "key"), [("mcp.json", "mcpServers"), ("a.toml", "mcp_servers")])
 def test_a_removal_undoes_an_addition(tmp_path, name, key):
     text = TOML if name.endswith("toml") else SETTINGS
-    (path := tmp_path / name).write_text(text, "utf-8")
+    (path := tmp_path / name).write_bytes(text.encode())
     file = HostFile.load(path)
     added = file.with_text(file.with_server(key, "new", {"command": "y", "env": {"A": "1"}}))
     assert added.without((key, "new")) == text

@@ -29,7 +29,7 @@ def test_the_scenario_passes(wine, server, tmp_path):
         arguments = []
         if server == "browser":  # Wine cannot run Chromium, so the server attaches to Linux's
             browser = users_browser(tmp_path / "profile", WEBRTC_FLAG)
-            arguments = ["--cdp-endpoint", stack.enter_context(browser)]
+            arguments = ["--share-loopback", "--cdp-endpoint", stack.enter_context(browser)]
         node = "C:/node/node.exe"  # Playwright's own is too new for Wine 8
         wine.wrap(f"mcp-server-{server}", tmp_path, *arguments, PLAYWRIGHT_NODEJS_PATH=node)
         run_pytest(f"tests/{server}/test_scenario.py", env={"HANDRAIL_PROGRAMS": str(tmp_path)})

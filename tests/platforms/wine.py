@@ -64,7 +64,9 @@ class Wine:
     def wrap(self, program, folder, *arguments, **variables):
         """Write a script that a Linux test can start in place of one of our Windows commands."""
         settings = [f"{name}={value}" for name, value in (self.variables | variables).items()]
-        command = ["env", *settings, "wine", f"C:/python/Scripts/{program}.exe", *arguments]
+        # Behind the launcher, as it is installed. Node also needs the Windows pipes that it makes.
+        launcher = "C:/python/Scripts/handrail.exe", "run", "--"
+        command = ["env", *settings, "wine", *launcher, program, *arguments]
         (script := folder / program).write_text(
             f'#!/bin/bash\nexec {shlex.join(command)} "$@" 2> >(cat >&2)\n'
         )
