@@ -19,6 +19,7 @@ from tests.cli.test_host_files import SETTINGS, linux_only
 from tests.support.clients import REPOSITORY, executable
 from tests.support.installs import data_in
 from tests.support.processes import SAMPLE, on_pipes
+from tests.support.systems import needs_index
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -237,7 +238,7 @@ def servers_below(process):
     return [line for line in commands if "mcp-server-" in line and "--cache" not in line]
 
 
-@pytest.mark.skipif("UV_OFFLINE" in os.environ, reason="there is no index to take other pins from")
+@needs_index
 def test_the_pins_are_installed_and_stay_until_the_next_install(handrail, tmp_path):
     def installed():
         names = (path.name for path in (tmp_path / "data").rglob("idna-*.dist-info"))
@@ -361,6 +362,7 @@ def test_uninstall_removes_the_code_with_its_last_entry(handrail, tmp_path, home
     assert not program.parent.parent.exists()
 
 
+@needs_index
 def test_a_project_runs_from_its_source_and_an_edit_is_seen(handrail, tmp_path):
     handrail("new", "tides")
     handrail("install", "cursor", "./tides", "--file", "a.json")

@@ -6,6 +6,7 @@ import pytest
 
 from handrail_cli.origin import SERVERS
 from tests.support.clients import REPOSITORY
+from tests.support.systems import needs_index
 
 pytestmark = pytest.mark.timeout(600)
 
@@ -17,6 +18,7 @@ def uv_run(project, *command):
     )
 
 
+@needs_index
 @pytest.mark.slow
 def test_a_new_project_passes_at_once_and_after_the_guide(handrail, tmp_path):
     handrail("new", "notes")
@@ -42,6 +44,7 @@ def test_a_new_project_passes_at_once_and_after_the_guide(handrail, tmp_path):
     )
 
 
+@needs_index
 @pytest.mark.slow
 @pytest.mark.parametrize("original", SERVERS)
 def test_a_copy_of_any_server_builds_and_passes(handrail, tmp_path, original):

@@ -39,6 +39,8 @@ needs_posix_modes = pytest.mark.skipif(
 needs_any_name = pytest.mark.skipif(
     not _takes_any_name(), reason="this disk's names must be Unicode, or hold no line end"
 )
+# A project is resolved for every system at once, which a folder of Windows' wheels cannot serve.
+needs_index = pytest.mark.skipif("UV_OFFLINE" in os.environ, reason="no package index is in reach")
 
 
 def link_if_possible(path, target):

@@ -67,7 +67,7 @@ async def diagnose(name: str, entry: Entry, timeout: float, host: Host | None) -
     async def listen(message: object) -> None:
         """Collect the lines of stdout that were not protocol messages."""
         if isinstance(message, ValidationError):
-            noise.append(str(message.errors()[0]["input"]))
+            noise.append(str(message.errors()[0]["input"]).rstrip())
 
     try:
         if launcher_in([entry.command, *entry.args]):
