@@ -96,6 +96,8 @@ class Journal:
         """Marks the jobs that this process made."""
         self.max_job_bytes = (megabytes << 20) // 2
         """One job must not push out all the others."""
+        self.sweeping = threading.Lock()
+        """Held during a sweep, or a second one would mistake its locks for a running step's."""
         self._capacity = megabytes << 20
         self._database_path = os.path.join(path, "changes.sqlite")
         self._locks = os.path.join(path, "locks")

@@ -220,15 +220,22 @@ def sweep(writer: Writer) -> None:
     Their temporary files are removed, and a step that never took effect is forgotten. A step that
     is still running holds its locks, and so is passed over.
     """
+    with writer.journal.sweeping:
+        for step in writer.journal.running_steps():
+            with suppress(HandrailError):
+                _sweep_step(writer, step)
+
+
+def _sweep_step(writer: Writer, step: Step) -> None:
+    """Clean up after one step. If its locks are held, raise at once."""
     journal = writer.journal
-    for step in journal.running_steps():
-        claims = [claim._replace(access=Access.SEE) for claim in _claims(step)]
-        with suppress(HandrailError), writer.claim(*claims, wait=False) as locations:
-            if step not in journal.running_steps():
-                continue
-            for folder in (journal.vault(step).folder, *(each.folder for each in locations)):
-                subtrees.discard(Entry(folder, step.temporary))
-            if reversing.state_of(journal, step, *locations) is State.BEFORE:
-                journal.forget(step)
-            else:
-                journal.mark_interrupted(step)
+    claims = [claim._replace(access=Access.SEE) for claim in _claims(step)]
+    with writer.claim(*claims, wait=False) as locations:
+        if step not in journal.running_steps():
+            return
+        for folder in (journal.vault(step).folder, *(each.folder for each in locations)):
+            subtrees.discard(Entry(folder, step.temporary))
+        if reversing.state_of(journal, step, *locations) is State.BEFORE:
+            journal.forget(step)
+        else:
+            journal.mark_interrupted(step)
