@@ -5,11 +5,13 @@ import subprocess
 import pytest
 
 from tests.search.conftest import paths
+from tests.support.systems import needs_git
 
 pytestmark = pytest.mark.anyio
 
 
 @pytest.mark.parametrize("version", ["2", "4"])
+@needs_git
 async def test_tracked_files_are_searched_though_a_rule_matches(write, notes, connect, version):
     tracked = ["a.log", "build/deep/kept.md", "build/" + "long" * 40, "z.log"]
     others = ["b.log", "build/deep/made.md", "build/other/made.md"]

@@ -1,6 +1,7 @@
 """What this system can do. A test is skipped only for the lack of one of these, which it names."""
 
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -33,6 +34,9 @@ def _takes_any_name():
 HAS_LINKS = _can_make_links()
 
 needs_links = pytest.mark.skipif(not HAS_LINKS, reason="this system makes no symlinks")
+needs_git = pytest.mark.skipif(
+    WINDOWS and not shutil.which("git"), reason="this Windows has no git"
+)
 needs_posix_modes = pytest.mark.skipif(
     WINDOWS, reason="Windows has no owners or modes of this kind"
 )

@@ -37,13 +37,13 @@ class ServerProcess:
         streams = self._process.stdin, self._process.stdout, self._process.stderr
         self.stdin, self.stdout, self.stderr = (stream.fileno() for stream in streams if stream)
         self.was_signalled = False
+        numbers = [getattr(signal, name) for name in _SIGNALS_PASSED_ON if hasattr(signal, name)]
+        self._own_handlers = {number: signal.signal(number, self._pass_on) for number in numbers}
 
     def wait(self) -> int:
-        """Wait for the server's exit status. Meanwhile it gets the signals that we get."""
-        numbers = [getattr(signal, name) for name in _SIGNALS_PASSED_ON if hasattr(signal, name)]
-        previous = {number: signal.signal(number, self._pass_on) for number in numbers}
+        """Wait for the server's exit status. Until then it gets the signals that we get."""
         status = self._process.wait()
-        for number, handler in previous.items():
+        for number, handler in self._own_handlers.items():
             signal.signal(number, handler)
         return status
 

@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,7 +10,7 @@ from handrail_core import InvalidInputError, Jail, Root
 from handrail_core.files.globs import Globs
 from handrail_core.files.ignores import Ignores
 from handrail_core.files.walk import MAX_DEPTH, Walker
-from tests.support.systems import WINDOWS
+from tests.support.systems import WINDOWS, needs_git
 
 FILES = ["a.py", "b c", "#x", "d/a.py", "d/B.txt", "d/e/a.py", "d/e/d", "e/[x]", "e/d/b"]
 
@@ -97,7 +96,7 @@ RULES = st.lists(
 ).map("".join)
 
 
-@pytest.mark.skipif(WINDOWS and not shutil.which("git"), reason="this Windows has no git")
+@needs_git
 @settings(max_examples=250)
 @given(RULES, RULES, RULES)
 @example("\ufeff*\n!*/\n!*.py\n", "", "")
