@@ -14,7 +14,7 @@ from tests.filesystem.support import (
     snapshot,
     unprivileged,
 )
-from tests.support.processes import on_pipes
+from tests.support.processes import on_pipes, wait_until
 from tests.support.systems import WINDOWS, has_unnamed_files, needs_posix_modes, peak_megabytes
 
 OLD, NEW = "old line\n" * 2000, "new and longer line\n" * 50_000
@@ -65,7 +65,8 @@ def test_a_kill_leaves_the_old_file_and_no_litter(root):
         assert snapshot(root) == before
     with on_pipes(command(root)) as wire:
         assert "nothing to undo" in reply(wire.call("undo"))
-    assert snapshot(root) == before
+        # A sweep passes over a lock that is taken, and Windows may free a dead one's locks late.
+        wait_until(lambda: wire.call("undo") and snapshot(root) == before, "the litter is swept")
 
 
 @pytest.mark.parametrize("append", [False, True])
@@ -189,8 +190,12 @@ def test_what_a_killed_copy_leaves_is_swept(root):
         assert wire.process.wait(60) == KILLED
     assert any(".handrail-" in name for name in snapshot(root))
     with on_pipes(command(root)) as wire:
-        wire.call("create_directory", path="d")
-    assert snapshot(root) == before
+
+        def is_swept():
+            wire.call("create_directory", path="d")
+            return snapshot(root) == before
+
+        wait_until(is_swept, "the copy is swept")
 
 
 @pytest.mark.slow

@@ -39,6 +39,8 @@ def explain(raised: Exception, translate: Translate | None) -> HandrailError | M
         return InvalidInputError(str(error))
     if isinstance(error, OSError):
         return from_os_error(error)
+    if isinstance(error, UnicodeEncodeError) and error.reason == "surrogates not allowed":
+        return InvalidInputError(f"{error.object[error.start]!r} is half of a character.")
     # A failed validation is the caller's mistake only if it was the arguments that failed.
     if isinstance(error, ValidationError) and not isinstance(wrapper, _RAISED_BY_THE_BODY):
         return from_validation_error(error)
