@@ -46,6 +46,7 @@ make_windows_python() {
 if [ -n "${HANDRAIL_TOOLS:-}" ] && have apt-get; then
     need_postgres
     need_chromium
+    need_outside_checkers  # the fake of GitHub is held to its description
     { have fusermount && have_file '/usr/lib/*/libfuse.so.2'; } || apt_install fuse libfuse2
     make_windows_python
 fi
