@@ -17,6 +17,7 @@ from tests.filesystem.support import (
 from tests.support.processes import on_pipes, wait_until
 from tests.support.systems import WINDOWS, has_unnamed_files, needs_posix_modes, peak_megabytes
 
+pytestmark = pytest.mark.slow
 OLD, NEW = "old line\n" * 2000, "new and longer line\n" * 50_000
 
 KILLED = 9 if WINDOWS else -9
@@ -143,7 +144,6 @@ def test_a_huge_line_takes_no_more_memory_than_a_small_one(root):
     assert megabytes < 150
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("users", [OLD + "mine", "u" * (len(OLD) + 50)], ids=["added", "rewrote"])
 @pytest.mark.parametrize("append", [False, True])
 def test_undo_of_a_killed_write_leaves_the_users_text(root, users, append):
@@ -156,7 +156,6 @@ def test_undo_of_a_killed_write_leaves_the_users_text(root, users, append):
     assert (root / "f").read_text() == users
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "patch",
     [DIE_HALF_WAY, DIE_AFTER_RENAME, pytest.param(FULL_DISK, marks=needs_size_limit)],
@@ -179,7 +178,6 @@ def test_an_undo_that_was_stopped_can_be_repeated(root, patch):
     assert (root / "f").read_text() == NEW
 
 
-@pytest.mark.slow
 def test_what_a_killed_copy_leaves_is_swept(root):
     fill(root, {"d/a": "x"})
     before = snapshot(root)
@@ -198,7 +196,6 @@ def test_what_a_killed_copy_leaves_is_swept(root):
         wait_until(is_swept, "the copy is swept")
 
 
-@pytest.mark.slow
 def test_a_missed_edit_in_a_large_file_takes_little_memory(root):
     fill(root, {"f": "ab\n" * 10_000_000})
     with on_pipes(command(root)) as wire:

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from handrail_github.operations.pull_requests import merging
 from tests.github.world import HERE, PULL
 from tests.support.clients import call, refused
 from tests.support.web import Response
@@ -233,12 +234,14 @@ async def test_a_merge_in_the_background_is_followed(client, repo):
     assert "Required check is failing" in await refused(client, "merge_pull_request", **ONE)
 
 
-async def test_a_merge_that_does_not_end_is_no_success(connect, hub, repo):
+async def test_a_merge_that_does_not_end_is_no_success(connect, hub, repo, monkeypatch):
     repo.has_merge_queue, repo.merge_outcomes = True, [{"status": "pending"}] * 2 + [{}]
     async with connect() as client:
-        assert "outcome is not known" in await call(client, "merge_pull_request", **ONE)
+        # This comes first, since the other call's last poll may arrive late and take the fault.
         hub.fault("u-1", Response(404, {"message": "Not Found"}))
         assert "progress was not read" in await call(client, "merge_pull_request", **ONE)
+        monkeypatch.setattr(merging, "_SECONDS_TO_REPLY", 59)
+        assert "outcome is not known" in await call(client, "merge_pull_request", **ONE)
 
 
 async def test_a_stack_is_merged_only_from_the_bottom(client, hub, repo):
