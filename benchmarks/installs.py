@@ -75,10 +75,20 @@ def conda(package):
 
 def count_tokens(text):
     """Tokens in the o200k encoding."""
-    script = (
-        "const text = require('fs').readFileSync(0, 'utf8');"
-        "console.log(require(process.argv[1]).encode(text, {disallowedSpecial: new Set()}).length)"
-    )
+    counter = _token_counter()
+    print(json.dumps(text), file=counter.stdin, flush=True)
+    return int(counter.stdout.readline())
+
+
+@functools.cache
+def _token_counter():
+    """A process that answers each line of JSON with a count. It ends when we do."""
+    script = """
+        const { encode } = require(process.argv[1]);
+        require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+            console.log(encode(JSON.parse(line), { disallowedSpecial: new Set() }).length);
+        });
+    """
     encoding = npm("gpt-tokenizer@4.1.2") / "gpt-tokenizer/cjs/encoding/o200k_base.js"
     command = ["node", "-e", script, encoding]
-    return json.loads(subprocess.check_output(command, input=text.encode()))
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)

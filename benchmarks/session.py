@@ -28,7 +28,8 @@ class Session:
         )
         self._last_id = 0
         client = {"name": "benchmark", "version": "1"}
-        self.request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
+        hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        self.instructions = self.request("initialize", **hello).get("instructions", "")
         self._send(method="notifications/initialized")
 
     def __enter__(self):

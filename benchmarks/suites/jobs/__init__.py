@@ -1,0 +1,74 @@
+"""Whole jobs, played with our server and with each peer, and judged by their end state.
+
+The plays are model-written. Each takes the best way that its server's tools allow, and uses only
+the task and what earlier replies showed.
+
+`HANDRAIL_JOBS` names some of the servers, with commas between. `HANDRAIL_TRANSCRIPTS` names a
+folder that gets each conversation.
+"""
+
+import importlib
+import os
+import re
+from pathlib import Path
+from statistics import geometric_mean
+
+from benchmarks.suites.jobs.conversation import Conversation
+
+SERVERS = "filesystem,postgres,browser"
+OURS = "Handrail"
+MEASURES = ("tokens", "calls", "seconds")
+
+
+class Scores:
+    """Plays jobs, and prints a row for each side."""
+
+    def __init__(self, report):
+        self._report = report
+        self._costs = {}  # by job, then by side
+        report.start_table("Job", "Server", "Calls", "Turns", "Tokens", "Time")
+
+    def play(self, job, side, session, task, play):
+        """Run `play`, which takes a conversation and returns the model's answer to the user.
+
+        Returns that answer. The caller checks it and the end state; a wrong one stops the run.
+        """
+        conversation = Conversation(session, task)
+        conversation.answer = play(conversation) or "Done."
+        _save(f"{job} {side}", conversation)
+        cost = self._costs.setdefault(job, {})[side] = conversation.cost()
+        counts = [f"{count:,}" for count in (cost.calls, cost.turns, cost.tokens)]
+        self._report.row(job, side, *counts, f"{cost.seconds * 1000:,.0f} ms")
+        return conversation.answer
+
+    def ratios(self):
+        """For each job and measure, the cheapest peer's cost divided by ours."""
+        return {
+            job: [_ratio(costs, measure) for measure in MEASURES]
+            for job, costs in self._costs.items()
+        }
+
+
+def _ratio(costs, measure):
+    best = min(getattr(cost, measure) for side, cost in costs.items() if side != OURS)
+    return best / getattr(costs[OURS], measure)
+
+
+def _save(name, conversation):
+    if folder := os.environ.get("HANDRAIL_TRANSCRIPTS"):
+        path = Path(folder, re.sub(r"\W+", "-", name) + ".txt")
+        path.write_text(conversation.transcript(), encoding="utf-8")
+
+
+def run(report, folder):
+    scores = Scores(report)
+    for server in os.environ.get("HANDRAIL_JOBS", SERVERS).split(","):
+        (folder / server).mkdir()
+        importlib.import_module(f"{__name__}.{server}").run(scores, folder / server)
+
+    ratios = scores.ratios()
+    ratios["Geometric mean"] = [geometric_mean(each) for each in zip(*ratios.values(), strict=True)]
+    print()
+    report.start_table("Best peer ÷ ours", "Tokens", "Calls", "Time")
+    for job, row in ratios.items():
+        report.row(job, *(f"{ratio:.2f}" for ratio in row))
