@@ -50,7 +50,7 @@ class Conversation:
         return "\n".join(block["text"] for block in result["content"] if block["type"] == "text")
 
     def cost(self):
-        """Each turn pays for all that came before it, and for what it writes. So does the answer."""
+        """Each turn, and the final answer, pays for all before it and for what it writes."""
         turns = [*self._turns, (self.answer, "")]
         written = [count_tokens(text) for text, _ in turns]
         told = [count_tokens(text) for _, text in turns]
