@@ -15,14 +15,17 @@ from handrail_core.calls import TimeBudget
 from handrail_core.files.walk import Walker
 from handrail_core.files.workspace import Workspace
 from handrail_filesystem.read import textfile
-from handrail_filesystem.search import scan
+from handrail_filesystem.search import scan, sieve
 from handrail_filesystem.search.lines import SearchableFile
 from handrail_filesystem.search.matcher import Matcher
+from handrail_filesystem.search.sharing import sieve_workers
 from tests.filesystem.support import PNG, fill
 from tests.support.clients import call, refused
 from tests.support.systems import link_if_possible, needs_any_name, needs_links, pipe_if_possible
 
 pytestmark = pytest.mark.anyio
+
+ENCODINGS = ["utf-8", "utf-8", "utf-8-sig", "utf-16"]
 
 SKIPPED = "[Skipped .git/, build/, x.log; includeIgnored=true adds them.]"
 
@@ -193,14 +196,13 @@ async def test_a_word_has_edges_in_any_alphabet(client, root, pattern, lines):
 )
 async def test_a_folder_gives_what_its_files_give_one_by_one(serve, root, monkeypatch, pattern):
     """Small files are searched together, and none may change what is found in another."""
-    monkeypatch.setattr(scan, "FILES_AT_ONCE", 5)
-    monkeypatch.setattr(scan, "MAX_BATCH_FILES", 12)
+    monkeypatch.setattr(sieve, "_FILES_AT_ONCE", 5)
     chance, files = random.Random(pattern), {}
     for number in range(80):
         content = "".join(chance.choices("aab. \n" + "é" * (number % 7 == 0), k=number % 9))
         content = "z" * textfile.SAMPLE_BYTES + f"\n{content}" if number % 19 == 5 else content
-        content = content.replace("\n", chance.choice(["\n", "\r\n"]))
-        files[f"{number // 16}/{number:02}"] = content.encode(chance.choice(["utf-8", "utf-16"]))
+        content = content.replace("\n", chance.choice(["\n", "\r\n", "\r"]))
+        files[f"{number // 16}/{number:02}"] = content.encode(chance.choice(ENCODINGS))
     fill(root, files | {"2/40.png": PNG})
     async with serve() as client:
         alone = [await call(client, "grep", path=name, pattern=pattern) for name in files]
@@ -224,19 +226,16 @@ async def test_an_accent_is_found_in_either_form(client, root, form, pattern):
     assert await call(client, "grep", pattern=pattern, output="count") == "f:1"
 
 
-def test_a_folder_that_goes_in_mid_search_is_noted(root, monkeypatch):
-    """The walker goes back for a large file, and must then open the later folder again."""
-    monkeypatch.setattr(scan, "FILES_AT_ONCE", 1)
-    monkeypatch.setattr(scan, "MAX_BATCH_FILES", 1)
-    fill(root, {"a/large": "x" * textfile.SAMPLE_BYTES, "b/1": "x", "b/2": "x", "c/3": "x"})
-    found = []
+def test_a_folder_that_goes_in_mid_search_is_noted(root):
+    fill(root, {"a/1": "x", "b/2": "x", "c/3": "x"})
+    matcher, found = Matcher("x", literal=True, ignore_case=False), []
     with Workspace([Root(str(root))]).walk(".") as walker:
-        for file in scan.FolderScan(walker, Matcher("x", literal=True, ignore_case=False), None):
+        for file in scan.FolderScan(walker, matcher, None, sieve_workers([])):
             found.append(file.path)
             shutil.rmtree(root / "b", ignore_errors=True)
-    assert found == ["a/large", "b/1", "c/3"]
+    assert found == ["a/1", "c/3"]
     (example,) = walker.unreadable.examples
-    assert re.fullmatch(r"b/ \((No such file or directory|.*(not found|cannot find).*)\)", example)
+    assert re.fullmatch(r"b/2 \((No such file or directory|.*(not found|cannot find).*)\)", example)
 
 
 async def test_line_anchors_cannot_be_turned_off(client):

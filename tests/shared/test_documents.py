@@ -318,7 +318,7 @@ async def test_cancelled_reads_leave_no_work_behind():
 @pytest.mark.skipif(sys.platform != "linux", reason="Landlock and the kernel's cap are Linux's")
 def test_a_worker_cannot_open_the_users_files_or_outgrow_its_cap(tmp_path):
     (tmp_path / "private").write_text("x")
-    start = "from handrail_core.documents.worker import _confine; _confine(); "
+    start = "from handrail_core.workers.serving import confine; confine(); "
     for action, error in [
         ("open('private')", "PermissionError"),
         ("bytes(1 << 30)", "MemoryError"),

@@ -11,6 +11,7 @@ from handrail_core.documents import DocumentReader
 from handrail_core.files.workspace import Workspace
 from handrail_filesystem.client_roots import ClientRoots
 from handrail_filesystem.read.seen import SeenFiles
+from handrail_filesystem.search.sharing import sieve_workers
 from handrail_filesystem.tools import arranging, listing, reading, resources, searching, writing
 from handrail_filesystem.tools.changing import Changes
 from handrail_filesystem.turns import Turns
@@ -27,6 +28,7 @@ _INSTRUCTIONS = (
 def create_server(workspace: Workspace, journal: Journal, options: Options) -> Server:
     """Return a server for the directories of `workspace`. It closes `journal` when it stops."""
     documents = DocumentReader()
+    workers = sieve_workers([root.path for root in workspace.roots])
 
     def sweep_at_start() -> None:
         with suppress(HandrailError):  # the first change will report a problem
@@ -34,7 +36,7 @@ def create_server(workspace: Workspace, journal: Journal, options: Options) -> S
 
     @asynccontextmanager
     async def use_journal(_server: object) -> AsyncIterator[None]:
-        with closing(journal), closing(documents):
+        with closing(journal), closing(documents), closing(workers):
             async with anyio.create_task_group() as background:
                 if not options.read_only:
                     background.start_soon(run_sync, sweep_at_start)
@@ -55,8 +57,8 @@ def create_server(workspace: Workspace, journal: Journal, options: Options) -> S
     changes = Changes(workspace, journal, turns, seen)
     reading.register(server, workspace, turns, seen, documents)
     listing.register(server, workspace, turns)
-    searching.register(server, workspace, turns, documents)
-    writing.register(server, changes)
+    searching.register(server, workspace, turns, workers, documents)
+    writing.register(server, changes, workers)
     arranging.register(server, changes)
     resources.register(server, workspace)
     return server

@@ -8,12 +8,15 @@ from typing import Any, BinaryIO
 
 from handrail_core.calls import current_call
 from handrail_core.documents.model import Document, Part
-from handrail_core.documents.process import MAX_ANSWER_BYTES, Answer, Workers
-from handrail_core.errors import TooLargeError
+from handrail_core.documents.process import too_heavy
+from handrail_core.errors import InvalidInputError, TimedOutError, TooLargeError
+from handrail_core.workers import MAX_ANSWER_BYTES, Answer
+from handrail_core.workers.pool import WorkerError, Workers, WorkerTimeoutError
 
 MAX_FILE_BYTES = 256 << 20
 MAX_SECONDS = 120.0
 """The longest that one file is parsed for, in a call without a deadline too."""
+MAX_WORKERS = max(2, min(4, os.cpu_count() or 1))
 _MAX_KEPT_DOCUMENTS = 1_000
 _PIECE_BYTES = 1 << 20
 
@@ -25,7 +28,7 @@ class DocumentReader:
     """
 
     def __init__(self) -> None:
-        self._workers = Workers()
+        self._workers = Workers(f"{__package__}.worker", size=MAX_WORKERS)
         self._kept: dict[bytes, Document] = {}
         """By the hash of the file's content, with the most recently used last."""
         self._lock = threading.Lock()
@@ -77,7 +80,16 @@ class DocumentReader:
     def _ask(self, file: BinaryIO, form: str, share: float = 1.0, **request: Any) -> Answer:
         _check_size(file)
         seconds = share * min(current_call().time_left, MAX_SECONDS)
-        return self._workers.ask({"format": form, "seconds": seconds / 2, **request}, file, seconds)
+        try:
+            header, blocks = self._workers.ask({"format": form, **request}, file, seconds)
+        except WorkerTimeoutError:
+            raise TimedOutError("parsing it takes too long.", "Ask for fewer pages.") from None
+        except WorkerError:
+            raise too_heavy() from None
+        if "problem" in header:
+            error = TooLargeError if header["is_too_large"] else InvalidInputError
+            raise error(header["problem"], header["hint"])
+        return header, blocks
 
     def _keep(self, key: bytes, document: Document) -> None:
         """Keep a document, and drop the least recently used ones that no longer fit."""

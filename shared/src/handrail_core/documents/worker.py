@@ -1,18 +1,15 @@
 """The worker process. It limits itself, and then parses what arrives until its input ends."""
 
 import importlib
-import json
-import os
 import re
-import signal
-import sys
 import time
-from typing import Any
 
 from handrail_core.documents.model import Document, Part
 from handrail_core.documents.parsers.result import Content, Parsed
-from handrail_core.documents.process import MAX_ANSWER_BYTES, MAX_MEMORY_BYTES, Answer, too_heavy
+from handrail_core.documents.process import too_heavy
 from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
+from handrail_core.workers import MAX_ANSWER_BYTES, Answer, Request
+from handrail_core.workers.serving import confine, serve
 
 _PARSERS = {
     "pdf": "pdf",
@@ -34,38 +31,12 @@ _NOT_SHOWN = re.compile("[\x00-\x08\x0e-\x1f\xad\u200b\ufeff]")
 
 
 def main() -> None:
-    """Serve requests. Whatever a library prints goes to the standard error, not into an answer."""
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    _confine()
-    while line := sys.stdin.buffer.readline():
-        request = json.loads(line)
-        if sys.platform != "win32":  # if the server is killed, nobody else would stop this work
-            signal.alarm(int(2 * request["seconds"]) + 5)
-        header, blocks = _answer(request, sys.stdin.buffer.read(request["size"]))
-        header["sizes"] = [len(block) for block in blocks]
-        answers.writelines([json.dumps(header).encode(), b"\n", *blocks])
-        answers.flush()
-        if sys.platform != "win32":
-            signal.alarm(0)
+    """Serve requests. Each brings a file's bytes, so none of the user's files need be opened."""
+    confine()
+    serve(_answer)
 
 
-def _confine() -> None:
-    """On Linux, cap this process's memory, and let it open only the system's and Python's files."""
-    if sys.platform == "linux":
-        import resource  # noqa: PLC0415  (not on Windows)
-
-        from handrail_core.options import Options  # noqa: PLC0415
-        from handrail_core.sandbox import landlock  # noqa: PLC0415
-
-        inherited, _ = resource.getrlimit(resource.RLIMIT_AS)
-        if inherited == resource.RLIM_INFINITY or inherited > MAX_MEMORY_BYTES:
-            resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        landlock.confine(Options(), readable=[], writable=[])
-
-
-def _answer(request: dict[str, Any], data: bytes) -> Answer:
+def _answer(request: Request, data: bytes) -> Answer:
     """Return the text or the picture that is asked for, or why there is none."""
     error: HandrailError
     try:
@@ -86,7 +57,7 @@ def _answer(request: dict[str, Any], data: bytes) -> Answer:
     return {"problem": error.problem, "hint": error.hint, "is_too_large": is_too_large}, []
 
 
-def _read_parts(parsed: Parsed, request: dict[str, Any]) -> Answer:
+def _read_parts(parsed: Parsed, request: Request) -> Answer:
     """Read the wanted parts while there is time and room, and then others for a moment."""
     outline = Document(parsed.unit, [Part(name) for name in parsed.names], ())
     wanted = dict.fromkeys(outline.choose(request["pages"]))
@@ -100,7 +71,7 @@ def _read_parts(parsed: Parsed, request: dict[str, Any]) -> Answer:
         if index in already_read:
             continue
         is_needed = index in wanted and not request["hurry"]
-        seconds = request["seconds"] if is_needed else _SECONDS_TO_READ_AHEAD
+        seconds = request["seconds"] / 2 if is_needed else _SECONDS_TO_READ_AHEAD
         if texts and time.monotonic() - started > seconds:
             break
         content = _read_part(parsed, index)

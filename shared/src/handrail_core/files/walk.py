@@ -56,6 +56,32 @@ class Tally:
             self.examples.append(example)
 
 
+class Descent(AbstractContextManager["Descent"]):
+    """The open folders from a top folder down to the one in use. It closes the top one too."""
+
+    def __init__(self, top: Folder) -> None:
+        self._open = [top]
+        self._parts: tuple[str, ...] = ()
+
+    def __exit__(self, *_: object) -> None:
+        while self._open:
+            self._open.pop().close()
+
+    def go_to(self, parts: tuple[str, ...]) -> Folder:
+        """Open the folder at `parts`, closing the open folders that are not on the way there."""
+        if parts == self._parts:
+            return self._open[-1]
+        if len(parts) > MAX_DEPTH:
+            raise os_error(errno.ENAMETOOLONG, parts[-1])
+        while self._parts != parts[: len(self._parts)]:
+            self._open.pop().close()
+            self._parts = self._parts[:-1]
+        for name in parts[len(self._parts) :]:
+            self._open.append(self._open[-1].enter(name, listing=True))
+            self._parts += (name,)
+        return self._open[-1]
+
+
 class Walker(AbstractContextManager["Walker"]):
     """Lists a folder and everything below it.
 
@@ -76,9 +102,7 @@ class Walker(AbstractContextManager["Walker"]):
         self.path = top.path
         hides_entries = any(Access.SEE in rule.forbids for rule in top.jail.rules)
         self._has_filters = hides_entries or exclude is not None
-        # The open folders from the top down, and the names that lead to the last of them.
-        self._open = [top.folder.enter(top.name, listing=True)]
-        self._open_parts: tuple[str, ...] = ()
+        self.descent = Descent(top.folder.enter(top.name, listing=True))
         self.before_listing: Callable[[Folder], None] = lambda _: None
         """Called before each folder is listed. A watcher starts here, so that it misses nothing."""
         self.budget = TimeBudget()
@@ -87,16 +111,17 @@ class Walker(AbstractContextManager["Walker"]):
         self.hidden = 0
 
     def __exit__(self, *_: object) -> None:
-        while self._open:
-            self._open.pop().close()
+        self.descent.__exit__()
 
     def __iter__(self) -> Iterator[Listing]:
         """Yield each folder's listing, depth first and in order, until the call's time runs out."""
         top = self.top()
         yield top
         unvisited = [(top, iter(top.folders))]
-        while unvisited and self.budget.keep_going(self._open[-1].path):
+        while unvisited:
             parent, names = unvisited[-1]
+            if not self.budget.keep_going(parent.folder.path):
+                return
             if (name := next(names, None)) is None:
                 unvisited.pop()
             elif listing := self.visit(parent, name):
@@ -121,7 +146,7 @@ class Walker(AbstractContextManager["Walker"]):
 
     def folder_of(self, listing: Listing) -> Folder:
         """Open the folder of an earlier listing again. It stays open until the walker moves on."""
-        return self._go_to(listing.parts)
+        return self.descent.go_to(listing.parts)
 
     def downloaded(self, listing: Listing, names: list[str]) -> list[str]:
         """Return those of a listing's files that can be read without fetching them from the cloud.
@@ -133,21 +158,9 @@ class Walker(AbstractContextManager["Walker"]):
             self.unreadable.add(f"{listing.prefix}{name} ({IN_THE_CLOUD})")
         return [name for name in names if name not in placeholders] if placeholders else names
 
-    def _go_to(self, parts: tuple[str, ...]) -> Folder:
-        """Open the folder at `parts`, closing the open folders that are not on the way there."""
-        if len(parts) > MAX_DEPTH:
-            raise os_error(errno.ENAMETOOLONG, parts[-1])
-        while self._open_parts != parts[: len(self._open_parts)]:
-            self._open.pop().close()
-            self._open_parts = self._open_parts[:-1]
-        for name in parts[len(self._open_parts) :]:
-            self._open.append(self._open[-1].enter(name, listing=True))
-            self._open_parts += (name,)
-        return self._open[-1]
-
     def _list(self, parts: tuple[str, ...], ignores: Ignores | None) -> Listing:
         """List the folder at `parts`, without the names that are left out."""
-        folder = self._go_to(parts)
+        folder = self.descent.go_to(parts)
         self.before_listing(folder)
         folders, files, links, special = folder.names_by_kind()
         if ignores and (IGNORE_FILE in files or GIT in files or GIT in folders):

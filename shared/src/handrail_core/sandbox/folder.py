@@ -77,6 +77,11 @@ class Folder(AbstractContextManager["Folder"]):
             return False
         return self._status_at_start is None or os.path.samestat(there, self._status_at_start)
 
+    def identity(self) -> tuple[int, int]:
+        """Return the numbers of this folder's disk and of the folder on it."""
+        status = os.stat(self.path if self.fd is None else self.fd)
+        return status.st_dev, status.st_ino
+
     def path_of(self, name: str) -> str:
         """Return the absolute path of an entry."""
         if name == HERE:

@@ -17,6 +17,7 @@ _DECLARATION_BYTES = 100
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _NUL = 0
 _ESCAPE = 0x1B
+_CR = ord("\r")
 _BOMS = {  # UTF-32's starts with UTF-16's
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -110,6 +111,18 @@ def named(name: str, data: bytes = b"") -> Encoding:
 def is_plain_ascii(data: bytes) -> bool:
     """Return whether data reads the same in every usual encoding, so that none need be detected."""
     return data.isascii() and _NUL not in data and _ESCAPE not in data
+
+
+def as_plain_utf8(data: bytes) -> bytes | None:
+    """Return whole lines with LF line ends, or None if their encoding would have to be detected."""
+    if _NUL in data or _ESCAPE in data:
+        return None
+    if not (data.isascii() or _is_valid_utf8(data, is_whole=True)):
+        return None
+    if _CR not in data:
+        return data
+    data = data.replace(b"\r\n", b"\n")
+    return None if _CR in data else data
 
 
 def _by_bom(data: bytes) -> Encoding | None:

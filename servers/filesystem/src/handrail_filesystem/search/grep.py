@@ -9,6 +9,7 @@ from handrail_core.calls import TimeBudget
 from handrail_core.documents import DocumentReader
 from handrail_core.files.walk import Tally, Walker
 from handrail_core.files.workspace import globs_below
+from handrail_core.workers.pool import Workers
 from handrail_filesystem.read.documents import DocumentText
 from handrail_filesystem.read.pages import open_text
 from handrail_filesystem.search.lines import Line, SearchableFile
@@ -75,13 +76,13 @@ def grep_file(
 
 
 def grep_folder(
-    walker: Walker, globs: Sequence[str], query: Query, documents: DocumentReader | None = None
+    walker: Walker, globs: Sequence[str], query: Query, workers: Workers, documents: DocumentReader
 ) -> Results:
     """Search the files of a walk that match one of `globs`, or all of them if there is none."""
-    scan = FolderScan(walker, query.matcher, globs_below(walker, globs), documents)
+    scan = FolderScan(walker, query.matcher, globs_below(walker, globs), workers, documents)
     results = _Collector(query).collect(scan, path_prefix(walker))
-    results.files = scan.files
-    results.binary_files = scan.binary_files
+    results.files = scan.sieve.files
+    results.binary_files = scan.sieve.binary_files
     results.omissions = omissions_of(walker)
     return results
 

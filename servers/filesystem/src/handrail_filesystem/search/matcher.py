@@ -39,6 +39,13 @@ class Matcher:
     def __init__(
         self, pattern: str, *, literal: bool, ignore_case: bool, whole_word: bool = False
     ) -> None:
+        self.arguments = {
+            "pattern": pattern,
+            "literal": literal,
+            "ignore_case": ignore_case,
+            "whole_word": whole_word,
+        }
+        """What makes the same matcher in another process."""
         self._pattern = _prepare(pattern, literal=literal)
         self._whole_word = whole_word
         self._flags = "(?im)" if ignore_case else "(?m)"

@@ -12,6 +12,7 @@ from handrail_core.files.workspace import Workspace, globs_below
 from handrail_core.text.decoding import Encoding
 from handrail_core.text.editing import Edited, Editor
 from handrail_core.text.matching import MAX_REPLACEMENTS, Replacement
+from handrail_core.workers.pool import Workers
 from handrail_filesystem.search.matcher import AFTER, BEFORE, Matcher
 from handrail_filesystem.search.names import Omissions, omissions_of
 from handrail_filesystem.search.scan import FolderScan
@@ -31,7 +32,13 @@ class FoundFiles(NamedTuple):
 
 
 def files_with_matches(
-    workspace: Workspace, path: str, matcher: Matcher, globs: Sequence[str], *, skip_ignored: bool
+    workspace: Workspace,
+    path: str,
+    matcher: Matcher,
+    globs: Sequence[str],
+    workers: Workers,
+    *,
+    skip_ignored: bool,
 ) -> FoundFiles:
     """Return the real path of each file at or below `path` in which `grep` would find a match."""
     with workspace.jail.locate(path) as location:
@@ -39,7 +46,7 @@ def files_with_matches(
             location.open().close()  # this refuses a secret, also one that a link's name marks
             return FoundFiles([location.path])
     with workspace.walk(path, skip_ignored=skip_ignored) as walker:
-        scan = FolderScan(walker, matcher, globs_below(walker, globs))
+        scan = FolderScan(walker, matcher, globs_below(walker, globs), workers)
         paths = [
             posixpath.join(walker.path, file.path)
             for file in scan
@@ -50,7 +57,7 @@ def files_with_matches(
             "time ran out before all the files were searched. Nothing was changed.",
             "Narrow the path or the glob.",
         )
-    return FoundFiles(paths, scan.files, omissions_of(walker))
+    return FoundFiles(paths, scan.sieve.files, omissions_of(walker))
 
 
 class Replacer:

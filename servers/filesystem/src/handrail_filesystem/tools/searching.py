@@ -7,6 +7,7 @@ from pydantic import Field
 from handrail_core import READS_LOCAL, InvalidInputError, Server
 from handrail_core.documents import DocumentReader
 from handrail_core.files.workspace import Workspace, globs_below
+from handrail_core.workers.pool import Workers
 from handrail_filesystem.render import listings, matches, trees
 from handrail_filesystem.search.facts import SortBy, find_duplicates, find_sorted
 from handrail_filesystem.search.grep import Output, Query, grep_file, grep_folder
@@ -18,7 +19,9 @@ from handrail_filesystem.tools.parameters import Count, GlobList
 from handrail_filesystem.turns import Turns
 
 
-def register(server: Server, workspace: Workspace, turns: Turns, documents: DocumentReader) -> None:  # noqa: C901  (a list of tools)
+def register(  # noqa: C901  (a list of tools)
+    server: Server, workspace: Workspace, turns: Turns, workers: Workers, documents: DocumentReader
+) -> None:
     """Add the tools that walk folders to the server."""
 
     @server.tool(annotations=READS_LOCAL)
@@ -106,6 +109,7 @@ def register(server: Server, workspace: Workspace, turns: Turns, documents: Docu
                     grep_file(workspace.jail, path, query, documents), query
                 )
             with workspace.walk(path, excludePatterns, skip_ignored=not includeIgnored) as walker:
-                return matches.results_text(grep_folder(walker, glob, query, documents), query)
+                results = grep_folder(walker, glob, query, workers, documents)
+                return matches.results_text(results, query)
 
         return await turns.run("walk", [path], work)

@@ -8,6 +8,7 @@ from pydantic import Field
 from handrail_core import CHANGES_LOCAL, Server
 from handrail_core.last_seen import refuse_cut_content
 from handrail_core.text.editing import Edit, apply_edits
+from handrail_core.workers.pool import Workers
 from handrail_filesystem.read.documents import refuse_text_as_document
 from handrail_filesystem.render import changes as render
 from handrail_filesystem.search.replacing import Replacer, files_with_matches
@@ -18,7 +19,7 @@ from handrail_filesystem.write.batches import edit_files
 from handrail_filesystem.write.operations import Writer
 
 
-def register(server: Server, changes: Changes) -> None:  # noqa: C901  (a list of tools)
+def register(server: Server, changes: Changes, workers: Workers) -> None:  # noqa: C901  (a list of tools)
     """Add the tools that change content to the server."""
 
     @server.tool(annotations=CHANGES_LOCAL)
@@ -80,7 +81,12 @@ def register(server: Server, changes: Changes) -> None:  # noqa: C901  (a list o
         def work(writer: Writer) -> str:
             replacer = Replacer(pattern, replacement, literal=literal, whole_word=wholeWord)
             found = files_with_matches(
-                changes.workspace, path, replacer.matcher, glob, skip_ignored=not includeIgnored
+                changes.workspace,
+                path,
+                replacer.matcher,
+                glob,
+                workers,
+                skip_ignored=not includeIgnored,
             )
             edited = edit_files(writer, found.paths, replacer.edit, dry_run=dryRun)
             return render.replaced_text(writer.jail, edited, found, dry_run=dryRun)
