@@ -23,6 +23,7 @@ _MAX_COUNTED_BYTES = 16 << 20
 _GUESS_NOTE = Size(bytes=100, lines=1)
 _TYPICAL_LINE_BYTES = 64
 _MAX_FIRST_WINDOW_BYTES = 16 << 20
+_MAX_WINDOW_GROWTH = 16
 
 
 class Text(Protocol):
@@ -193,10 +194,11 @@ def read_tail(text: Text, room: Size, lines: int) -> Page:
         del kept[:-max_kept]
     wanted = _last_lines(bytes(kept), lines)
     whole = wanted.decode(errors="replace")
-    if Size(byte_size(whole), _count_lines(wanted)).fits_in(room):
+    wanted_lines = _count_lines(wanted)
+    if Size(byte_size(whole), wanted_lines).fits_in(room):
         is_placed = text.size and not start_byte
         start = (lines_to_skip + 1, 0) if is_placed or not kept else None
-        return Page(whole, _count_lines(wanted), start=start)
+        return Page(whole, wanted_lines, start=start)
 
     # Keep the bytes that fit beside a note, without the first line, which may be incomplete.
     _, _, shown = whole.encode()[NOTE_ROOM - room.bytes :].partition(b"\n")
@@ -234,7 +236,9 @@ def _find_last_lines(text: Text, lines: int) -> tuple[int, int]:
         # The window may start inside a line, so it must hold one line more than is wanted.
         if found > lines or start == 0:
             return start, max(0, found - lines)
-        window *= 4
+        # Aim a little past where lines of the length seen so far would begin.
+        expected = window * (lines + lines // 8 + 1) // max(found, 1)
+        window = min(max(expected, 2 * window), _MAX_WINDOW_GROWTH * window)
 
 
 def _skip(blocks: Iterator[bytes], lines: int, column: int = 0) -> Iterator[bytes]:
