@@ -57,7 +57,7 @@ def install():
 
 
 @contextmanager
-def _serving(folder, command):
+def serving(folder, command):
     """Run a program, whose `command` is made for a port, and yield its origin."""
     folder.mkdir()
     port = free_port()
@@ -78,7 +78,7 @@ def gitea(folder):
         (folder / "app.ini").write_text(_GITEA_SETTINGS.format(port=port))
         return install()[0] / "gitea", "web", "--config", folder / "app.ini", "--work-path", folder
 
-    return _serving(folder, command)
+    return serving(folder, command)
 
 
 def jupyterlab(folder):
@@ -87,7 +87,7 @@ def jupyterlab(folder):
         *("--LabApp.news_url=None", "--LabApp.extension_manager=readonly"),
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     )
-    return _serving(folder, lambda port: (install()[1] / "jupyter-lab", *flags, f"--port={port}"))
+    return serving(folder, lambda port: (install()[1] / "jupyter-lab", *flags, f"--port={port}"))
 
 
 def streamlit(folder):
@@ -96,7 +96,7 @@ def streamlit(folder):
         flags = "--server.address=127.0.0.1", "--server.headless=true", f"--server.port={port}"
         return install()[1] / "streamlit", "run", "app.py", *flags, "--browser.gatherUsageStats=0"
 
-    return _serving(folder, command)
+    return serving(folder, command)
 
 
 def _fill(browser, page, values):

@@ -13,11 +13,15 @@ from benchmarks.installs import npm, ours
 from benchmarks.session import Session
 from handrail_browser.launch.executables import find_installed
 
+_PLAYWRIGHT_MCP = "@playwright/mcp@0.0.88"
+_AGENT_BROWSER = "agent-browser@0.41"
+
 
 class Handrail:
     name = "Handrail"
 
     def __init__(self, session):
+        self.session = session
         self.call = session.call
         self.request = session.request
         self.tool_list = session.tool_list
@@ -133,6 +137,13 @@ class BarePlaywright:
         return self._tab.evaluate("document.body.innerText")
 
 
+def install():
+    """Install every contender now, for a suite that runs them without a network."""
+    ours("browser")
+    npm(_PLAYWRIGHT_MCP)
+    npm(_AGENT_BROWSER)
+
+
 def offline_browser(folder):
     """The installed browser, unable to look a name up: no contender's can then leave loopback."""
     if not (browser := find_installed(None)):
@@ -156,7 +167,7 @@ def playwright_mcp(folder, *args):
     options = {"executablePath": str(offline_browser(folder)), "chromiumSandbox": False}
     config = folder / "playwright-mcp.json"
     config.write_text(json.dumps({"browser": {"launchOptions": options}}))
-    cli = npm("@playwright/mcp@0.0.88") / "@playwright/mcp/cli.js"
+    cli = npm(_PLAYWRIGHT_MCP) / "@playwright/mcp/cli.js"
     flags = "--headless", "--isolated", "--config", config, *args
     with Session("node", cli, *flags, cwd=folder) as session:
         yield PlaywrightMcp(session)
@@ -173,9 +184,7 @@ def bare_playwright(folder):
 @contextmanager
 def agent_browser(folder):
     machine = {"x86_64": "x64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
-    command = (
-        npm("agent-browser@0.41") / f"agent-browser/bin/agent-browser-{sys.platform}-{machine}"
-    )
+    command = npm(_AGENT_BROWSER) / f"agent-browser/bin/agent-browser-{sys.platform}-{machine}"
     env = {
         "AGENT_BROWSER_EXECUTABLE_PATH": str(offline_browser(folder)),
         "AGENT_BROWSER_NO_VERSION_CHECK": "1",
