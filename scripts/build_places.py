@@ -27,35 +27,35 @@ SAME_TOWN_KM = 15
 MAX_ZIP_CODE_WIDTH_KM = 150
 MAX_SMALL_TOWN_POPULATION = 20_000
 SAME_WEATHER_KM = 30
-# A landmark wins over a town with under a quarter of this many people, and loses to a large city.
-LANDMARK_FAME = 100_000
-KNOWN_TOWN_FACTOR = 5
+LARGE_AIRPORT_FAME = 100_000
+HUB_FAME = 500_000
+# fmt: off
+HUBS = {
+    "ATL", "AUS", "BNA", "BOS", "BWI", "CLT", "DCA", "DEN", "DFW", "DTW", "EWR", "FLL", "HNL",
+    "IAD", "IAH", "JFK", "LAS", "LAX", "LGA", "MCO", "MDW", "MIA", "MSP", "ORD", "PDX", "PHL",
+    "PHX", "SAN", "SEA", "SFO", "SLC", "TPA",
+}
+# fmt: on
+# A part of a name, as `Tahoe`, means a well-known landmark, but less surely than the whole name.
+MIN_FAME_FOR_PARTS = 50_000
+PART_DISCOUNT = 12
+MIN_POPULATION_TO_KEEP_NAME = 5_000
 MIN_FAME_ABROAD = 10_000
 MIN_POPULATION_ABROAD = 100_000
 # A user of a US service seldom means a city abroad, unless the name is best known for it.
 ABROAD_DISCOUNT = 10
 TERRITORIES = ("PR", "VI", "GU", "AS", "MP", "PW", "FM", "MH")
-NICKNAMES = {
-    ("New York City", "NY"): ("New York", "NYC"),
-    ("Washington", "DC"): ("DC", "District of Columbia"),
-    ("Los Angeles", "CA"): ("LA",),
-    ("San Francisco", "CA"): ("SF",),
-    ("Philadelphia", "PA"): ("Philly",),
-    ("Las Vegas", "NV"): ("Vegas",),
-    ("Salt Lake City", "UT"): ("SLC",),
-    ("Oklahoma City", "OK"): ("OKC",),
-    ("The Bronx", "NY"): ("Bronx",),
-}
 # What people leave out of a landmark's name. What is left of these is as well known as the whole.
 USUALLY_OMITTED = re.compile(
-    r"^(The|Walt) |^National Park of | National Parks?( and Preserve)?$"
+    r"^Walt |^National Park of | National Parks?( and Preserve)?$"
     r"|( Mountain)?( Ski)? (Resort|Area)$(?<!Bay Area)(?<!Recreation Area)"
 )
 # What is left of these, as `Tahoe` or `Lincoln`, may well mean something else.
+PARK_KIND = re.compile(r" (National|State) .*| (Canoe Area )?Wilderness$")
 SOMETIMES_OMITTED = (
     re.compile(r"^(Lake|Mount|Santa) "),
     re.compile(r" (Islands?|Mountains?|Lake|Valley|Volcanic|Canyon)$"),
-    re.compile(r" (National|State) .*| (Canoe Area )?Wilderness$"),
+    PARK_KIND,
 )
 AIRPORT_WORDS = {"airport", "international", "intl", "regional", "municipal", "ntl", "field"}
 
@@ -104,10 +104,9 @@ def index_towns():
     for town, other_names in geonames_towns():
         for name in {town.label, *other_names}:
             by_any_name[lookup_key(name), town.region].append(town)
-        for name in (town.label, *NICKNAMES.get((town.label, town.region), ())):
-            namesakes = by_main_name[lookup_key(name), town.region]
-            if all(distance_km(town, other) > SAME_TOWN_KM for other in namesakes):
-                namesakes.append(town)
+        namesakes = by_main_name[lookup_key(town.label), town.region]
+        if all(distance_km(town, other) > SAME_TOWN_KM for other in namesakes):
+            namesakes.append(town)
     return by_main_name, by_any_name
 
 
@@ -134,12 +133,11 @@ def add_zip_codes(table, towns_by_any_name):
 def add(table, name, place):
     """Add a place under a name, unless the name already finds a place with the same weather."""
     namesakes = table[lookup_key(name)]
-    for index, other in enumerate(namesakes):
+    # A summit comes before the town at its foot.
+    for index, other in sorted(enumerate(namesakes), key=lambda pair: not is_summit(pair[1])):
         if distance_km(place, other) > SAME_WEATHER_KM or is_summit(place):
             continue
-        if (
-            is_summit(other) and other.fame
-        ):  # The park or ski area around a peak is only its namesake.
+        if is_summit(other):  # The park or ski area around a peak is only its namesake.
             namesakes.append(replace(place, fame=0))
         elif other.fame >= place.fame or (other.population and other.fame):
             namesakes[index] = replace(other, fame=max(other.fame, place.fame))
@@ -177,13 +175,14 @@ def add_shorter_names(table):
 
 
 def favor_known_towns(table):
-    """Raise the fame of each town that its name is best known for, as Palm Springs, CA."""
-    for kind, known in read_landmarks():
-        if kind == "town":
-            namesakes = table[lookup_key(known.label)]
-            for index, town in enumerate(namesakes):
-                if distance_km(known, town) < SAME_TOWN_KM:
-                    namesakes[index] = replace(town, fame=town.population * KNOWN_TOWN_FACTOR)
+    """Raise the fame of each town that its name is best known for, and add its nicknames."""
+    for known, other_names in read_landmarks("town"):
+        namesakes = table[lookup_key(known.label)]
+        town = min(namesakes, key=lambda town: distance_km(known, town))
+        favored = replace(town, fame=known.fame)
+        namesakes[namesakes.index(town)] = favored
+        for name in other_names:
+            add(table, name, favored)
 
 
 def word_runs(words):
@@ -193,34 +192,42 @@ def word_runs(words):
             yield " ".join(words[start:end])
 
 
-def read_landmarks():
-    """Yield the kind and the place of each row of landmarks.tsv."""
+def read_landmarks(kind):
+    """Yield the place and the other names of each row of this kind in landmarks.tsv."""
     with Path(__file__).with_name("landmarks.tsv").open(encoding="utf-8") as file:
         for row in csv.DictReader(file, delimiter="\t"):
-            point = float(row["latitude"]), float(row["longitude"])
-            yield row["kind"], Place(*point, row["name"], row["region"], fame=LANDMARK_FAME)
+            if row["kind"] == kind:
+                point = float(row["latitude"]), float(row["longitude"])
+                place = Place(*point, row["name"], row["region"], fame=int(row["fame"]))
+                yield place, [name for name in row["other names"].split("; ") if name]
 
 
 def add_landmarks(table):
     """Add each US landmark under its whole name, and under the shorter ones that people use."""
-    summits_first = sorted(read_landmarks(), key=lambda row: row[0] != "summit")
-    for kind, landmark in summits_first:
-        if kind in ("abroad", "town"):
-            continue
-        name = landmark.label
-        place = replace(landmark, label=f"{name} (summit)") if kind == "summit" else landmark
-        if kind == "minor" and any(town.population for town in table[lookup_key(name)]):
-            place = replace(place, fame=0)  # It is not known to be better known than the town.
-        short_name = USUALLY_OMITTED.sub("", name)
-        names = [name, place.label, name.removesuffix(" and Preserve"), short_name]
-        if kind == "ski area":
-            names.append(re.sub(r"( Ski)? (Resort|Area)$", "", name))
-            names += [f"{short_name} {words}" for words in ("Resort", "Ski Resort", "Ski Area")]
-        for each in {lookup_key(each): each for each in names}.values():
-            add(table, each, place)
-        for shorter in [pattern.sub("", short_name) for pattern in SOMETIMES_OMITTED]:
-            if shorter != short_name and not state_code(shorter):
-                add(table, shorter, replace(place, fame=0))
+    parts = []
+    for kind in ("summit", "landmark", "ski area"):
+        for landmark, other_names in read_landmarks(kind):
+            name = landmark.label
+            place = replace(landmark, label=f"{name} (summit)") if kind == "summit" else landmark
+            short_name = USUALLY_OMITTED.sub("", name)
+            names = [name, place.label, name.removesuffix(" and Preserve"), *other_names]
+            if kind == "ski area":
+                names.append(re.sub(r"( Ski)? (Resort|Area)$", "", name))
+                names += [f"{short_name} {words}" for words in ("Resort", "Ski Resort", "Ski Area")]
+            omitted = [PARK_KIND]
+            if landmark.fame >= MIN_FAME_FOR_PARTS:
+                names.append(short_name)
+                omitted = SOMETIMES_OMITTED
+            for each in {lookup_key(each): each for each in names}.values():
+                add(table, each, place)
+            shorter = {pattern.sub("", short_name) for pattern in omitted} - set(names)
+            parts += [(part, place) for part in sorted(shorter) if not state_code(part)]
+
+    # The parts come last, so that they never displace a whole name.
+    for part, place in parts:
+        namesakes = table[lookup_key(part)]
+        is_a_town = any(town.population >= MIN_POPULATION_TO_KEEP_NAME for town in namesakes)
+        add(table, part, replace(place, fame=0 if is_a_town else place.fame // PART_DISCOUNT))
 
 
 def add_airports(table):
@@ -232,7 +239,8 @@ def add_airports(table):
             continue
         is_large = bool(re.search("International|Intl|Ntl", airport["name"]))
         label = f"{airport['name']} ({airport['iata']})"
-        fame = LANDMARK_FAME if is_large else 0
+        is_hub = airport["iata"] in HUBS
+        fame = HUB_FAME if is_hub else LARGE_AIRPORT_FAME if is_large else 0
         place = Place(round(airport["lat"], 4), round(airport["lon"], 4), label, state, fame=fame)
         words = [word for word in split_words(airport["name"]) if word not in AIRPORT_WORDS]
         parts = [airport["iata"], airport["city"], *word_runs(words)]
@@ -250,10 +258,15 @@ def add_airports(table):
         add(table, airport["iata"], place)
         add(table, airport["icao"], place)
         # `O'Hare` or `Sky Harbor` alone means the airport, if it means nothing else.
-        if is_large or len(words) == 1:
-            for ending in (" ".join(words[start:]) for start in range(len(words))):
-                if not table[lookup_key(ending)]:
-                    add(table, ending, replace(place, fame=0))
+        if is_hub:
+            bare_names = [*word_runs(words), f"{airport['city']} {words[-1]}"]
+        elif is_large or len(words) == 1:
+            bare_names = [" ".join(words[start:]) for start in range(len(words))]
+        else:
+            bare_names = []
+        for name in bare_names:
+            if not table[lookup_key(name)] and not state_code(name):
+                add(table, name, replace(place, fame=fame // PART_DISCOUNT))
 
 
 def add_places_abroad(table):
@@ -266,8 +279,7 @@ def add_places_abroad(table):
     }
     abroad = {
         lookup_key(place.label): replace(place, fame=MIN_FAME_ABROAD)
-        for kind, place in read_landmarks()
-        if kind == "abroad"
+        for place, _other_names in read_landmarks("abroad")
     }
     for city in sorted(cache.get_cities().values(), key=lambda city: -city["population"]):
         if city["countrycode"] not in countries:

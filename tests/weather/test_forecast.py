@@ -308,8 +308,20 @@ async def test_a_mountain_has_its_elevation_snow_level_and_sun(client, replay):
     sun = {"sunrise": "2027-01-08T13:10:00+00:00", "sunset": "2027-01-08T17:20:00-05:00"}
     replay.serve(POINT, samples.point(astronomicalData=sun))
     replay.serve(FORECAST, forecast)
-    replay.serve(GRID, samples.feature(snowLevel=samples.layer("m", NOW, 4, 914.4, 1219.2)))
+    replay.serve(GRID, samples.feature(snowLevel=samples.layer("m", NOW, 4, 905.2, 1228.3)))
     title, _alerts, day, sun_line = await lines(client)
     assert ", elevation 5400 ft, " in title
     assert day.endswith("precip 80%, snow level 3000 to 4000 ft")
     assert sun_line == "Sunrise Fri Jan 8 08:10, sunset 17:20."
+
+
+@pytest.mark.parametrize("chance", [0, 40])
+async def test_a_window_has_a_snow_level_only_if_something_may_fall(client, replay, chance):
+    grid = samples.feature(
+        temperature=samples.layer("degC", NOW, 4, 1),
+        snowLevel=samples.layer("m", NOW, 4, 905.2),
+        probabilityOfPrecipitation=samples.layer("percent", NOW, 4, chance),
+    )
+    replay.serve(GRID, grid)
+    reply = "\n".join(await lines(client, start="next 3 hours"))
+    assert ("snow level 3000 ft" in reply) == (chance > 0)

@@ -55,10 +55,44 @@ async def test_no_amount_is_not_zero_and_neither_is_a_silent_day(client, replay)
     assert "Fri Jan 8 00:00 to Fri Jan 8 09:30: no reports" in reply
 
 
-async def test_a_longer_total_replaces_the_hours_within_it(client, replay):
-    six_hours = report(6, rain=2.54, precipitationLast6Hours=quantity(25.4, "mm"))
-    line = await thursday(client, replay, report(5, rain=2.54), six_hours, report(7, rain=2.54))
+async def test_a_longer_total_stands_in_for_hours_without_amounts(client, replay):
+    six_hours = report(6, precipitationLast6Hours=quantity(25.4, "mm"))
+    line = await thursday(client, replay, report(5), six_hours, report(7, rain=2.54))
     assert "at least 1.1 in (amounts for 7 of 24 h)" in line
+
+
+def coded(hour, remarks="", **changes):
+    """An automatic station's hourly report, with these remarks in its coded message."""
+    message = f"KCLR 07{hour:02}53Z AUTO 27013KT 10SM CLR 10/05 A3001 RMK AO2 {remarks}"
+    return report(hour, rawMessage=message, **{"presentWeather": []} | changes)
+
+
+@pytest.mark.parametrize(
+    ("at_noon", "expected"),
+    [
+        (coded(12), "precip 0 in,"),
+        (coded(12, "P0017", rain=0), "precip 0.17 in,"),
+        (coded(12, "PNO"), "precip at least 0 in (amounts for 23 of 24 h)"),
+        (coded(12, presentWeather=[{"weather": "rain"}]), "(amounts for 23 of 24 h)"),
+        (coded(12, "PK WND 25032/1251"), "top gust 37 mph"),
+        (coded(12, "10289 21006"), "high 84°F, low 31°F"),
+    ],
+)
+async def test_the_coded_message_has_what_the_fields_lack(client, replay, at_noon, expected):
+    others = [coded(hour) for hour in range(24) if hour != 12]
+    assert expected in await thursday(client, replay, at_noon, *others)
+
+
+async def test_extremes_that_reach_into_the_day_before_are_left_out(client, replay):
+    line = await thursday(client, replay, coded(1, "10289 21006"))
+    assert line.startswith("high 34°F, low 34°F")
+
+
+async def test_each_kind_of_weather_is_named_once(client, replay):
+    texts = ["Thunderstorms and Rain", "Rain and Fog/Mist", "Thunderstorms"]
+    wet = {"presentWeather": [{"weather": "rain"}]}
+    reports = [report(hour, textDescription=text, **wet) for hour, text in enumerate(texts)]
+    assert "; Thunderstorms, Rain, Fog/Mist;" in await thursday(client, replay, *reports)
 
 
 async def test_a_failed_station_is_passed_over_by_name(client, replay):

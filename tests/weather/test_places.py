@@ -63,6 +63,19 @@ from tests.support.clients import call
         ("Sugarloaf", "Sugarloaf, ME"),
         ("Love Field", "Dallas Love Field (DAL), TX"),
         ("Vancouver, WA", "Vancouver, WA"),
+        ("Kona", "Kailua-Kona, HI"),
+        ("Cedar Point", "Cedar Point, OH"),
+        ("Cedar Point, NC", "Cedar Point, NC"),
+        ("zion np", "Zion National Park, UT"),
+        ("Yellowstone Park", "Yellowstone National Park, ID/MT/WY"),
+        ("Poconos", "The Poconos, PA"),
+        ("Fenway Park, Boston, MA", "Fenway Park, MA"),
+        ("Central Park NYC", "Central Park, NY"),
+        ("Universal Studios Orlando", "Universal Orlando, FL"),
+        ("mt washington nh", "Mount Washington (summit), NH"),
+        ("Logan Airport", "General Edward Lawrence Logan International Airport (BOS), MA"),
+        ("Ocala", "Ocala, FL"),  # A part of a forest's name does not compete with a town.
+        ("West New York", "West New York, NJ"),
         ("zip 52401", "Cedar Rapids, IA"),
         ("1 Main St, Cedar Rapids, IA 52401", "Cedar Rapids, IA"),
     ],
@@ -85,7 +98,9 @@ def test_a_vast_zip_code_stands_at_its_town(text):
         ("Seattle, OR", "Did you mean: Seattle, WA"),
         ("Pittsburg PA", "Did you mean: Pittsburgh, PA"),
         ("lake michigan", "is a marine area"),
-        ("Kona", "could be: Kailua-Kona, HI .*Kona, KY"),
+        ("Lake Louise", "(?s)Canada is outside.*Lake Louise, AK"),
+        ("Fenway Park, Denver", "Did you mean|(?i:give latitude and longitude)"),
+        ("Tulsa Park", "(?i)give latitude and longitude"),
         ("Paris, France", "Paris, France is outside the United States"),
         ("paris france", "Paris, France is outside the United States"),
         ("Giverny, France", "France is outside the United States"),
@@ -119,8 +134,7 @@ def test_the_far_largest_is_taken_and_the_others_are_kept():
 
 
 def test_a_small_town_is_never_taken_in_silence():
-    assert "table lacks" in place_notes(locate("Central Park", None, None))[0]
-    assert "table lacks" in place_notes(locate("Cedar Point", None, None))[1]
+    assert "table lacks" in place_notes(locate("Truth or Consequences", None, None))[-1]
     assert "Ord, NE" in place_notes(locate("ORD", None, None))[0]
     assert place_notes(locate("Central Park, WA", None, None)) == []
 

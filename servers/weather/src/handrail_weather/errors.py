@@ -1,15 +1,27 @@
 """Map the failures of the NWS API to errors that say what happened and what to do next."""
 
+from collections.abc import Awaitable
 from http import HTTPStatus
+from typing import TypeVar
 
 from pydantic import ValidationError
 
-from handrail_core import DeniedError, NotFoundError, UnavailableError
+from handrail_core import DeniedError, HandrailError, NotFoundError, UnavailableError
 from handrail_core.http import HttpResponse
+
+ResultT = TypeVar("ResultT")
 
 
 class MarinePointError(NotFoundError):
     """The point is on the water. NWS has grid numbers for it, but no worded forecast."""
+
+
+async def result_or_error(request: Awaitable[ResultT]) -> ResultT | HandrailError:
+    """Return a request's error instead of raising it, for an answer that can do without it."""
+    try:
+        return await request
+    except HandrailError as error:
+        return error
 
 
 def raise_for_failure(response: HttpResponse) -> None:

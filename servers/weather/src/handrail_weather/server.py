@@ -36,7 +36,6 @@ from handrail_weather.render.discussion import render_discussion
 from handrail_weather.render.forecast import render_forecast
 from handrail_weather.render.history import render_past_weather
 from handrail_weather.render.places import render_places
-from handrail_weather.service.alerts import fetch_alerts_by_id
 from handrail_weather.service.outlook import fetch_outlook
 from handrail_weather.service.stations import fetch_conditions, fetch_past_weather
 from handrail_weather.times import Window, last_days, parse_window
@@ -125,7 +124,7 @@ def _register_tools(server: Server, nws: NwsClient) -> None:  # noqa: C901  (a f
     ) -> str:
         """Get active alerts, worst first: a line each for a state, full text for a place or id."""
         if id:
-            alerts = await fetch_alerts_by_id(nws, id.strip())
+            alerts = await nws.alerts_by_id(id.strip())
             return render_full_alerts(alerts, nws.now())
         if place and state:
             place = places.with_state(place, state)

@@ -39,7 +39,8 @@ _OTHER_NAMES = {
 }
 _ABBREVIATIONS = {
     "saint": "st", "sainte": "ste", "fort": "ft", "mount": "mt", "point": "pt",
-    "north": "n", "south": "s", "east": "e", "west": "w",
+    "north": "n", "south": "s", "east": "e", "west": "w", "mountain": "mtn", "mountains": "mtns",
+    "np": "nationalpark", "natl": "national", "the": "", "and": "",
 }
 # fmt: on
 WHOLE_COUNTRY = "US"

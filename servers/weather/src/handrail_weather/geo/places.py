@@ -15,6 +15,7 @@ _MIN_FAME_RATIO = 4
 _MIN_CITY_FAME = 100_000
 _MAX_SMALL_PLACE_FAME = 25_000
 _MAX_STATE_NAME_WORDS = 4
+_MAX_NEARBY_KM = 80
 _MAX_LATITUDE = 90
 _MAX_LONGITUDE = 180
 
@@ -26,11 +27,13 @@ _COORDINATES = re.compile(
     re.IGNORECASE,
 )
 _ZIP_CODE = re.compile(r"(?<!\d)(?P<code>\d{5})(?:[- ]?\d{4})?$")
-_COUNTY = re.compile(r",[^,]+ (?:county|parish|borough)(?=,)", re.IGNORECASE)
-_FILLER = re.compile(r"^(?:downtown|near|in|(?:the )?(?:city|town) of|the) ", re.IGNORECASE)
-_AREA = re.compile(r" area$", re.IGNORECASE)
-_AIRPORT = re.compile(
-    r"\b((international|intl)\b\.?( airport)?|(national|regional|municipal) airport)", re.IGNORECASE
+# Words that people add to a name, each with what is tried in its place.
+_SIMPLIFICATIONS = (
+    (r",[^,]+ (county|parish|borough)(?=,)", ""),
+    (r"^(downtown|near|in|(the )?(city|town|top|summit) of) ", ""),
+    (r"\b((international|intl)\b\.?( airport)?|(national|regional|municipal) airport)", "airport"),
+    (r" area$", ""),
+    (r"(?<!national) park$", " national park"),
 )
 _COUNTRY = re.compile(r"[\s,]+(u\.?s\.?a?\.?|united states( of america)?)\W*$", re.IGNORECASE)
 
@@ -142,14 +145,15 @@ def _is_marine_area(text: str) -> bool:
 
 def _find_by_name(text: str) -> list[Place]:
     """Return the places that a name could mean, most likely first. Raise an error if none."""
-    simplified = _AIRPORT.sub("airport", _FILLER.sub("", _COUNTY.sub("", text)))
-    queries = (
-        _town_queries(text) + _town_queries(simplified) + _town_queries(_AREA.sub("", simplified))
+    simplified = text
+    for pattern, replacement in _SIMPLIFICATIONS:
+        simplified = re.sub(pattern, replacement, simplified, flags=re.IGNORECASE)
+    places = (
+        _look_up(text)
+        or _look_up(simplified)
+        or _look_up_by_surroundings(text)
+        or _look_up_by_surroundings(simplified)
     )
-    for query in queries:
-        places = table.look_up(query.key, query.state)
-        if places:
-            break
 
     state = state_code(text)
     if state and not any(place.fame >= _MIN_CITY_FAME and place.states for place in places):
@@ -158,12 +162,35 @@ def _find_by_name(text: str) -> list[Place]:
             "Name a town with its state. For the whole state's alerts, pass state to get_alerts.",
         )
     if not places:
-        if queries[0].state is None:
-            _refuse_if_abroad(text)
-        raise _not_found_error(text, queries[0])
-    if query.state is None and places[0].fame < _MAX_SMALL_PLACE_FAME:
-        places[0] = replace(places[0], is_doubtful=True)
+        _refuse_if_abroad(text)
+        raise _not_found_error(text)
     return places
+
+
+def _look_up(text: str) -> list[Place]:
+    """Return the places that have this name, which may end in a state."""
+    for key, state in _town_queries(text):
+        if places := table.look_up(key, state):
+            if state is None and places[0].fame < _MAX_SMALL_PLACE_FAME:
+                places[0] = replace(places[0], is_doubtful=True)
+            return places
+    return []
+
+
+def _look_up_by_surroundings(text: str) -> list[Place]:
+    """Read a name followed by where it is: `Fenway Park, Boston` or `Old Faithful Yellowstone`."""
+    words = split_words(text)
+    for split in reversed(range(1, len(words))):
+        surroundings = _look_up(" ".join(words[split:]))[:1]
+        places = [
+            place
+            for place in table.look_up(lookup_key(" ".join(words[:split])))
+            for around in surroundings
+            if place.kilometres_to(around.latitude, around.longitude) < _MAX_NEARBY_KM
+        ]
+        if places:
+            return places
+    return []
 
 
 def _town_queries(text: str) -> list[_TownQuery]:
@@ -185,6 +212,8 @@ def _town_queries(text: str) -> list[_TownQuery]:
 
 def _refuse_if_abroad(text: str) -> None:
     """Raise an error for a name followed by a place abroad: `Paris France` or `Whistler, BC`."""
+    if _town_queries(text)[0].state:
+        return
     name, comma, where = text.partition(",")
     if not comma:
         name, _, where = text.rpartition(" ")
@@ -197,9 +226,10 @@ def _refuse_if_abroad(text: str) -> None:
             raise _abroad_error(place, [other for other in namesakes if other.states])
 
 
-def _not_found_error(text: str, query: _TownQuery) -> NotFoundError:
+def _not_found_error(text: str) -> NotFoundError:
     """Return the error for a name that is not in the table, with what it may have meant."""
     hint = "Give latitude and longitude, or a nearby US town with its state."
+    query = _town_queries(text)[0]
     guesses = []
     for key in table.similar_keys(query.key, query.state):
         guesses += table.look_up(key, query.state)

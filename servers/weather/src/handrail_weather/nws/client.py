@@ -13,8 +13,9 @@ from pydantic import ValidationError
 from handrail_core import HttpClient, NotFoundError, UnavailableError, current_call, path_segment
 from handrail_core.http import HttpResponse
 from handrail_weather import errors
-from handrail_weather.geo.areas import WHOLE_COUNTRY
+from handrail_weather.geo import areas
 from handrail_weather.geo.place import Place
+from handrail_weather.nws.alerts import area_of_short_id, has_short_id
 from handrail_weather.nws.models import (
     Alert,
     Collection,
@@ -113,7 +114,7 @@ class NwsClient:
 
     async def alerts_in_area(self, area_code: str) -> list[Alert]:
         """Return the active alerts of a state, a marine area or the whole country."""
-        location = {} if area_code == WHOLE_COUNTRY else {"area": area_code}
+        location = {} if area_code == areas.WHOLE_COUNTRY else {"area": area_code}
         response = await self._get_active_alerts(location)
         return _parse(response, Collection[Alert]).features
 
@@ -124,11 +125,21 @@ class NwsClient:
             raise errors.outside_the_us(place.name)
         return _parse(response, Collection[Alert]).features
 
-    async def alert(self, alert_id: str) -> Alert:
-        """Return one alert by NWS's own id, such as `urn:oid:2.49.0.1.840...`."""
-        escaped_id = path_segment(alert_id).replace("%3A", ":")
-        response = await self._http.get(f"/alerts/{escaped_id}")
-        return _parse(response, Alert)
+    async def alerts_by_id(self, alert_id: str) -> list[Alert]:
+        """Return the alerts with this id, which is one of our short ids or NWS's own id or URL."""
+        area = area_of_short_id(alert_id)
+        if area is None:
+            nws_id = path_segment(alert_id.rsplit("/", maxsplit=1)[-1]).replace("%3A", ":")
+            return [_parse(await self._http.get(f"/alerts/{nws_id}"), Alert)]
+
+        active = await self.alerts_in_area(areas.area_code(area))
+        matching = [alert for alert in active if has_short_id(alert, area, alert_id)]
+        if not matching:
+            raise NotFoundError(
+                f"no active alert has the id {alert_id}: it has ended or been replaced.",
+                f"Call get_alerts with state={area} for those in force now.",
+            )
+        return matching
 
     async def discussion(self, office: str) -> Product:
         """Return an office's latest Area Forecast Discussion (AFD)."""

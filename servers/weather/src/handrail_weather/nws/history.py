@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from itertools import pairwise
 
+from handrail_weather.nws import metar
 from handrail_weather.nws.models import Observation
 from handrail_weather.times import Window
 from handrail_weather.units import DisplayUnit, Measure
@@ -40,53 +41,65 @@ def summarize(window: Window, reports: list[Observation]) -> PastDay:
     reports = [report for report in reports if window.start <= report.timestamp <= window.end]
     reports.sort(key=lambda report: report.timestamp)
 
+    temperatures = [report.temperature for report in reports]
+    gusts = [report.wind_gust for report in reports]
+    for report in reports:
+        if _is_within(window, report, hours=6):
+            temperatures.append(metar.six_hour_temperatures(report))
+        if _is_within(window, report, hours=1):
+            gusts.append(metar.peak_wind(report))
+
     totals = _rain_totals(window, reports)
-    millimetres = sum(totals.values())
     measured_at = [report.timestamp for report in reports if report.temperature]
     intervals = [Window(*ends) for ends in pairwise([window.start, *measured_at, window.end])]
-    weather = [report.text_description for report in reports if report.present_weather]
+    descriptions = [report.text_description for report in reports if report.present_weather]
+    weather = [kind for text in descriptions for kind in text.split(" and ")]
     return PastDay(
         window,
-        temperature=_extremes([report.temperature for report in reports], _CELSIUS),
+        temperature=_extremes(temperatures, _CELSIUS),
         wind=_extremes([report.wind_speed for report in reports], _KM_PER_HOUR),
-        gust=_extremes([report.wind_gust for report in reports], _KM_PER_HOUR),
-        rain=Measure.single(millimetres, _MILLIMETRES.unit) if totals else None,
+        gust=_extremes(gusts, _KM_PER_HOUR),
+        rain=Measure.single(sum(totals.values()), "mm") if totals else None,
         rain_hours=sum(interval.length // _HOUR for interval in totals),
         weather=list(dict.fromkeys(weather)),
         gaps=[interval for interval in intervals if interval.length > _MAX_REPORT_INTERVAL],
     )
 
 
+def _is_within(window: Window, report: Observation, *, hours: int) -> bool:
+    """Return whether this many hours before the report all belong to the window."""
+    return report.timestamp - hours * _HOUR >= window.start - _REPORT_LEAD
+
+
 def _extremes(measures: list[Measure | None], unit: DisplayUnit) -> Measure | None:
     """Return the range of the measures that are present, or None if none is."""
-    values = [converted.high for measure in measures if (converted := unit.convert(measure))]
-    return Measure(min(values), max(values), unit.unit) if values else None
+    present = [converted for measure in measures if (converted := unit.convert(measure))]
+    if not present:
+        return None
+    return Measure(min(each.low for each in present), max(each.high for each in present), unit.unit)
 
 
 def _rain_totals(window: Window, reports: list[Observation]) -> dict[Window, float]:
     """Return the millimetres that fell in intervals that do not overlap, so that they add up.
 
     The same rain is in several reports: a routine one each hour, special ones in between, and
-    totals for three and six hours. The longest totals are taken first, then the routine ones.
+    totals for three and six hours. The routine ones are taken first.
     """
-    minutes = Counter(
-        report.timestamp.minute
-        for report in reports
-        if report.raw_message or report.precipitation_last_hour
-    )
+    coded = [report for report in reports if report.raw_message or report.precipitation_last_hour]
+    minutes = Counter(report.timestamp.minute for report in coded)
     routine_minute = max(minutes, key=lambda minute: (minutes[minute], minute), default=None)
-    reports = sorted(reports, key=lambda report: report.timestamp.minute != routine_minute)
+    routine = [report for report in reports if report.timestamp.minute == routine_minute]
     candidates = [
-        *((6, report.timestamp, report.precipitation_last_6_hours) for report in reports),
-        *((3, report.timestamp, report.precipitation_last_3_hours) for report in reports),
-        *((1, report.timestamp, report.precipitation_last_hour) for report in reports),
+        *((1, report, metar.hourly_precipitation(report)) for report in routine),
+        *((6, report, report.precipitation_last_6_hours) for report in reports),
+        *((3, report, report.precipitation_last_3_hours) for report in reports),
+        *((1, report, report.precipitation_last_hour) for report in reports),
     ]
     totals: dict[Window, float] = {}
-    for hours, end, measure in candidates:
-        start = end - hours * _HOUR
+    for hours, report, measure in candidates:
+        start, end = report.timestamp - hours * _HOUR, report.timestamp
         amount = _MILLIMETRES.convert(measure)
-        if amount is None or start < window.start - _REPORT_LEAD:
-            continue
-        if not any(taken.overlap(start, end) for taken in totals):
+        is_counted = any(taken.overlap(start, end) for taken in totals)
+        if amount and _is_within(window, report, hours=hours) and not is_counted:
             totals[Window(start, end)] = amount.high
     return totals

@@ -1,7 +1,6 @@
 """Summarize a grid's layers over a window of time: their ranges, totals and wind direction."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -15,19 +14,6 @@ _PERIOD_HOURS = 12
 _MAX_FORECAST_HOURS = 9 * 24
 
 
-@dataclass(frozen=True)
-class Summary:
-    """The range or the total of one layer over a window."""
-
-    measure: Measure
-    covered: Window
-    """The part of the window that has data. NWS forecasts amounts for fewer days than the rest."""
-    is_complete: bool
-    """Whether the data covers the whole window."""
-    is_prorated: bool
-    """Whether a total includes a share of an interval that is only partly inside the window."""
-
-
 class _Sample(NamedTuple):
     """One number from a layer, its interval, and how much of that interval is in the window."""
 
@@ -38,8 +24,8 @@ class _Sample(NamedTuple):
 
 def range_in(layer: Layer, window: Window) -> Measure | None:
     """Return the lowest and highest value in the window, however little of it has data."""
-    summary = value_range(layer, window)
-    return summary.measure if summary else None
+    values = [sample.value for sample in _samples_in(layer, window)]
+    return Measure(min(values), max(values), unit_from_code(layer.unit_code)) if values else None
 
 
 def peak_in(layer: Layer, window: Window) -> Measure | None:
@@ -48,30 +34,34 @@ def peak_in(layer: Layer, window: Window) -> Measure | None:
     return measure.peak() if measure else None
 
 
-def value_range(layer: Layer, window: Window) -> Summary | None:
-    """Return the lowest and highest value in the window, or None if the layer has no data there."""
-    samples = _samples_in(layer, window)
-    if not samples:
-        return None
-    values = [sample.value for sample in samples]
-    measure = Measure(min(values), max(values), unit_from_code(layer.unit_code))
-    return _summarize(measure, samples, window, is_prorated=False)
-
-
-def total(layer: Layer, window: Window) -> Summary | None:
+def total_in(layer: Layer, window: Window) -> Measure | None:
     """Return the sum of a layer of amounts, such as snowfall, or None if it has no data there.
 
     An interval that is half inside the window adds half of its amount.
     """
+    shares = [
+        sample.overlap / sample.interval.length * sample.value
+        for sample in _samples_in(layer, window)
+    ]
+    return Measure.single(sum(shares), unit_from_code(layer.unit_code)) if shares else None
+
+
+def is_prorated(layer: Layer, window: Window) -> bool:
+    """Return whether the total has a share of an interval that is only partly in the window."""
     samples = _samples_in(layer, window)
-    if not samples:
+    return any(sample.value and sample.overlap < sample.interval.length for sample in samples)
+
+
+def partial_coverage(layer: Layer, window: Window) -> Window | None:
+    """Return the part of the window that has data, or None if all of it or none of it has.
+
+    NWS forecasts amounts for fewer days than the rest.
+    """
+    samples = _samples_in(layer, window)
+    if not samples or sum((sample.overlap for sample in samples), timedelta(0)) >= window.length:
         return None
-    amount = sum(sample.overlap / sample.interval.length * sample.value for sample in samples)
-    is_prorated = any(
-        sample.value != 0 and sample.overlap < sample.interval.length for sample in samples
-    )
-    measure = Measure.single(amount, unit_from_code(layer.unit_code))
-    return _summarize(measure, samples, window, is_prorated=is_prorated)
+    first, last = samples[0].interval, samples[-1].interval
+    return Window(max(window.start, first.start), min(window.end, last.end))
 
 
 def prevailing_direction(directions: Layer, window: Window) -> str:
@@ -162,14 +152,3 @@ def _samples_in(layer: Layer, window: Window) -> list[_Sample]:
             overlap = window.overlap(timed.start, timed.end)
             samples.append(_Sample(timed.value, Window(timed.start, timed.end), overlap))
     return samples
-
-
-def _summarize(
-    measure: Measure, samples: list[_Sample], window: Window, *, is_prorated: bool
-) -> Summary:
-    """Return a summary of `measure` that says how much of the window the samples cover."""
-    start = max(window.start, samples[0].interval.start)
-    end = min(window.end, samples[-1].interval.end)
-    covered_time = sum((sample.overlap for sample in samples), timedelta(0))
-    is_complete = covered_time >= window.length
-    return Summary(measure, Window(start, end), is_complete, is_prorated)

@@ -9,7 +9,7 @@ from handrail_weather.nws import forecast_text, layers
 from handrail_weather.nws.models import Grid, Period
 from handrail_weather.render import phrases
 from handrail_weather.render.alerts import forecast_alert_lines
-from handrail_weather.render.grid import marine_table, period_facts, window_totals
+from handrail_weather.render.grid import marine_table, period_facts, snow_level, window_totals
 from handrail_weather.render.phrases import comma_list, labelled
 from handrail_weather.service.outlook import Outlook
 from handrail_weather.times import Window
@@ -117,7 +117,7 @@ def _period_line(period: Period, outlook: Outlook, units: DisplayUnits) -> str:
         window = Window(period.start_time, period.end_time)
         if outlook.forecast is None:
             facts += period_facts(outlook, grid, window, units)
-        facts.append(_snow_level(period, grid, units))
+        facts.append(snow_level(grid, window, period.chance, units))
     words = inert(". ".join(wording.sentences) or period.short_forecast)
     parts = [part for part in (words, comma_list(*facts)) if part]
     return f"{name} {start:%b} {start.day}: {'; '.join(parts)}"
@@ -144,14 +144,6 @@ def _period_numbers(
     return facts
 
 
-def _snow_level(period: Period, grid: Grid, units: DisplayUnits) -> str:
-    """Give the height above which it snows. Return "" if it is unknown, or nothing will fall."""
-    if period.chance is None or period.chance.high == 0:
-        return ""
-    level = layers.range_in(grid.snow_level, Window(period.start_time, period.end_time))
-    return labelled("snow level", units.height.format(level))
-
-
 def _hourly_table(outlook: Outlook, units: DisplayUnits) -> str:
     """Return a table with one row for each hour. Gusts and feels-like come from the grid."""
     grid = outlook.grid.value if outlook.grid else Grid()
@@ -165,7 +157,8 @@ def _hourly_table(outlook: Outlook, units: DisplayUnits) -> str:
 
         window = Window(period.start_time, period.end_time)
         threats = layers.storm_threats(grid.weather, window) if outlook.forecast else []
-        sky = comma_list(period.short_forecast, *threats, _snow_level(period, grid, units))
+        level = snow_level(grid, window, period.chance, units)
+        sky = comma_list(period.short_forecast, *threats, level)
         rows.append(
             (
                 hour,

@@ -5,13 +5,12 @@ from datetime import timedelta
 from handrail_core import inert, table
 from handrail_core.output import note
 from handrail_weather.nws import layers
-from handrail_weather.nws.layers import Summary
 from handrail_weather.nws.models import Grid, Layer
 from handrail_weather.render import phrases
 from handrail_weather.render.phrases import comma_list, labelled
 from handrail_weather.service.outlook import Outlook
 from handrail_weather.times import Window
-from handrail_weather.units import KNOTS, PERCENT, SECONDS, DisplayUnit, DisplayUnits
+from handrail_weather.units import KNOTS, PERCENT, SECONDS, DisplayUnit, DisplayUnits, Measure
 
 _MAX_FORECAST_LENGTH = timedelta(days=9)
 
@@ -21,15 +20,11 @@ def window_totals(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str
     window = outlook.window
     speed_unit = KNOTS if outlook.is_marine else units.speed
 
-    def describe(label: str, layer: Layer, unit: DisplayUnit, *, peak_only: bool = False) -> str:
-        """Return a layer's range under a label, or "" if the layer has no data."""
-        summary = layers.value_range(layer, window)
-        if summary is None:
-            return ""
-        value = unit.format(summary.measure.peak() if peak_only else summary.measure)
-        if not value:
-            return ""
-        return labelled(label, value) + _coverage_remark(summary, outlook)
+    def describe(label: str, layer: Layer, unit: DisplayUnit, *, peak: bool = False) -> str:
+        """Return a layer's range or peak under a label, or "" if the layer has no data."""
+        measure = layers.peak_in(layer, window) if peak else layers.range_in(layer, window)
+        value = unit.format(measure)
+        return f"{label} {value}{_coverage_remark(layer, window, outlook)}" if value else ""
 
     air = comma_list(
         describe("temperature", grid.temperature, units.temperature),
@@ -39,13 +34,13 @@ def window_totals(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str
     direction = layers.prevailing_direction(grid.wind_direction, window)
     wind = comma_list(
         describe(f"wind {direction}".strip(), grid.wind_speed, speed_unit),
-        describe("top gust", grid.wind_gust, speed_unit, peak_only=True),
+        describe("top gust", grid.wind_gust, speed_unit, peak=True),
     )
     kinds = [inert(kind) for kind in layers.weather_kinds(grid.weather, window)]
     chance = comma_list(
         describe("precip chance", grid.probability_of_precipitation, PERCENT),
         *kinds,
-        describe("snow level", grid.snow_level, units.height),
+        snow_level(grid, window, layers.peak_in(grid.probability_of_precipitation, window), units),
     )
     amounts = _amount_lines(outlook, grid, units)
     if not (air or wind or amounts):
@@ -70,13 +65,20 @@ def period_facts(outlook: Outlook, grid: Grid, window: Window, units: DisplayUni
         ("ice", grid.ice_accumulation, units.rain),
     )
     for label, layer, unit in amounts:
-        total = layers.total(layer, window)
-        if total and total.measure.high > 0:
-            amount = unit.format(total.measure) + _coverage_remark(total, outlook)
-            facts.append(labelled(label, amount))
-    if layers.total(grid.quantitative_precipitation, window) is None:
+        total = layers.total_in(layer, window)
+        if total and total.high > 0:
+            facts.append(f"{label} {unit.format(total)}{_coverage_remark(layer, window, outlook)}")
+    if layers.total_in(grid.quantitative_precipitation, window) is None:
         facts.append("amounts not forecast")
     return facts
+
+
+def snow_level(grid: Grid, window: Window, chance: Measure | None, units: DisplayUnits) -> str:
+    """Give the height above which it snows. Return "" if it is unknown, or nothing will fall."""
+    if chance is None or chance.high == 0:
+        return ""
+    in_hundreds = DisplayUnit(units.height.unit, decimals=-2)
+    return labelled("snow level", in_hundreds.format(layers.range_in(grid.snow_level, window)))
 
 
 def marine_table(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:
@@ -115,40 +117,34 @@ def _marine_row(
 
 def _amount_lines(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:
     """Return the window's rain, snow and ice totals, or no lines if none of them is forecast."""
-    rain = layers.total(grid.quantitative_precipitation, outlook.window)
-    snow = layers.total(grid.snowfall_amount, outlook.window)
-    ice = layers.total(grid.ice_accumulation, outlook.window)
-    totals = [total for total in (rain, snow, ice) if total]
-    if not totals:
+    window = outlook.window
+    frozen = [
+        layers.total_in(each, window) for each in (grid.snowfall_amount, grid.ice_accumulation)
+    ]
+    # NWS's liquid total also counts what falls as snow or ice.
+    is_any_frozen = any(total and total.high for total in frozen)
+    rain_label = "rain and melted snow or ice" if is_any_frozen else "rain"
+    amounts = (
+        (rain_label, grid.quantitative_precipitation, units.rain),
+        ("snow", grid.snowfall_amount, units.snow),
+        ("ice", grid.ice_accumulation, units.rain),
+    )
+    if not any(layers.total_in(layer, window) for _label, layer, _unit in amounts):
         return []
 
-    # The three layers usually end at the same hour. Then one remark at the end covers them all.
-    remarks = {_coverage_remark(total, outlook) for total in totals}
-    shared_remark = remarks.pop() if len(remarks) == 1 else ""
-
-    def describe(total: Summary | None, unit: DisplayUnit) -> str:
-        """Format one total. A missing total is never shown as zero."""
-        value = unit.format(total.measure) if total else ""
-        if total is None or not value:
-            return "not forecast"
-        return value if shared_remark else value + _coverage_remark(total, outlook)
-
-    # NWS's liquid total also counts what falls as snow or ice.
-    is_any_frozen = any(total.measure.high != 0 for total in (snow, ice) if total)
-    rain_label = "rain and melted snow or ice" if is_any_frozen else "rain"
-    amounts = comma_list(
-        labelled(rain_label, describe(rain, units.rain)),
-        labelled("snow", describe(snow, units.snow)),
-        labelled("ice", describe(ice, units.rain)),
-    )
-    lines = [amounts + shared_remark]
-    if any(total.is_prorated for total in totals):
+    # The layers usually end at the same hour. Those that do share a line, and its remark.
+    by_remark: dict[str, list[str]] = {}
+    for label, layer, unit in amounts:
+        total = unit.format(layers.total_in(layer, window)) or "not forecast"  # Never zero.
+        remark = _coverage_remark(layer, window, outlook)
+        by_remark.setdefault(remark, []).append(f"{label} {total}")
+    lines = [comma_list(*totals) + remark for remark, totals in by_remark.items()]
+    if any(layers.is_prorated(layer, window) for _label, layer, _unit in amounts):
         lines.append(note("Amounts are prorated from NWS's totals for longer intervals."))
     return lines
 
 
-def _coverage_remark(summary: Summary, outlook: Outlook) -> str:
+def _coverage_remark(layer: Layer, window: Window, outlook: Outlook) -> str:
     """Return a remark that says which part of the window has data, or "" if all of it does."""
-    if summary.is_complete:
-        return ""
-    return f" (only {phrases.time_range(summary.covered, outlook.point)} is forecast)"
+    covered = layers.partial_coverage(layer, window)
+    return f" (only {phrases.time_range(covered, outlook.point)} is forecast)" if covered else ""

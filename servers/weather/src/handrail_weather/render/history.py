@@ -21,10 +21,7 @@ def render_past_weather(place: Place, point: Point, past: PastWeather, units: Di
         *phrases.place_notes(place),
         *phrases.skipped_station_notes(past.skipped_stations),
         *(_day_line(day, point, units) for day in past.days),
-        note(
-            "Highs and lows are of the reports; the true ones may lie between two. Precip includes"
-            " melted snow. An hour with no amount may have been dry or not measured."
-        ),
+        note("These are not the official climate record. Precip includes melted snow."),
     ]
     return "\n".join(lines)
 

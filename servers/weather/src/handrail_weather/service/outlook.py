@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import anyio
 
 from handrail_core import HandrailError, TimedOutError
-from handrail_weather.errors import MarinePointError
+from handrail_weather.errors import MarinePointError, result_or_error
 from handrail_weather.geo.place import Place
 from handrail_weather.nws import layers
 from handrail_weather.nws.client import Fetched, NwsClient
@@ -141,10 +141,6 @@ def _is_mountain(outlook: Outlook) -> bool:
 
 async def _alerts_or_error(nws: NwsClient, place: Place) -> list[Alert] | HandrailError:
     """Return a place's alerts, or the error. A forecast is still useful if its alerts fail."""
-    try:
-        with anyio.fail_after(MAX_SECONDS_FOR_ALERTS):
-            return await nws.alerts_at_place(place)
-    except TimeoutError:
-        return TimedOutError("NWS did not answer.")
-    except HandrailError as error:
-        return error
+    with anyio.move_on_after(MAX_SECONDS_FOR_ALERTS):
+        return await result_or_error(nws.alerts_at_place(place))
+    return TimedOutError("NWS did not answer.")

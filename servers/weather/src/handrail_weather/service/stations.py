@@ -7,6 +7,7 @@ from typing import NamedTuple
 import anyio
 
 from handrail_core import HandrailError, NotFoundError, UnavailableError
+from handrail_weather.errors import result_or_error
 from handrail_weather.geo.place import Place
 from handrail_weather.nws import history
 from handrail_weather.nws.client import NwsClient
@@ -73,11 +74,12 @@ async def fetch_past_weather(nws: NwsClient, place: Place, days: list[Window]) -
     nearest = await _nearest_stations(nws, place)
     skipped: list[str] = []
     for nearby in nearest[:_MAX_STATIONS_TRIED_FOR_HISTORY]:
-        results = await anyio.gather(*(_day_or_error(nws, nearby.station, day) for day in days))
+        requests = [nws.observations(nearby.station, day) for day in days]
+        results = await anyio.gather(*map(result_or_error, requests))
         errors = [result for result in results if isinstance(result, HandrailError)]
-        measured = [result for result in results if isinstance(result, history.PastDay)]
-        if not errors and any(day.temperature for day in measured):
-            return PastWeather(nearby, measured, skipped)
+        reports = [report for result in results if isinstance(result, list) for report in result]
+        if not errors and any(report.temperature for report in reports):
+            return PastWeather(nearby, [history.summarize(day, reports) for day in days], skipped)
         reason = _reason(errors[0]) if errors else "no report"
         skipped.append(f"{nearby.station.id} ({reason})")
     raise UnavailableError(
@@ -100,23 +102,10 @@ async def _nearest_stations(nws: NwsClient, place: Place) -> list[NearbyStation]
 
 async def _report_or_reason(nws: NwsClient, station: Station) -> Observation | str:
     """Return a station's latest report if it is fresh, and otherwise the reason why not."""
-    try:
-        observation = await nws.observation(station)
-    except HandrailError as error:
-        return _reason(error)
-    if nws.now() - observation.timestamp > _MAX_REPORT_AGE:
-        return "report too old"
-    return observation
-
-
-async def _day_or_error(
-    nws: NwsClient, station: Station, day: Window
-) -> history.PastDay | HandrailError:
-    """Return what a station measured in a day, or the error that its request met."""
-    try:
-        return history.summarize(day, await nws.observations(station, day))
-    except HandrailError as error:
-        return error
+    report = await result_or_error(nws.observation(station))
+    if isinstance(report, HandrailError):
+        return _reason(report)
+    return "report too old" if nws.now() - report.timestamp > _MAX_REPORT_AGE else report
 
 
 def _reason(error: HandrailError) -> str:
