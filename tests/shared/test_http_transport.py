@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from collections import Counter
 from contextlib import asynccontextmanager
 
 import anyio
@@ -13,11 +14,14 @@ import pytest
 import uvicorn
 from mcp import Client
 from mcp.client.sse import sse_client
+from starlette.authentication import SimpleUser
 from starlette.responses import PlainTextResponse
 from uvicorn.server import ServerState
 
+from handrail_core import Options
 from handrail_core.transports.framing import MAX_MESSAGE
 from handrail_core.transports.http.connection import MAX_HEAD, Connection
+from handrail_core.transports.http.limits import Limits
 from tests.support.clients import call, over_http
 from tests.support.processes import SAMPLE, listening, post_call, wait_until
 from tests.support.web import Response, web_server
@@ -197,6 +201,29 @@ async def test_requests_past_the_concurrency_limit_are_refused(tmp_path):
             assert post_call(server.url, "whoami").status_code == 503
             tasks.cancel_scope.cancel()
         wait_until(lambda: post_call(server.url, "whoami").is_success, "the place is free")
+
+
+async def test_one_caller_cannot_take_every_place():
+    inside, release = [], anyio.Event()
+
+    async def wait(scope, _receive, _send):
+        inside.append(scope["user"].username)
+        await release.wait()
+
+    async def receive():
+        return {"type": "http.request"}
+
+    async def refused(message):
+        assert message.get("status", 503) == 503
+
+    limits = Limits(wait, Options(max_concurrent=16))
+    async with anyio.create_task_group() as requests:
+        for caller in ["greedy"] * 20 + ["other"] * 20 + ["third"]:
+            scope = {"type": "http", "headers": [], "user": SimpleUser(caller)}
+            requests.start_soon(limits, scope, receive, refused)
+            await anyio.wait_all_tasks_blocked()
+        release.set()
+    assert Counter(inside) == {"greedy": 12, "other": 2, "third": 1}
 
 
 def test_spans_reach_a_collector():

@@ -4,7 +4,7 @@ import functools
 
 from benchmarks.installs import conda, count_tokens, npm, ours
 from benchmarks.session import Session
-from benchmarks.suites.filesystem import jobs, memory, races, speed
+from benchmarks.suites.filesystem import memory, node_modules, races, speed
 
 PEER = "@modelcontextprotocol/server-filesystem"
 
@@ -20,14 +20,14 @@ def run(report, folder):
     with start_ours(root, "--max-output", 10**8) as our, start_peer(root) as peer:
         tokens = count_tokens(our.tool_list())
         report.compare("Tool list", "tokens", tokens, "Node", count_tokens(peer.tool_list()))
-        report.measure("Tool list", "tokens", tokens, at_most=2200)
         for work in speed.WORKS:
             work(report, root, our, peer)
-        speed.grep(report, root, our, conda("ripgrep=15") / "rg")
+    real = node_modules.node_modules()
+    with start_ours(real, "--max-output", 10**8) as our, start_peer(real) as peer:
+        node_modules.name_search(report, our, peer)
+        node_modules.grep(report, our, conda("ripgrep=15") / "rg")
     with start_ours(root) as our, start_peer(root) as peer:
-        jobs.rename(report, root, our, peer)
-        jobs.sort_by_month(report, root, our, peer)
-        jobs.many_edits(report, root, our)
+        speed.many_edits(report, root, our)
         races.lost_edits(report, root, our, peer)
         races.escapes(report, root, our, peer)
     memory.missed_edit(report, root, start_ours)

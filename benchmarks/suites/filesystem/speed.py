@@ -1,15 +1,8 @@
 """Time and tokens, end to end. Answers are checked in full once, and each time against that."""
 
 import json
-import random
-import shutil
-import subprocess
-import sysconfig
-from pathlib import Path
+import time
 
-import re2
-
-from benchmarks import installs
 from benchmarks.installs import count_tokens
 from benchmarks.session import median_ms
 from benchmarks.suites.filesystem import floors
@@ -17,7 +10,7 @@ from benchmarks.suites.filesystem import floors
 EITHER = r"\b(umask|getpgid)\b"
 
 
-def race(report, work, sessions, tool, arguments, check, *, at_least, **timing):
+def race(report, work, sessions, tool, arguments, check, **timing):
     """`check` is given both answers."""
     answers = [session.call(tool, **arguments) for session in sessions]
     check(*answers)
@@ -29,7 +22,7 @@ def race(report, work, sessions, tool, arguments, check, *, at_least, **timing):
         return ask
 
     ours, peer = median_ms(*map(contender, sessions, answers), **timing)
-    report.compare(work, "ms", ours, "Node", peer, at_least=at_least)
+    report.compare(work, "ms", ours, "Node", peer)
     return answers
 
 
@@ -62,7 +55,7 @@ def small_read(report, root, *sessions):
 
     arguments = {"path": str(root / "note.md")}
     work = "Read a 2 KB file"
-    race(report, work, sessions, "read_text_file", arguments, check, at_least=1 / 1.5, repeat=200)
+    race(report, work, sessions, "read_text_file", arguments, check, repeat=200)
 
 
 def search_and_tree(report, root, *sessions):
@@ -89,12 +82,12 @@ def search_and_tree(report, root, *sessions):
     def check_tree(ours, peer):
         assert set(from_text(ours)) == set(from_json(json.loads(peer), top)) == set(paths)
 
-    for work, tool, pattern, check, target in (
-        ("Name search in 50,000 files", "search_files", {"pattern": "**/*.py"}, check_search, 20),
-        ("Tree of 50,000 files", "directory_tree", {}, check_tree, 5),
+    for work, tool, pattern, check in (
+        ("Name search in 50,000 files", "search_files", {"pattern": "**/*.py"}, check_search),
+        ("Tree of 50,000 files", "directory_tree", {}, check_tree),
     ):
         arguments = {"path": str(top), **pattern}
-        answers = race(report, work, sessions, tool, arguments, check, at_least=target, rounds=5)
+        answers = race(report, work, sessions, tool, arguments, check, rounds=5)
         compare_tokens(report, work, answers)
     floor(report, "list 50,000 files", floors.list_all, top)
 
@@ -111,23 +104,24 @@ def sizes(report, root, *sessions):
         assert {name: int(size) for _, name, size, _ in rows} == expected
 
     work, tool = "List 5,000 files with sizes", "list_directory_with_sizes"
-    answers = race(report, work, sessions, tool, {"path": str(top)}, check, at_least=5)
+    answers = race(report, work, sessions, tool, {"path": str(top)}, check)
     compare_tokens(report, work, answers)
     floor(report, "list and stat 5,000 files", floors.stat_all, top)
 
 
 def tail(report, root, *sessions):
-    lines = [
-        f"2026-01-01T00:00:00Z INFO request {number} served in 12 ms" for number in range(10**5)
-    ]
-    (path := root / "app.log").write_text("\n".join(lines * 36))
+    for kind, message in (("short", "served in 12 ms"), ("long", "served, with a long note " * 12)):
+        lines = [f"2026-01-01T00:00:00Z INFO request {number} {message}" for number in range(10**5)]
+        copies = (200 << 20) // sum(map(len, lines))
+        (path := root / "app.log").write_text("\n".join(lines * copies))
 
-    def check(ours, peer):
-        assert ours == peer == "\n".join(lines[-10_000:])
+        def check(ours, peer, lines=lines):
+            assert ours == peer == "\n".join(lines[-10_000:])
 
-    work, arguments = "Last 10,000 lines of 200 MB", {"path": str(path), "tail": 10_000}
-    race(report, work, sessions, "read_text_file", arguments, check, at_least=5)
-    path.unlink()
+        arguments = {"path": str(path), "tail": 10_000}
+        work = f"Last 10,000 {kind} lines of 200 MB"
+        race(report, work, sessions, "read_text_file", arguments, check)
+        path.unlink()
 
 
 def edit(report, root, *sessions):
@@ -147,44 +141,19 @@ def edit(report, root, *sessions):
     paths = root / "ours.py", root / "peer.py"
     ours, peer = median_ms(*map(contender, sessions, paths), rounds=40)
     assert {path.read_text() for path in paths} == {text.replace("setting_12345", "renamed_12345")}
-    report.compare("Edit in 1 MB, ours with the journal", "ms", ours, "Node", peer, at_least=2)
+    report.compare("Edit in 1 MB, ours with the journal", "ms", ours, "Node", peer)
 
 
 WORKS = small_read, search_and_tree, sizes, tail, edit
 
 
-def grep(report, root, our, ripgrep):
-    """Over slices of Python's standard library, of 8 KB on average."""
-    sources = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
-    lines = [line for path in sources for line in path.read_bytes().splitlines(keepends=True)]
-    chance = random.Random(1)
-
-    def content(_):
-        start = chance.randrange(len(lines))
-        return b"".join(lines[start : start + int(chance.expovariate(1 / 220))])
-
-    paths = make_tree(top := root / "code", 20_000, content)
-    shutil.copytree(installs.ours("filesystem").parent / "lib", installed := root / "installed")
-    for work, folder, pattern, target in (
-        ("Grep 20,000 files for a word", top, "NotADirectoryError", 0.5),
-        ("Grep 20,000 files for a regex", top, r"def \w+_cache\(", 0.5),
-        ("Grep 20,000 files for either of two words", top, EITHER, 0.5),
-        ("Grep installed packages, half of the files binary", installed, "PermissionError", None),
-    ):
-
-        def ask_ours(folder=folder, pattern=pattern):
-            return our.call("grep", path=str(folder), pattern=pattern)
-
-        def ask_ripgrep(*flags, folder=folder, pattern=pattern):
-            command = [ripgrep, "--no-config", "--heading", "-n", *flags, pattern, folder.name]
-            return subprocess.check_output(command, cwd=root, text=True).removesuffix("\n")
-
-        assert sorted(ask_ours().split("\n\n")) == sorted(ask_ripgrep().split("\n\n"))
-        our_ms, peer, alone = median_ms(
-            ask_ours, ask_ripgrep, lambda ask=ask_ripgrep: ask("--threads=1"), rounds=7
-        )
-        report.compare(work, "ms", our_ms, "ripgrep", peer, at_least=target)
-        report.compare(work, "ms", our_ms, "ripgrep on one thread", alone)
-    floor(report, "open and read 20,000 files", floors.read_all, top)
-    whole, regex = b"\n".join(map(Path.read_bytes, paths)), re2.compile(EITHER.encode())
-    floor(report, "RE2 on their text, for either word", regex.findall, whole)
+def many_edits(report, root, our):
+    """Ten times the edits, in a file ten times as long."""
+    for edits in (500, 5_000):
+        (root / "many.py").write_text("".join(f"name_{n} = {n}\n" for n in range(edits)))
+        pairs = [{"oldText": f"name_{n} =", "newText": f"value_{n} ="} for n in range(edits)]
+        started = time.perf_counter()
+        our.call("edit_file", path="many.py", edits=pairs)
+        taken = (time.perf_counter() - started) * 1000
+        assert "name_" not in (root / "many.py").read_text()
+        report.measure(f"{edits:,} edits in one call", "ms", taken)

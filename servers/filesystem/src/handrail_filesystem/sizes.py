@@ -6,7 +6,7 @@ from typing import NamedTuple
 from handrail_core import ReplyBuilder, current_call
 from handrail_core.output import NOTE_ROOM, byte_size
 
-_MAX_WALK_NOTES = 4
+_MAX_WALK_NOTES = 5
 
 
 class Size(NamedTuple):

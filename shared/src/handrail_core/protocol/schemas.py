@@ -60,8 +60,7 @@ def _item_schema(array: Schema) -> Schema:
 def _without_noise(node: Schema) -> Schema:
     """Drop what would only cost tokens: titles, and defaults that a reader assumes anyway."""
     node = {key: value for key, value in node.items() if key not in _UNNEEDED_KEYS}
-    default = node.get("default")
-    if default is None or default is False or default in ("", [], {}):
+    if not node.get("default"):  # none, false, zero or empty
         node.pop("default", None)
     return node
 

@@ -15,6 +15,7 @@ _CERTAIN = 0.95  # the detector's confidence in a BOM or a declaration
 _MAX_ASCII_START_BYTES = 4096
 _DECLARATION_BYTES = 100
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+_CR_FIRST = re.compile(r"[^\r\n]+\r[^\n]")
 _NUL = 0
 _ESCAPE = 0x1B
 _CR = ord("\r")
@@ -158,10 +159,13 @@ def line_end(text: str) -> str:
     """Return the line end that most lines of a text have."""
     if "\r" not in text:
         return "\n"
-    lines = text.count("\n")
-    if not lines:
+    line_feeds = text.count("\n")
+    pairs = text.count("\r\n")
+    # Excel for Mac ends rows with CR, and may have an LF in a cell. A log with a progress bar has
+    # many CRs too, but its first line is an ordinary one.
+    if text.count("\r") - pairs > line_feeds and (not line_feeds or _CR_FIRST.match(text)):
         return "\r"
-    return "\r\n" if text.count("\r\n") * 2 > lines else "\n"
+    return "\r\n" if pairs * 2 > line_feeds else "\n"
 
 
 def to_utf8(data: bytes) -> bytes | None:
@@ -172,7 +176,9 @@ def to_utf8(data: bytes) -> bytes | None:
         data = data.removeprefix(encoding.bom)
         if encoding.codec != UTF8.codec:
             data = data.decode(encoding.codec, "replace").encode()
-    return with_lf(data, old_mac=b"\n" not in data) if b"\r" in data else data
+    if _CR not in data:
+        return data
+    return with_lf(data, old_mac=line_end(data[:SAMPLE_BYTES].decode("latin-1")) == "\r")
 
 
 def with_lf(data: bytes, *, old_mac: bool) -> bytes:

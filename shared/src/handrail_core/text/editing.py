@@ -264,6 +264,8 @@ class _Splicer:
 
     def _current_line_end(self) -> str:
         """Return how the line at the current place ends. New lines here will end the same way."""
+        if self._ending == "\r":
+            return self._ending
         if self._next_line_feed < self._raw_position:
             found = self._raw.find("\n", self._raw_position)
             self._next_line_feed = len(self._raw) if found < 0 else found

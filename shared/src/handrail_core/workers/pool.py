@@ -7,9 +7,9 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import IO, BinaryIO, cast
 
 from handrail_core.calls import current_call, stop_if_cancelled
@@ -46,7 +46,8 @@ class Workers:
         self._idle: dict[_Worker, threading.Timer] = {}
         self._started: weakref.WeakSet[_Worker] = weakref.WeakSet()
         self._lock = threading.Lock()
-        self._places = threading.Semaphore(size)
+        self._callers_at_work: list[str] = []
+        self._place_freed = threading.Condition()
         # Landlock forbids starting a program, but it binds only the threads that start after it.
         # This thread does nothing but start workers, and each of those confines itself.
         self._starter = ThreadPoolExecutor(1, "start-worker")
@@ -55,16 +56,31 @@ class Workers:
 
     def ask(self, request: Request, file: BinaryIO, seconds: float) -> Answer:
         """Send a request to a worker. It is killed after `seconds`, or if the call is cancelled."""
-        while not self._places.acquire(timeout=_SECONDS_BETWEEN_CHECKS):
-            stop_if_cancelled()
-        try:
-            stop_if_cancelled()
+        with self._place():
             worker = self._take_idle() or self._starter.submit(_Worker, self._command).result()
             answer = worker.ask(request, file, seconds)
             self._put_back(worker)
-        finally:
-            self._places.release()
         return answer
+
+    @contextmanager
+    def _place(self) -> Iterator[None]:
+        """Wait until the current caller may use a worker."""
+        caller = current_call().caller
+        # Where there are several callers, none may take every worker.
+        share = max(1, self.size - 1) if caller else self.size
+        with self._place_freed:
+            at_work = self._callers_at_work
+            while len(at_work) >= self.size or at_work.count(caller) >= share:
+                self._place_freed.wait(_SECONDS_BETWEEN_CHECKS)
+                stop_if_cancelled()
+            stop_if_cancelled()
+            at_work.append(caller)
+        try:
+            yield
+        finally:
+            with self._place_freed:
+                at_work.remove(caller)
+                self._place_freed.notify_all()
 
     def ask_if_free(self, request: Request, seconds: float, stop: threading.Event) -> Answer | None:
         """Ask a worker that is running and idle, if there is one. Setting `stop` kills it."""

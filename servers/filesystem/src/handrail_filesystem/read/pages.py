@@ -108,8 +108,8 @@ class Reader:
             if pages:
                 raise InvalidInputError(f"{location.path!r} has no pages.", "Use offset and limit.")
             text = _as_text(location, file, encoding)
-            page = choose(text, room.minus(_GUESS_NOTE) if _guess_of(text) else room)
-        page.guess = _guess_of(text)
+            page = choose(text, room.minus(_GUESS_NOTE) if guess_of(text) else room)
+        page.guess = guess_of(text)
         page.file = location.path, version
         return page
 
@@ -139,7 +139,7 @@ def _document_page(
     return choose(DocumentText(document, pages), room) if document else None
 
 
-def _guess_of(text: Text) -> Encoding | None:
+def guess_of(text: Text) -> Encoding | None:
     """Return a text's encoding if it is a guess."""
     encoding = text.encoding if isinstance(text, TextFile) else None
     return encoding if encoding and encoding.is_guess else None

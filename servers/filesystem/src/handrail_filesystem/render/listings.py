@@ -8,7 +8,7 @@ from handrail_core import InvalidInputError, Jail, ReplyBuilder, inert
 from handrail_core.files.walk import Listing, Tally
 from handrail_core.output import NOTE_ROOM, count, fit, note
 from handrail_filesystem.render.files import time_text
-from handrail_filesystem.search.facts import Found
+from handrail_filesystem.search.facts import Found, SortedMatches
 from handrail_filesystem.search.names import Directory, FoundNames, Omissions
 from handrail_filesystem.sizes import walk_room
 
@@ -39,9 +39,14 @@ def directory_with_sizes_text(directory: Directory, offset: int, *, by_size: boo
     else:
         rows = itertools.chain(_folder_rows(listing), files, other_rows(listing))
     page = _page(itertools.islice(rows, offset, None), offset, listing.entries)
-    folders = count(len(listing.folders), "directory", "directories")
-    totals = note(f"{count(len(sizes), 'file')} of {count(sum(sizes), 'byte')}; {folders}.")
+    totals = _totals_note(len(sizes), sum(sizes), len(listing.folders))
     return "\n".join([*page, totals, *omission_notes(directory.omissions)])
+
+
+def _totals_note(files: int, size: int, folders: int) -> str:
+    """Add up every page for the reader, since a model adds many numbers badly."""
+    directories = count(folders, "directory", "directories")
+    return note(f"{count(files, 'file')} of {count(size, 'byte')}; {directories}.")
 
 
 def found_names_text(found: FoundNames, offset: int, omissions: Omissions) -> str:
@@ -51,11 +56,15 @@ def found_names_text(found: FoundNames, offset: int, omissions: Omissions) -> st
 
 
 def found_facts_text(
-    first: Sequence[Found], total: int, offset: int, omissions: Omissions, *, details: bool
+    matches: SortedMatches, offset: int, omissions: Omissions, *, details: bool
 ) -> str:
-    """Return one page of a sorted search. `first` holds the results from the very first on."""
-    rows = (_facts_row(found) if details else path_text(found.path) for found in first[offset:])
-    return "\n".join([*(_page(rows, offset, total) or [_NO_MATCHES]), *omission_notes(omissions)])
+    """Return one page of a sorted search. With `details`, the totals of all its pages follow."""
+    shown = matches.first[offset:]
+    rows = (_facts_row(found) if details else path_text(found.path) for found in shown)
+    lines = _page(rows, offset, matches.total) or [_NO_MATCHES]
+    if details and matches.total > 1:
+        lines.append(_totals_note(matches.files, matches.file_bytes, matches.folders))
+    return "\n".join([*lines, *omission_notes(omissions)])
 
 
 def duplicates_text(
@@ -141,6 +150,9 @@ def omission_notes(omissions: Omissions) -> list[str]:
         notes.append(f"Skipped {examples(omissions.ignored)}; includeIgnored=true adds them.")
     if omissions.unreadable.count:
         notes.append(f"Could not read {examples(omissions.unreadable)}.")
+    if omissions.guessed and omissions.guessed.count:
+        guessed = examples(omissions.guessed)
+        notes.append(f"A match may be missed where the encoding is a guess: {guessed}.")
     if omissions.hidden:
         notes.append(f"{count(omissions.hidden, 'entry', 'entries')} hidden by the server's rules.")
     if omissions.ran_out_of_time:

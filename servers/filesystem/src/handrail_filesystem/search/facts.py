@@ -2,11 +2,11 @@
 
 import hashlib
 import heapq
-import itertools
 import os
 import stat
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from handrail_core import HandrailError
@@ -47,19 +47,38 @@ def _with_status(walker: Walker, globs: Globs) -> Iterator[Found]:
             walker.unreadable.add(f"{listing.prefix}{name} ({error.strerror})")
 
 
-def find_sorted(
-    walker: Walker, globs: Globs, sort_by: SortBy, keep: int
-) -> tuple[list[Found], int]:
-    """Return the first `keep` matches, the largest or newest first, and how many there are."""
-    counter = itertools.count()
-    matches = (found for found, _ in zip(_with_status(walker, globs), counter, strict=False))
+@dataclass
+class SortedMatches:
+    """The first matches in some order, and what all the matches add up to."""
+
+    first: list[Found] = field(default_factory=list)
+    total: int = 0
+    files: int = 0
+    file_bytes: int = 0
+    folders: int = 0
+
+    def count(self, found: Found) -> Found:
+        """Add a match to the totals, and return it."""
+        self.total += 1
+        if found.size is not None:
+            self.files += 1
+            self.file_bytes += found.size
+        elif found.path.endswith("/"):
+            self.folders += 1
+        return found
+
+
+def find_sorted(walker: Walker, globs: Globs, sort_by: SortBy, keep: int) -> SortedMatches:
+    """Return the first `keep` matches by name, or else the largest or the newest."""
+    result = SortedMatches()
+    matches = map(result.count, _with_status(walker, globs))
     if sort_by == "size":
-        first = heapq.nlargest(keep, matches, key=lambda found: found.size or 0)
+        result.first = heapq.nlargest(keep, matches, key=lambda found: found.size or 0)
     elif sort_by == "modified":
-        first = heapq.nlargest(keep, matches, key=lambda found: found.status.st_mtime_ns)
+        result.first = heapq.nlargest(keep, matches, key=lambda found: found.status.st_mtime_ns)
     else:
-        first = heapq.nsmallest(keep, matches, key=lambda found: found.path)
-    return first, next(counter)
+        result.first = heapq.nsmallest(keep, matches, key=lambda found: found.path)
+    return result
 
 
 def find_duplicates(walker: Walker, globs: Globs) -> list[list[Found]]:

@@ -11,10 +11,10 @@ from handrail_core.files.walk import Tally, Walker
 from handrail_core.files.workspace import globs_below
 from handrail_core.workers.pool import Workers
 from handrail_filesystem.read.documents import DocumentText
-from handrail_filesystem.read.pages import open_text
+from handrail_filesystem.read.pages import guess_of, open_text
 from handrail_filesystem.search.lines import Line, SearchableFile
 from handrail_filesystem.search.matcher import Matcher
-from handrail_filesystem.search.names import Omissions, omissions_of, path_prefix
+from handrail_filesystem.search.names import Omissions, path_prefix
 from handrail_filesystem.search.scan import FolderScan
 
 Output = Literal["content", "files", "count"]
@@ -71,7 +71,10 @@ def grep_file(
         budget = TimeBudget()
         document = text.document if isinstance(text, DocumentText) else None
         results = _Collector(query).collect([SearchableFile(path, text.blocks, budget, document)])
-    results.omissions = results.omissions._replace(ran_out_of_time=budget.ran_out)
+    guessed = Tally()
+    if guess_of(text) and not query.matcher.is_ascii:
+        guessed.add(path)
+    results.omissions = results.omissions._replace(ran_out_of_time=budget.ran_out, guessed=guessed)
     return results
 
 
@@ -83,7 +86,7 @@ def grep_folder(
     results = _Collector(query).collect(scan, path_prefix(walker))
     results.files = scan.sieve.files
     results.binary_files = scan.sieve.binary_files
-    results.omissions = omissions_of(walker)
+    results.omissions = scan.omissions()
     return results
 
 

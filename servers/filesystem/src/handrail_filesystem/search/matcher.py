@@ -55,6 +55,8 @@ class Matcher:
             hint = "Set literal=true for plain text. RE2 has no lookaround or backreferences."
             raise InvalidInputError(error.problem.replace(self._flags, "", 1), hint) from None
         self._uses_word_classes = r"\w" in self._pattern.lower() or r"\b" in self._pattern
+        self.is_ascii = pattern.isascii()
+        """If so, it matches alike in nearly every code page."""
         self.has_gnu_grep_operator = _GNU_GREP_OPERATOR.search(self._pattern) is not None
         """Whether it has an escape that is an operator in GNU grep, but plain text in RE2."""
 

@@ -18,6 +18,8 @@ class Omissions(NamedTuple):
     unreadable: Tally
     hidden: int
     ran_out_of_time: bool
+    guessed: Tally | None = None
+    """The files that were searched for letters beyond ASCII in an encoding that may be wrong."""
 
 
 class Directory(NamedTuple):

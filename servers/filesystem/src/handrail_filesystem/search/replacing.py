@@ -14,7 +14,7 @@ from handrail_core.text.editing import Edited, Editor
 from handrail_core.text.matching import MAX_REPLACEMENTS, Replacement
 from handrail_core.workers.pool import Workers
 from handrail_filesystem.search.matcher import AFTER, BEFORE, Matcher
-from handrail_filesystem.search.names import Omissions, omissions_of
+from handrail_filesystem.search.names import Omissions
 from handrail_filesystem.search.scan import FolderScan
 
 # `$$` is a dollar sign. `$1`, `\1`, `${1}` and `${name}` are groups.
@@ -57,7 +57,7 @@ def files_with_matches(
             "time ran out before all the files were searched. Nothing was changed.",
             "Narrow the path or the glob.",
         )
-    return FoundFiles(paths, scan.sieve.files, omissions_of(walker))
+    return FoundFiles(paths, scan.sieve.files, scan.omissions())
 
 
 class Replacer:

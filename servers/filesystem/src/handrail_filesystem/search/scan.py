@@ -7,13 +7,14 @@ from handrail_core import HandrailError, InvalidInputError
 from handrail_core.documents import Document, DocumentReader, format_of
 from handrail_core.errors import reason_for
 from handrail_core.files.globs import Globs
-from handrail_core.files.walk import Walker
+from handrail_core.files.walk import Tally, Walker
 from handrail_core.sandbox.rules import CHECKED_BYTES, Access
 from handrail_core.workers.pool import Workers
 from handrail_filesystem.read.documents import DocumentText, is_binary_document, read_document
 from handrail_filesystem.read.textfile import TextFile
 from handrail_filesystem.search.lines import SearchableFile
 from handrail_filesystem.search.matcher import Matcher
+from handrail_filesystem.search.names import Omissions, omissions_of
 from handrail_filesystem.search.sharing import Share, SharedSieve
 from handrail_filesystem.search.sieve import Group
 
@@ -39,6 +40,8 @@ class FolderScan:
         self._documents = documents
         self._walker = walker
         self._globs = globs
+        self._matcher = matcher
+        self._guessed = Tally()
         self.sieve = SharedSieve(matcher, walker, workers)
         """It counts the files that have been looked at, and the binary ones."""
 
@@ -58,6 +61,10 @@ class FolderScan:
                 self._walker.unreadable.add(f"{path} ({reason})")
             if not self._walker.budget.keep_going():
                 return
+
+    def omissions(self) -> Omissions:
+        """Return what the scan has left out so far, or may have."""
+        return omissions_of(self._walker)._replace(guessed=self._guessed)
 
     def _shares(self) -> Iterator[Share]:
         """Yield the walk's files in shares. The first are small, so that a search can end early."""
@@ -89,6 +96,8 @@ class FolderScan:
         text = TextFile(file)
         if text.encoding:
             yield SearchableFile(path, text.blocks, budget)
+            if text.encoding.is_guess and not self._matcher.is_ascii:
+                self._guessed.add(path)
         else:
             self.sieve.binary_files += 1
 

@@ -1,15 +1,14 @@
 """Asks the user to allow one write to a protected file, where the host can ask."""
 
 import hashlib
-import json
 from typing import Any
 
 from mcp.server.mcpserver import Context
 from mcp.types import ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from handrail_core import DeniedError, current_call, inert
-from handrail_core.questions import SECONDS_TO_ANSWER
+from handrail_core import DeniedError, current_call
+from handrail_core.questions import SECONDS_TO_ANSWER, call_to_show
 from handrail_core.sandbox.rules import RuleError
 
 _MAX_SHOWN_CHARS = 8_000
@@ -49,12 +48,11 @@ async def ask_to_waive(
 
 def _question(context: Context[Any, Any], refusal: RuleError) -> str:
     """Write the question. It shows the whole call, so one that is too long to show is refused."""
-    call = context.request_context.params or {}
-    arguments = inert(json.dumps(call.get("arguments"), ensure_ascii=False, sort_keys=True))
+    tool, arguments = call_to_show(context)
     if len(arguments) > _MAX_SHOWN_CHARS:
         hint = f"The user can be asked about a smaller change. {refusal.hint}"
         raise DeniedError(refusal.problem, hint)
     return (
         f"{refusal.waivable_path!r} is protected, because other programs rely on it or run what it"
-        f" names. Let {call.get('name')} change it this once?\n\n{arguments}"
+        f" names. Let {tool} change it this once?\n\n{arguments}"
     )

@@ -58,7 +58,7 @@ def register(  # noqa: C901  (a list of tools)
     ) -> str:
         """Find names by glob: *.py at any depth, src/**/*.{ts,tsx} from path.
 
-        Skips what git ignores. details adds bytes and modified time. duplicates groups equal files.
+        Skips what git ignores. details adds bytes, times and totals. duplicates groups equal files.
         """
 
         def work() -> str:
@@ -72,11 +72,9 @@ def register(  # noqa: C901  (a list of tools)
                     return listings.duplicates_text(groups, offset, omissions, details=details)
                 if details or sortBy:
                     reachable = offset + walk_room().bytes // 2  # a row takes at least two bytes
-                    first, total = find_sorted(walker, globs, sortBy or "name", reachable)
+                    ordered = find_sorted(walker, globs, sortBy or "name", reachable)
                     omissions = omissions_of(walker)
-                    return listings.found_facts_text(
-                        first, total, offset, omissions, details=details
-                    )
+                    return listings.found_facts_text(ordered, offset, omissions, details=details)
                 found = find_names(walker, globs, offset, walk_room().bytes)
                 return listings.found_names_text(found, offset, omissions_of(walker))
 

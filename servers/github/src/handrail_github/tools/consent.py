@@ -5,7 +5,6 @@ model does not see that parameter. The SDK fills it in before the tool runs, by 
 here that either allows the write at once or returns a question for the user.
 """
 
-import json
 from typing import Annotated, Any
 
 from mcp.server.elicitation import AcceptedElicitation, ElicitationResult
@@ -13,7 +12,7 @@ from mcp.server.mcpserver import Context, Elicit, Resolve
 from pydantic import BaseModel, Field
 
 from handrail_core import DeniedError, current_call, inert
-from handrail_core.questions import SECONDS_TO_ANSWER, host_can_ask
+from handrail_core.questions import SECONDS_TO_ANSWER, call_to_show, host_can_ask
 from handrail_github.access import GitHub, Repo
 
 _MAX_SHOWN_CHARS = 4_000
@@ -76,10 +75,9 @@ def _ask_user(context: Context[GitHub, Any], target: str, risk: str) -> Elicit[A
             "Nothing was sent. The user can make the change, or start the server with"
             " --allow-public-writes.",
         )
-    call = context.request_context.params or {}
-    arguments = inert(json.dumps(call.get("arguments"), ensure_ascii=False, sort_keys=True))
+    tool, arguments = call_to_show(context)
     if len(arguments) > _MAX_SHOWN_CHARS:
         hidden_chars = len(arguments) - _MAX_SHOWN_CHARS
         arguments = f"{arguments[:_MAX_SHOWN_CHARS]}… and {hidden_chars:,} more characters"
     current_call().extend(SECONDS_TO_ANSWER)
-    return Elicit(f"{concern}. Let {call.get('name')} write this?\n\n{arguments}", Answer)
+    return Elicit(f"{concern}. Let {tool} write this?\n\n{arguments}", Answer)

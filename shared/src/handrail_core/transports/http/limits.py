@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from operator import countOf
 
 import anyio
 from starlette.datastructures import Headers
@@ -18,13 +19,14 @@ BODY_TIMEOUT = 60
 class Limits:
     """Allows `rate_limit` requests a second for each caller, and `max_concurrent` in all.
 
-    A request that passes has its whole body in `scope["body"]`.
+    The last quarter of those places go only to callers who hold fewer than are free, so that one
+    caller cannot shut the others out. A request that passes has its whole body in `scope["body"]`.
     """
 
     def __init__(self, app: ASGIApp, options: Options) -> None:
         self._app = app
         self._options = options
-        self._open_requests: set[int] = set()
+        self._open_requests: dict[int, str] = {}  # the caller of each
         self._second = 0
         self._requests_this_second: Counter[str] = Counter()
 
@@ -38,10 +40,20 @@ class Limits:
         elif len(self._open_requests) >= max_open:
             message = f"Unavailable: {max_open} requests are already open. Try again in a second."
             await refusal(503, message, retry_after="1")(scope, receive, send)
+        elif self._holds_too_many(caller):
+            message = "Unavailable: you have too many requests open. Try again in a second."
+            await refusal(503, message, retry_after="1")(scope, receive, send)
         else:
-            await self._hold_a_place(scope, receive, send)
+            await self._hold_a_place(caller, scope, receive, send)
 
-    async def _hold_a_place(self, scope: Scope, receive: Receive, send: Send) -> None:
+    def _holds_too_many(self, caller: str) -> bool:
+        """Return whether the places that are left must be kept for other callers."""
+        free = self._options.max_concurrent - len(self._open_requests)
+        if not caller or free > self._options.max_concurrent // 4:
+            return False
+        return countOf(self._open_requests.values(), caller) >= free
+
+    async def _hold_a_place(self, caller: str, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve a request, counting it as open until its answer is sent.
 
         The place is freed before the SDK has cleaned up, since the client's next request may come
@@ -50,14 +62,14 @@ class Limits:
 
         async def send_and_release(message: Message) -> None:
             if message["type"] == "http.response.body" and not message.get("more_body"):
-                self._open_requests.discard(id(scope))
+                self._open_requests.pop(id(scope), None)
             await send(message)
 
-        self._open_requests.add(id(scope))
+        self._open_requests[id(scope)] = caller
         try:
             await self._serve(scope, receive, send_and_release)
         finally:
-            self._open_requests.discard(id(scope))
+            self._open_requests.pop(id(scope), None)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Read the body within the limits of time and size, then pass the request on."""
