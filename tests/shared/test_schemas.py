@@ -40,7 +40,7 @@ def test_a_schema_is_flattened():
         "labels": {"type": "array", "items": label},
         "first": label,
         "kind": {"type": "string", "enum": ["only"], "default": "only"},
-        "start": {"type": "integer", "default": 0},
+        "start": {"type": "integer"},
         "anything": {"type": "array", "items": {}},
     }
 
