@@ -20,7 +20,6 @@ from tests.search.conftest import paths
 from tests.support.clients import call, installed
 from tests.support.processes import on_pipes
 from tests.support.servers import command_of, launched
-from tests.support.systems import WINDOWS
 
 pytestmark = pytest.mark.anyio
 
@@ -32,8 +31,7 @@ async def test_no_result_is_stale(connect, write, notes, watched):
         assert await paths(client, "alpha") == ["a.md"]
         before = (notes / "a.md").stat()
         write({"a.md": "gamma", "new/deep/b.md": "beta"})
-        if not WINDOWS:  # there a file's status has no time that a program cannot set back
-            os.utime(notes / "a.md", ns=(before.st_atime_ns, before.st_mtime_ns))
+        os.utime(notes / "a.md", ns=(before.st_atime_ns, before.st_mtime_ns))
         assert [await paths(client, word) for word in ("gamma", "alpha", "beta")] == [
             ["a.md"],
             [],

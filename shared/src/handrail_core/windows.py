@@ -11,11 +11,18 @@ if sys.platform == "win32":
 
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
     _kernel.FindFirstFileW.restype = wintypes.HANDLE
+    _kernel.CreateFileW.restype = wintypes.HANDLE
 
     _INVALID_HANDLE = wintypes.HANDLE(-1).value
     _LOCKFILE_EXCLUSIVE_LOCK = 2
     _FILE_BASIC_INFO = 0
     _DRIVE_FIXED = 3
+    _FILE_READ_ATTRIBUTES = 0x80
+    _FILE_SHARE_ALL = 7
+    _OPEN_EXISTING = 3
+    _FILE_FLAG_OPEN_REPARSE_POINT = 0x200000
+    _TICKS_BEFORE_1970 = 116_444_736_000_000_000
+    _NS_PER_TICK = 100
     _KEPT_ATTRIBUTES = (
         stat.FILE_ATTRIBUTE_READONLY
         | stat.FILE_ATTRIBUTE_HIDDEN
@@ -84,6 +91,30 @@ if sys.platform == "win32":
             handle, _FILE_BASIC_INFO, ctypes.byref(new), size
         ):
             raise _last_error()
+
+    def change_time_ns(path: str) -> int | None:
+        """Return when a file last changed, which setting its other times does not undo.
+
+        Return None if the file cannot be asked, or its disk keeps no such time, as FAT does not.
+        """
+        opened = _kernel.CreateFileW(
+            path,
+            _FILE_READ_ATTRIBUTES,
+            _FILE_SHARE_ALL,
+            None,
+            _OPEN_EXISTING,
+            _FILE_FLAG_OPEN_REPARSE_POINT,
+            None,
+        )
+        if opened == _INVALID_HANDLE:
+            return None
+        handle = wintypes.HANDLE(opened)
+        info = _BasicInfo()
+        _kernel.GetFileInformationByHandleEx(
+            handle, _FILE_BASIC_INFO, ctypes.byref(info), ctypes.sizeof(info)
+        )
+        _kernel.CloseHandle(handle)
+        return (info.changed - _TICKS_BEFORE_1970) * _NS_PER_TICK if info.changed else None
 
     def lock_until_closed(descriptor: int) -> None:
         """Wait until no other process has this lock on an open file. A device is left unlocked.

@@ -181,5 +181,5 @@ class Library:
     def _is_current(self, hit: Hit) -> bool:
         """Return whether a hit's file is still as it was when it was indexed."""
         with suppress(HandrailError), self.workspace.jail.locate(hit.path) as file:
-            return hit.signature in ("", scanning.signature(file.existing()))
+            return hit.signature in ("", str(scanning.Signature.of(hit.path, file.existing())))
         return False

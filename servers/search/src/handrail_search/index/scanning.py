@@ -2,12 +2,14 @@
 
 import os
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import PurePath
 from typing import NamedTuple
 
+from handrail_core import windows
 from handrail_core.calls import stop_if_cancelled
 from handrail_core.documents import DocumentReader
 from handrail_core.errors import reason_for
@@ -34,12 +36,23 @@ class Sources(NamedTuple):
     passed_over: WalkRecord
 
 
-def signature(status: os.stat_result) -> str:
-    """Return a text that changes when a file does.
+class Signature(NamedTuple):
+    """What changes when a file does. A program can set its modification time back."""
 
-    It has the change time too, since a program can set the modification time back.
-    """
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    size: int
+    modified_ns: int
+    changed_ns: int
+
+    @classmethod
+    def of(cls, path: str, status: os.stat_result) -> "Signature":
+        """Return a file's. On Windows its status lacks the change time."""
+        changed_ns = last_change_ns(status)
+        if sys.platform == "win32":
+            changed_ns = windows.change_time_ns(path) or changed_ns
+        return cls(status.st_size, status.st_mtime_ns, changed_ns)
+
+    def __str__(self) -> str:
+        return f"{self.size} {self.modified_ns} {self.changed_ns}"
 
 
 def scan(
@@ -65,10 +78,11 @@ def scan(
                     continue
                 path = listing.folder.path_of(name)
                 known = not_found_yet.pop(path, None)
-                if known == signature(status):
+                signature = Signature.of(path, status)
+                if known == str(signature):
                     continue
                 stop_if_cancelled()
-                batch.append(_read(sources, listing.folder, name, root, status))
+                batch.append(_read(sources, listing.folder, name, root, signature))
                 if known is not None:
                     replaced.append(path)
                 files_read += 1
@@ -138,18 +152,18 @@ def _status(folder: Folder, name: str, unreadable: Tally) -> os.stat_result | No
 
 
 def _read(
-    sources: Sources, folder: Folder, name: str, root: str, status: os.stat_result
+    sources: Sources, folder: Folder, name: str, root: str, signature: Signature
 ) -> IndexedFile:
     """Read one file and cut it into rows. Whatever goes wrong costs only this file."""
     path = folder.path_of(name)
     # A second write within one tick of the clock would not change the signature. So a file this
     # new is stored with none, and is read again at the next scan. So is one that failed to open.
-    is_settled = abs(time.time_ns() - last_change_ns(status)) > _CLOCK_TICK_NS
+    is_settled = abs(time.time_ns() - signature.changed_ns) > _CLOCK_TICK_NS
     try:
         content = read_content(sources.workspace.jail, sources.documents, folder, name)
     except OSError:
         return IndexedFile(path, "", [], skipped=skipped.UNREADABLE)
     below_root = path[len(root) :]
     rows = storage.rows_of(below_root, content.passages)
-    stored = signature(status) if is_settled else ""
+    stored = str(signature) if is_settled else ""
     return IndexedFile(path, stored, rows, kind_of(below_root), content.skipped)
