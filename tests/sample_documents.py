@@ -1,6 +1,7 @@
 """Small documents, written by hand so that each holds exactly what a test is about."""
 
 import io
+import struct
 import zipfile
 import zlib
 
@@ -18,6 +19,11 @@ def zipped(parts):
         for name, content in parts.items():
             archive.writestr(name, content)
     return data.getvalue()
+
+
+def unzipped(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def relationships(*links):
@@ -125,6 +131,39 @@ def xlsx(sheets, formats=(), hidden=(), namespace=SHEET_NAMESPACE, shared=""):
     return zipped(parts)
 
 
+def record(kind, layout="", *values):
+    """A short record of an xlsb file: numbers in a `struct` layout, and then any texts or bytes."""
+    body = struct.pack(f"<{layout}", *(one for one in values if isinstance(one, int | float)))
+    for one in values:
+        if isinstance(one, str):
+            body += struct.pack("<I", len(one)) + one.encode("utf-16-le")
+        elif isinstance(one, bytes):
+            body += one
+    head = [kind] if kind < 128 else [kind & 127 | 128, kind >> 7]
+    return bytes([*head, len(body)]) + body
+
+
+def xlsb(sheet, styles, shared, comments):
+    """One sheet named S. Each argument is a list of records."""
+    book = [record(131), record(143), record(156, "II", 0, 1, "r1", "S"), record(144), record(132)]
+    return zipped(
+        {
+            "_rels/.rels": relationships(("officeDocument", "xl/workbook.bin")),
+            "xl/_rels/workbook.bin.rels": relationships(
+                ("worksheet", "worksheets/sheet1.bin"),
+                ("styles", "styles.bin"),
+                ("sharedStrings", "sharedStrings.bin"),
+            ),
+            "xl/worksheets/_rels/sheet1.bin.rels": relationships(("comments", "../comments1.bin")),
+            "xl/workbook.bin": b"".join(book),
+            "xl/worksheets/sheet1.bin": b"".join(sheet),
+            "xl/styles.bin": b"".join(styles),
+            "xl/sharedStrings.bin": b"".join(shared),
+            "xl/comments1.bin": b"".join(comments),
+        }
+    )
+
+
 def pptx(*slides):
     """Each slide is a title and a body."""
     from pptx import Presentation  # noqa: PLC0415
@@ -138,13 +177,15 @@ def pptx(*slides):
     return data.getvalue()
 
 
-def open_document(kind, body, styles=""):
+def open_document(kind, body, styles="", masters=""):
     """`kind` is `text`, `spreadsheet` or `presentation`."""
     namespaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{full}:1.0"'
         for name, full in [
             *((name, name) for name in ("office", "text", "table", "style")),
             ("draw", "drawing"),
+            ("number", "datastyle"),
+            ("form", "form"),
         ]
     )
     return zipped(
@@ -154,6 +195,6 @@ def open_document(kind, body, styles=""):
             f"<office:automatic-styles>{styles}</office:automatic-styles><office:body>"
             f"<office:{kind}>{body}</office:{kind}></office:body></office:document-content>",
             "styles.xml": f"<office:document-styles {namespaces}><office:styles/>"
-            "</office:document-styles>",
+            f"<office:master-styles>{masters}</office:master-styles></office:document-styles>",
         }
     )

@@ -41,7 +41,7 @@ def test_the_scenario_passes(wine, server, tmp_path):
         "tests/cli",
         "tests/filesystem",
         "tests/search",
-        "tests/shared/sandbox tests/shared/files tests/shared/test_documents.py",
+        "tests/shared/sandbox tests/shared/files tests/shared/documents",
     ],
 )
 def test_the_suite_passes(wine, suite):

@@ -12,13 +12,13 @@ from handrail_core.workers import MAX_ANSWER_BYTES, Answer, Request
 from handrail_core.workers.serving import confine, serve
 
 _PARSERS = {
-    "pdf": "pdf",
-    "docx": "word",
-    "xlsx": "excel",
+    "pdf": "pdf.pages",
+    "docx": "word.document",
+    "xlsx": "excel.workbook",
     "pptx": "slides",
-    "odt": "opendocument",
-    "ods": "opendocument",
-    "odp": "opendocument",
+    "odt": "opendocument.document",
+    "ods": "opendocument.document",
+    "odp": "opendocument.document",
     "epub": "epub",
     "ipynb": "notebook",
 }

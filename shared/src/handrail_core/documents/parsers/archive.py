@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from handrail_core.documents.parsers.result import check_number, table
+from handrail_core.documents.parsers.result import check_number
 from handrail_core.documents.process import MAX_ANSWER_BYTES
 from handrail_core.errors import TooLargeError
 
@@ -36,10 +36,21 @@ class Archive(zipfile.ZipFile):
 
     def __init__(self, data: bytes) -> None:
         super().__init__(io.BytesIO(data))
+        # Some programs write a name in another case than the links to it, or with backslashes.
+        self._parts = {_part_key(part.filename): part for part in self.infolist()}
+        self._links: dict[str, dict[str, Link]] = {}
+
+    def getinfo(self, name: str) -> zipfile.ZipInfo:
+        """Return a part's entry, by which `open` and `read` find it."""
+        return self._parts.get(_part_key(name)) or super().getinfo(name)
+
+    def main_part(self, usual_name: str) -> str:
+        """Return the name of an Office file's document, workbook or presentation."""
+        return next(iter(self.linked("", "officeDocument")), usual_name)
 
     def has(self, name: str) -> bool:
         """Return whether there is a part with this name."""
-        return name in self.NameToInfo
+        return _part_key(name) in self._parts
 
     def xml(self, name: str) -> Element:
         """Parse one part."""
@@ -50,16 +61,18 @@ class Archive(zipfile.ZipFile):
 
     def links(self, name: str = "") -> dict[str, Link]:
         """Return the relationships of an Office file's part by their ids, or the file's own."""
-        folder, base = posixpath.split(name)
-        listing = posixpath.join(folder, "_rels", f"{base}.rels")
-        links = {}
+        if name not in self._links:
+            self._links[name] = dict(self._read_links(name))
+        return self._links[name]
+
+    def _read_links(self, name: str) -> Iterator[tuple[str, Link]]:
+        listing = links_part(name)
         for item in self.xml(listing) if self.has(listing) else ():
             kind = item.get("Type", "").rpartition("/")[2]
             target = item.get("Target", "")
             if kind != "hyperlink":
                 target = resolve(name, target)
-            links[item.get("Id", "")] = Link(kind, target)
-        return links
+            yield item.get("Id", ""), Link(kind, target)
 
     def linked(self, name: str, *kinds: str) -> list[str]:
         """Return the parts of these kinds that a part links to."""
@@ -72,18 +85,15 @@ class Archive(zipfile.ZipFile):
         names = [name for name in names if "thumbnail" not in name.lower()]
         return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))
 
-    def attached_text(self, name: str) -> Iterator[str]:
-        """Yield the charts, diagrams and comments that a part of an Office file links to."""
-        for chart in self.linked(name, "chart", "chartEx"):
-            yield _chart(self.xml(chart))
-        for diagram in self.linked(name, "diagramData"):
-            yield "Diagram: " + "; ".join(paragraphs(self.xml(diagram)))
-        for comments in self.linked(name, "comments"):
-            for comment in self.xml(comments).iter("{*}comment", "{*}cm"):
-                cell = f" on {comment.get('ref')}" if comment.get("ref") else ""
-                author = attribute(comment, "author")
-                text = " ".join(paragraphs(comment)) or "".join(map(str, comment.itertext()))
-                yield f"Comment{cell}{f' by {author}' if author else ''}: {' '.join(text.split())}"
+
+def _part_key(name: str) -> str:
+    return name.replace("\\", "/").lower()
+
+
+def links_part(name: str) -> str:
+    """Return the name of the part that lists another's relationships."""
+    folder, base = posixpath.split(name)
+    return posixpath.join(folder, "_rels", f"{base}.rels")
 
 
 def picture(data: bytes, number: int) -> bytes:
@@ -118,37 +128,6 @@ def attribute(element: Element | None, name: str, default: str = "") -> str:
 def value_at(element: Element, path: str, default: str = "") -> str:
     """Return the `val` of the element at a path such as `pPr/pStyle`."""
     return attribute(element.find("{*}" + path.replace("/", "/{*}")), "val", default)
-
-
-def paragraphs(root: Element) -> Iterator[str]:
-    """Yield the plain text of each paragraph in a part of an Office file."""
-    for paragraph in root.iter("{*}p"):
-        pieces = paragraph.iter("{*}t", "{*}tab", "{*}br")
-        if text := "".join(piece.text or " " for piece in pieces).strip():
-            yield text
-
-
-def _chart(root: Element) -> str:
-    """Write a chart's titles, and the values that it saved, with a row for each series."""
-    rows: list[list[str]] = []
-    labels: list[str] = []
-    for series in root.iter("{*}ser"):
-        name = series.findtext("{*}tx//{*}v", "")
-        own_labels = _points(series, "cat") or _points(series, "xVal")
-        if own_labels != labels:
-            labels = own_labels
-            rows.append(["", *labels])
-        rows.append([name, *(_points(series, "val") or _points(series, "yVal"))])
-    return f"Chart: {'; '.join(paragraphs(root))}\n{table(rows)}"
-
-
-def _points(series: Element, axis: str) -> list[str]:
-    """Return a series' values along one axis, with an empty text for a gap."""
-    points: dict[int, str] = {}
-    for point in series.iterfind(f"{{*}}{axis}//{{*}}pt"):
-        index = int(point.get("idx", 0))
-        points[index] = f"{points.get(index, '')} {point.findtext('{*}v', '')}".strip()
-    return [points.get(index, "") for index in range(max(points, default=-1) + 1)]
 
 
 def with_missed_text(markdown: str, pieces: Iterable[str]) -> str:

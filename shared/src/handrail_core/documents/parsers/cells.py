@@ -2,17 +2,32 @@
 
 import datetime as dt
 import functools
+import operator
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 
 from handrail_core.documents.parsers.result import table_row
+from handrail_core.output import count
 
 _LETTERS = 26
+_MAX_LISTED_RANGES = 20
 # In a number format: quoted or escaped text, a currency, and what only pads or colours.
 _LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^]-]*)[^]]*\]|\[[^]]*\]|[_*].')
+_SECTION = re.compile(r'((?:"[^"]*"|\\.|\[[^]]*\]|[^;])*);')
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?\d+(?:\.\d+)?)\]")
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+    "<>": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
 _DIGITS = re.compile(r"[#0?][#0?,.]*(?:[eE][+-]0+)?|General")
-_CODE_OF_DIGITS = re.compile(r"[0#]*0[0#]*(?:[-() ./]+[0#]+)*")
+_CODE_OF_DIGITS = re.compile(r"[0#]+(?:[-() ]+[0#]+)*|0+(?:[- /]+0{2,})+")
+_DATE_LETTERS = re.compile("[ymdhs]", re.IGNORECASE)
+_MAX_PLAIN_INTEGER = 1e21
 
 
 def sheet_text(
@@ -38,6 +53,18 @@ def sheet_text(
     return "\n".join(lines)
 
 
+def merged_note(ranges: Sequence[tuple[tuple[int, int], tuple[int, int]]]) -> list[str]:
+    """Return a note that lists the merged ranges, each given by its first and its last cell."""
+    if not ranges:
+        return []
+    names = [
+        f"{column_name(left)}{top + 1}:{column_name(right)}{bottom + 1}"
+        for (top, left), (bottom, right) in ranges[:_MAX_LISTED_RANGES]
+    ]
+    more = " …" if len(ranges) > _MAX_LISTED_RANGES else ""
+    return [f"{count(len(ranges), 'merged range')}: {' '.join(names)}{more}."]
+
+
 def column_name(index: int) -> str:
     """Return `A` for 0, and `AA` for 26."""
     before, letter = divmod(index, _LETTERS)
@@ -61,30 +88,76 @@ def cell_text(value: object, code: str = "") -> str:
         case dt.datetime():
             return str(value).removesuffix(" 00:00:00")
         case dt.timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            sign = "-" if value < dt.timedelta() else ""
-            return f"{sign}{minutes // 60}:{minutes % 60:02}" + (
-                f":{seconds:02}" if seconds else ""
-            )
+            return _duration(value)
         case _:
             return str(getattr(value, "value", value))  # an error, such as #DIV/0!, has it there
 
 
+def saved_number_text(saved: str, code: str, *, is_1904: bool) -> str:
+    """Write a number as a chart saves it. A date there is a count of days."""
+    try:
+        value = float(saved)
+        if not _DATE_LETTERS.search(_DIGITS.sub("", _LITERAL.sub("", code))):
+            return _number(value, code)
+        elapsed = dt.timedelta(milliseconds=round(value * dt.timedelta(1).total_seconds() * 1000))
+        if value < 1 or "[h" in code.lower():
+            return _duration(elapsed)
+        return cell_text(
+            dt.datetime.fromisoformat("1904-01-01" if is_1904 else "1899-12-30") + elapsed
+        )
+    except (ValueError, OverflowError):  # such as #N/A
+        return saved
+
+
+def _duration(value: dt.timedelta) -> str:
+    minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
+    sign = "-" if value < dt.timedelta() else ""
+    text = f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}"
+    return f"{text}:{seconds:06.3f}".removesuffix(".000") if seconds else text
+
+
 def _number(value: float, code: str) -> str:
-    text = f"{value:.15g}"  # all the digits that Excel itself keeps
+    text = f"{value or 0:.15g}"  # all the digits that Excel itself keeps
+    if "e+" in text and abs(value) < _MAX_PLAIN_INTEGER:  # such as the number of a card
+        text = f"{Decimal(text):f}"
     if not code:
         return text
-    before, digits, after = _parts_of(code, is_negative=value < 0)
+    before, digits, after = _parts_of(_section_for(value, code))
+    if not digits:  # the cell shows a word in place of its number, such as Yes for 1
+        return f"{text} ({before})" if any(map(str.isalpha, before)) else text
     if "%" in digits:
         text = f"{(Decimal(text) * 100).normalize():f}"
-    elif text.isdecimal() and _CODE_OF_DIGITS.fullmatch(digits) and "." not in digits:
+    elif value and text.isdecimal() and _CODE_OF_DIGITS.fullmatch(digits):
         return before + _fill(digits, text) + after
-    sign = "-" if text.startswith("-") else ""
-    return f"{sign}{before}{text.removeprefix('-')}{after}"
+    if value <= 0:  # our own sign stands for the format's brackets, or its dash for zero
+        sign = "-" if value else ""
+        return f"{sign}{before.strip('-() ')}{text.removeprefix('-')}{after.strip('-)')}".rstrip()
+    return f"{before}{text}{after}"
+
+
+def _section_for(value: float, code: str) -> str:
+    """Return the part of a format that applies to a value. Each may have its own unit."""
+    for section, comparison, limit in _sections(code):
+        if not comparison or _COMPARISONS[comparison](value, limit):
+            return section
+    return "General"
 
 
 @functools.cache
-def _parts_of(code: str, *, is_negative: bool) -> tuple[str, str, str]:
+def _sections(code: str) -> list[tuple[str, str, float]]:
+    """Return each part of a format with its condition. Unless it says, that is the sign."""
+    first, *others = _SECTION.findall(f"{code};")[:3]
+    others = [section for section in others if "@" not in section]  # that one is for text
+    usual = [[""], [">=", ""], [">", "<", ""]][len(others)]
+    sections = []
+    for section, comparison in zip([first, *others], usual, strict=True):
+        own = _CONDITION.search(section)
+        sections.append((section, own[1], float(own[2])) if own else (section, comparison, 0.0))
+    return sections
+
+
+@functools.cache
+def _parts_of(section: str) -> tuple[str, str, str]:
     """Split a format into the text before its digits, its digits, and the text after them."""
     # Literal text is hidden behind a mark, so that a 0 in it is not a digit.
     literals: list[str] = []
@@ -96,13 +169,10 @@ def _parts_of(code: str, *, is_negative: bool) -> tuple[str, str, str]:
         literals.append(text)
         return "\0"
 
-    section, *others = _LITERAL.sub(hide, code).split(";")
-    if is_negative and others:  # it may have another unit, such as DR for CR
-        del literals[: section.count("\0")]
-        section = re.sub("[-()]", "", others[0])  # we write our own minus sign
+    section = _LITERAL.sub(hide, section)
     places = list(_DIGITS.finditer(section))
     if not places:
-        return "", "", ""
+        return "".join(literals).strip(), "", ""
     start, end = places[0].start(), places[-1].end()
     digits = section[start:end]
     texts = iter(literals)
@@ -111,7 +181,7 @@ def _parts_of(code: str, *, is_negative: bool) -> tuple[str, str, str]:
         for piece in (section[:start], digits, section[end:])
     )
     if digits.endswith(","):  # the cell shows thousands with a unit such as K; we show it all
-        after = ""
+        after = ")" if after.rstrip().endswith(")") else ""
     return before.lstrip(), digits + ("%" if "%" in section else ""), after.rstrip()
 
 

@@ -1,5 +1,8 @@
 """EPUB books: each file of the reading order is a chapter, converted by markdownify."""
 
+import posixpath
+from urllib.parse import unquote
+
 from lxml import etree
 
 from handrail_core.documents.parsers.archive import Archive, attribute, picture, resolve, tag_of
@@ -18,9 +21,13 @@ def parse(data: bytes) -> Parsed:
     package = archive.xml(main)
     files = {item.get("id"): item.get("href", "") for item in package.iter("{*}item")}
     names = [resolve(main, files[item.get("idref")]) for item in package.iter("{*}itemref")]
+    sheets = [name for name in archive.namelist() if name.endswith(".css")]
 
     def read(index: int) -> Content:
-        return Content(to_markdown(_as_html(archive, names[index])))
+        html = _as_html(archive, names[index])
+        linked = (name for name in sheets if posixpath.basename(name) in unquote(html))
+        css = "".join(archive.read(name).decode(errors="replace") for name in linked)
+        return Content(to_markdown(html, css))
 
     notes = not_shown({"picture": len(archive.pictures())})
     return Parsed("chapter", [""] * len(names), read, notes)

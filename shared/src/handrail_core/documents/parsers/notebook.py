@@ -74,5 +74,5 @@ def _output(output: Cell) -> str | None:
     if "text/html" in forms and (text is None or text.startswith("<")):  # only an object's name
         from handrail_core.documents.parsers.markup import to_markdown  # noqa: PLC0415  (slow)
 
-        return to_markdown(_joined(forms["text/html"])).strip() or None
+        return to_markdown(_joined(forms["text/html"]), css="").strip() or None
     return "" if text is None and any(kind in forms for kind in _PICTURE_TYPES) else text

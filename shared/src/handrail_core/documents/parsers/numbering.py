@@ -1,9 +1,13 @@
-"""The numbers of a Word file's lists and headings, which the file does not store as text."""
+"""The numbers of lists and headings, which a document does not store as text."""
 
 import re
 from collections import defaultdict
 
 from handrail_core.documents.parsers.archive import Element, attribute, value_at
+from handrail_core.documents.parsers.effects import Effects, sign_font
+
+HTML_NUMBER_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+"""The names that `spell` takes, by those of HTML and OpenDocument."""
 
 _ROMAN = dict(
     zip(
@@ -14,10 +18,11 @@ _ROMAN = dict(
 )
 _LETTERS = 26
 _MAX_SPELLED = 4_000
+_CHECK_MARKS = frozenset("🞎🞏☐☑☒✓✔✗✘🗴🗵🗶🗷🗸🗹")
 
 
-class Numbering:
-    """Counts through a document's lists. Ask for the labels in the order of the paragraphs."""
+class WordNumbering:
+    """Counts through a Word file's lists. Ask for the labels in the order of the paragraphs."""
 
     def __init__(self, root: Element) -> None:
         kinds = {attribute(one, "abstractNumId"): one for one in root.iter("{*}abstractNum")}
@@ -40,6 +45,13 @@ class Numbering:
                 if start := value_at(override, "startOverride"):
                     self._restarts[list_id][int(attribute(override, "ilvl", "0"))] = int(start)
 
+    def depth_of_style(self, list_id: str, style_id: str) -> int:
+        """Return the level of a list that belongs to a style, or else the first."""
+        levels = self._levels.get(list_id, {}).items()
+        return next(
+            (at for at, level in levels if value_at(level, "pStyle", "none") == style_id), 0
+        )
+
     def next_label(self, list_id: str, depth: int) -> str:
         """Count one item, and return its label: `-`, `3.`, `(b)` or `2.1`."""
         levels = self._levels.get(list_id, {})
@@ -58,7 +70,8 @@ class Numbering:
             elif level > depth and value_at(levels[level], "lvlRestart") != "0":
                 counters.pop(level, None)
         if value_at(levels[depth], "numFmt") == "bullet":
-            return "-"
+            font = attribute(levels[depth].find("{*}rPr/{*}rFonts"), "ascii")
+            return check_mark(value_at(levels[depth], "lvlText"), font) or "-"
         is_all_digits = levels[depth].find("{*}isLgl") is not None
 
         def number_at(found: re.Match[str]) -> str:
@@ -72,11 +85,19 @@ class Numbering:
         return re.sub(r"%(\d)", number_at, value_at(levels[depth], "lvlText"))
 
 
+def check_mark(bullet: str, font: str) -> str:
+    """Return a bullet if it is a box, a tick or a cross, which says something."""
+    shown = Effects(sign_font=sign_font(font)).write(bullet)
+    return shown if shown in _CHECK_MARKS else ""
+
+
 def spell(number: int, style: str) -> str:
     """Write a number in a style as Word names it, such as `upperRoman`. Others give digits."""
     text = str(number)
     if style == "none":
         text = ""
+    elif style == "decimalZero":
+        text = text.zfill(2)
     elif style.endswith("Letter") and 0 < number < _MAX_SPELLED:
         repeats, letter = divmod(number - 1, _LETTERS)
         text = chr(ord("a") + letter) * (repeats + 1)

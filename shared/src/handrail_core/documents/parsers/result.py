@@ -7,9 +7,6 @@ from dataclasses import dataclass, field
 from handrail_core.errors import InvalidInputError
 from handrail_core.output import count
 
-_SMALL = "0123456789+-\N{MINUS SIGN}"
-_RAISED = str.maketrans(_SMALL, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
-_LOWERED = str.maketrans(_SMALL, "₀₁₂₃₄₅₆₇₈₉₊₋₋")
 _LINE_BREAKS = re.compile(r"\s*[\n\r\v\f\x85\u2028\u2029]\s*")
 
 
@@ -43,29 +40,6 @@ def check_number(number: int, total: int, noun: str) -> None:
     """Refuse the number of a page or a picture that does not exist."""
     if not 1 <= number <= total:
         raise InvalidInputError(f"there is no {noun} {number}: the file has {count(total, noun)}.")
-
-
-def superscript(text: str) -> str:
-    """Write raised text, so that 10⁶ is not read as 106."""
-    return _shifted(text, _RAISED, "^")
-
-
-def subscript(text: str) -> str:
-    """Write lowered text."""
-    return _shifted(text, _LOWERED, "_")
-
-
-def _shifted(text: str, small_forms: dict[int, int], mark: str) -> str:
-    core = text.strip()
-    if not core.strip(_SMALL):
-        return text.translate(small_forms)
-    return text.replace(core, f"{mark}({core})")
-
-
-def struck(text: str) -> str:
-    """Write text that is struck out."""
-    core = text.strip()
-    return text.replace(core, f"~~{core}~~") if core else text
 
 
 def table_row(cells: Iterable[str]) -> str:

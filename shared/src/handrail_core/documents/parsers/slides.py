@@ -1,127 +1,94 @@
-"""PowerPoint files, by python-pptx."""
+"""PowerPoint files. A slide is a list of the shapes that Word and Excel have too."""
 
-import io
-from collections import Counter
 from collections.abc import Iterator
-from typing import Any
-
-from pptx.package import Package
 
 from handrail_core.documents.parsers.archive import (
     Archive,
     Element,
-    Link,
     attribute,
     picture,
-    tag_of,
     with_missed_text,
 )
-from handrail_core.documents.parsers.equations import equation
-from handrail_core.documents.parsers.numbering import spell
-from handrail_core.documents.parsers.result import (
-    Content,
-    Parsed,
-    not_shown,
-    struck,
-    subscript,
-    superscript,
-    table,
+from handrail_core.documents.parsers.drawings import (
+    charts_and_diagrams,
+    placeholder,
+    shape_text,
+    shapes,
 )
+from handrail_core.documents.parsers.result import Content, Parsed, not_shown
 
 __all__ = ["parse", "picture"]
 
-_NUMBER_STYLES = {
-    "alphaLc": "lowerLetter",
-    "alphaUc": "upperLetter",
-    "romanLc": "lowerRoman",
-    "romanUc": "upperRoman",
-}
-_MAX_DEPTH = 9
+_FALSE = ("0", "false")
 
 
 def parse(data: bytes) -> Parsed:
-    """Open a presentation. `Package` also opens a template or a show."""
+    """Open a presentation, a template or a show."""
     archive = Archive(data)
-    pictures = archive.pictures()
-    main: Any = Package.open(io.BytesIO(data)).main_document_part
-    # Take the names first: the library renames the slides when it lists them.
-    names = {part: part.partname.lstrip("/") for part in main.package.iter_parts()}
-    slides = list(main.presentation.slides)
+    picture_numbers = {name: number for number, name in enumerate(archive.pictures(), 1)}
+    main = archive.main_part("ppt/presentation.xml")
+    listed = archive.xml(main).iterfind("{*}sldIdLst/{*}sldId")
+    names = [archive.links(main)[_link_id(slide)].target for slide in listed]
+    first_users: dict[str, str] = {}
+    for name in names:
+        for layout in archive.linked(name, "slideLayout"):
+            for background in [layout, *archive.linked(layout, "slideMaster")]:
+                first_users.setdefault(background, name)
 
     def read(index: int) -> Content:
-        slide = slides[index]
-        name = names[slide.part]
-        links = archive.links(name)
-        blocks = [*_shapes(slide.element, links), *archive.attached_text(name)]
-        if slide.has_notes_slide and (frame := slide.notes_slide.notes_text_frame) and frame.text:
-            blocks.append(f"Speaker notes: {frame.text}")
-        pieces = (piece.text or "" for piece in slide.element.iter("{*}t"))
-        text = with_missed_text("\n".join(filter(None, blocks)), pieces)
-        embedded = archive.linked(name, "oleObject", "package", "media")
-        notes = not_shown({"embedded file": len(embedded)})
-        shown = [
-            pictures.index(one) + 1 for one in archive.linked(name, "image") if one in pictures
-        ]
-        if shown:
-            notes.append(f"Not shown: picture {', '.join(map(str, sorted(shown)))}.")
-        if slide.element.get("show") in ("0", "false"):
+        name = names[index]
+        slide = archive.xml(name)
+        blocks = [*shapes(slide, archive.links(name)), *charts_and_diagrams(archive, name)]
+        for background, first_user in first_users.items():
+            if first_user == name:
+                blocks += _fixed_text(archive, background)
+        blocks += _remarks(archive, name)
+        pieces = (piece.text or "" for piece in slide.iter("{*}t"))
+        text = with_missed_text("\n".join(blocks), pieces)
+        embedded = archive.linked(name, "oleObject", "package", "media", "control")
+        ink = list(slide.iter("{*}contentPart"))
+        notes = not_shown({"embedded file": len(embedded), "pen mark": len(ink)})
+        images = archive.linked(name, "image")
+        if numbers := sorted(picture_numbers[one] for one in images if one in picture_numbers):
+            notes.append(f"Not shown: picture {', '.join(map(str, numbers))}.")
+        if slide.get("show") in _FALSE:
             notes.append("It is hidden.")
         return Content(text, notes)
 
-    return Parsed("slide", [""] * len(slides), read)
+    return Parsed("slide", [""] * len(names), read)
 
 
-def _shapes(slide: Element, links: dict[str, Link]) -> Iterator[str]:
-    """Yield the text of each shape, table and picture.
-
-    This reads their XML, since the library's own text has no superscripts, numbers or equations.
-    """
-    for shape in slide.iter("{*}sp", "{*}tbl", "{*}pic"):
-        if next(shape.iterancestors("{*}Fallback"), None) is not None:
-            continue  # a copy for older programs
-        if tag_of(shape) == "tbl":
-            rows = [row.findall("{*}tc") for row in shape.iterfind("{*}tr")]
-            yield table([[_text(cell, links) for cell in row] for row in rows]) + "\n"
-        elif tag_of(shape) == "pic":
-            if description := attribute(shape.find(".//{*}cNvPr"), "descr"):
-                yield f"![{' '.join(description.split())}]"
-        elif text := _text(shape, links):
-            is_title = attribute(shape.find(".//{*}ph"), "type") in ("title", "ctrTitle")
-            yield f"# {' '.join(text.split())}" if is_title else text
+def _link_id(slide: Element) -> str:
+    """Return the id of the link to a slide. The `id` with no namespace is another one."""
+    return next(value for key, value in slide.items() if key.endswith("}id"))
 
 
-def _text(shape: Element, links: dict[str, Link]) -> str:
-    """Return a shape's paragraphs, with their indents and numbers."""
-    lines = []
-    items: Counter[int] = Counter()
-    for paragraph in shape.iter("{*}p"):
-        text = "".join(_run(run, links) for run in paragraph).strip()
-        if not text:
-            continue
-        depth = min(int(attribute(paragraph.find("{*}pPr"), "lvl", "0")), _MAX_DEPTH)
-        numbered = paragraph.find("{*}pPr/{*}buAutoNum")
-        for level in range(depth if numbered is None else depth + 1, _MAX_DEPTH + 1):
-            items[level] = 0
-        if numbered is not None:
-            style = _NUMBER_STYLES.get(numbered.get("type", "")[: len("alphaLc")], "")
-            text = f"{spell(int(numbered.get('startAt', 1)) + items[depth], style)}. {text}"
-            items[depth] += 1
-        lines.append("  " * depth + text)
-    return "\n".join(lines)
+def _fixed_text(archive: Archive, background: str) -> Iterator[str]:
+    """Yield the text that a layout or a master puts on its slides, such as "Confidential"."""
+    for shape in _without_numbers(archive.xml(background)).iter("{*}sp"):
+        if not placeholder(shape) and (text := shape_text(shape, archive.links(background))):
+            yield f"Slide master: {text}"
 
 
-def _run(run: Element, links: dict[str, Link]) -> str:
-    if tag_of(run) == "br":
-        return "\n"
-    if tag_of(run) == "m":
-        return f"${equation(run)}$"
-    text = run.findtext("{*}t", "")
-    properties = run.find("{*}rPr")
-    if shift := float(attribute(properties, "baseline", "0").removesuffix("%")):
-        text = superscript(text) if shift > 0 else subscript(text)
-    if attribute(properties, "strike", "noStrike") != "noStrike":
-        text = struck(text)
-    link = links.get(attribute(run.find("{*}rPr/{*}hlinkClick"), "id"))
-    if link and link.kind == "hyperlink" and link.target != text:
-        return f"[{text}]({link.target})"
-    return text
+def _without_numbers(root: Element) -> Element:
+    """Take the slide's own number out of a part."""
+    for field in root.iterfind(".//{*}fld[@type='slidenum']"):
+        field.clear()
+    return root
+
+
+def _remarks(archive: Archive, slide: str) -> Iterator[str]:
+    """Yield a slide's comments and its speaker notes."""
+    for name in archive.linked(slide, "comments"):
+        for comment in archive.xml(name).iter("{*}cm"):
+            replies = list(comment.iterfind("{*}replyLst/{*}reply"))
+            for remark in [comment, *replies]:
+                body = remark.find("{*}txBody")
+                text = remark.findtext("{*}text", "") if body is None else shape_text(body, {})
+                status = " (resolved)" if attribute(remark, "status") == "resolved" else ""
+                yield f"{'Comment' if remark is comment else 'Reply'}{status}: {text}"
+    for name in archive.linked(slide, "notesSlide"):
+        for shape in _without_numbers(archive.xml(name)).iter("{*}sp"):
+            text = shape_text(shape, archive.links(name))
+            if text and placeholder(shape) in ("body", ""):
+                yield f"Speaker notes: {text}"

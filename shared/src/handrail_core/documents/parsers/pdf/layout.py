@@ -4,6 +4,7 @@ A PDF stores only where each character is drawn. Prose keeps the order in which 
 follows its columns. Other text is joined into rows by its height on the page.
 """
 
+import itertools
 import statistics
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,11 +13,13 @@ from handrail_core.documents.parsers.result import table
 
 # Distances are in heights of the text.
 _SAME_LINE = 0.5
+_SAME_EDGE = 0.15
 _MAX_LINE_SPACING = 2.0
 _MIN_PROSE_LINES = 3
 _MIN_PROSE_CHARS = 25
 _FULL_LINE = 0.8
 """The share of its block's width that a typical line of prose fills."""
+_MAX_HEADING_LINES = 3
 _MAX_LINES_BETWEEN_ROWS = 3
 """A table goes on after this many lines with one cell, such as a description that wraps."""
 
@@ -31,6 +34,7 @@ class Span:
     baseline: float
     height: float
     angle: float = 0.0
+    is_struck: bool = False
 
     def is_beside(self, other: "Span") -> bool:
         """Return whether two spans are on one line."""
@@ -133,54 +137,84 @@ def _crosses(span: Span, row: Line) -> bool:
     return len(below) > 1 and len(span.text) >= _MIN_PROSE_CHARS
 
 
-@dataclass
+@dataclass(eq=False)
 class _Column:
     left: float
     right: float
-    spans: int = 1
+    cells: dict[int, Span]
+    """By their row."""
 
     def overlaps(self, span: Span) -> bool:
         return span.left < self.right and self.left < span.right
+
+    def count_aligned(self, span: Span) -> int:
+        reach = _SAME_EDGE * span.height
+        return sum(
+            abs(cell.left - span.left) < reach or abs(cell.right - span.right) < reach
+            for cell in self.cells.values()
+        )
+
+    def widen(self, left: float, right: float) -> None:
+        self.left = min(self.left, left)
+        self.right = max(self.right, right)
+
+    def is_heading_for(self, other: "_Column") -> bool:
+        if len(self.cells) > _MAX_HEADING_LINES or any(map(_is_number, self.cells.values())):
+            return False
+        return max(self.cells) < min(other.cells)
+
+
+def _is_number(span: Span) -> bool:
+    return not any(map(str.isalpha, span.text))
 
 
 def _table(lines: list[Line]) -> str:
     """Write lines as a table, in which an empty cell stays empty."""
     columns = _columns(lines)
-    rows = []
-    for line in lines:
-        cells = [""] * len(columns)
-        for span in sorted(line, key=lambda one: one.left):
-            index = next((at for at, column in enumerate(columns) if column.overlaps(span)), 0)
-            cells[index] += f" {span.text}"
-        rows.append(cells)
-    return table(rows)
+    for row, (span, *others) in enumerate(lines):
+        if not others:
+            next((one for one in columns if one.overlaps(span)), columns[0]).cells[row] = span
+    return table(
+        [
+            [column.cells[row].text if row in column.cells else "" for column in columns]
+            for row in range(len(lines))
+        ]
+    )
 
 
 def _columns(lines: list[Line]) -> list[_Column]:
     """Find the columns from the narrowest spans up, so that a wide heading does not join two."""
-    rows = [line for line in lines if len(line) > 1]
+    cells = [(row, span) for row, line in enumerate(lines) if len(line) > 1 for span in line]
     columns: list[_Column] = []
-    for span in sorted((span for row in rows for span in row), key=lambda s: s.right - s.left):
+    wide: list[tuple[int, Span]] = []
+    for row, span in sorted(cells, key=lambda cell: cell[1].right - cell[1].left):
         touched = [column for column in columns if column.overlaps(span)]
         if not touched:
-            columns.append(_Column(span.left, span.right))
-        elif len(touched) == 1:
-            (column,) = touched
-            column.left = min(column.left, span.left)
-            column.right = max(column.right, span.right)
-            column.spans += 1
-    columns.sort(key=lambda column: column.left)
-
-    def is_in(column: _Column, row: Line) -> bool:
-        return any(map(column.overlaps, row))
-
-    # A heading on the left of its column does not touch the numbers on the right of it.
-    joined = columns[:1]
-    for column in columns[1:]:
-        heading = joined[-1]
-        if heading.spans == 1 and is_in(heading, rows[0]) and not is_in(column, rows[0]):
-            heading.right = column.right
-            heading.spans += column.spans
+            columns.append(_Column(span.left, span.right, {row: span}))
+        elif len(touched) == 1 and row not in touched[0].cells:
+            touched[0].widen(span.left, span.right)
+            touched[0].cells[row] = span
         else:
-            joined.append(column)
-    return joined
+            wide.append((row, span))
+    for row, span in wide:
+        free = [one for one in columns if one.overlaps(span) and row not in one.cells]
+        if free:  # where nothing lines up, a heading over several columns goes in the first
+            max(free, key=lambda one: (one.count_aligned(span), -one.left)).cells[row] = span
+        else:
+            columns.append(_Column(span.left, span.right, {row: span}))
+    columns.sort(key=lambda column: column.left + column.right)
+    _join_headings(columns)
+    return columns
+
+
+def _join_headings(columns: list[_Column]) -> None:
+    """Join each heading to the nearest column that has none. A centred one may not touch it."""
+    while pairs := [
+        (left, right)
+        for left, right in itertools.pairwise(columns)
+        if left.is_heading_for(right) or right.is_heading_for(left)
+    ]:
+        left, right = min(pairs, key=lambda pair: pair[1].left - pair[0].right)
+        left.widen(right.left, right.right)
+        left.cells |= right.cells
+        columns.remove(right)

@@ -1,0 +1,128 @@
+"""A PDF's text keeps its meaning and its columns."""
+
+import pytest
+
+from tests.sample_documents import pdf, text_at
+
+
+@pytest.mark.parametrize("by_column", [False, True])
+def test_a_statement_keeps_its_empty_cells(read, by_column):
+    rows = [("Item", "Paid out", "Paid in"), ("Rent", "900", ""), ("Salary", "", "2,000")]
+    cells = [(50 + 100 * x, 700 - 15 * y, rows[y][x]) for y in range(3) for x in range(3)]
+    content = "".join(text_at(*one) for one in (sorted(cells) if by_column else cells))
+    assert read("pdf", pdf(content)) == (
+        "[Page 1 of 1]\n|Item|Paid out|Paid in|\n|-|-|-|\n|Rent|900||\n|Salary||2,000|\n"
+    )
+
+
+def test_two_columns_of_prose_are_not_mixed(read):
+    lines = [f"Line {n} of the {side} column of prose" for side in ("one", "two") for n in range(4)]
+    content = "".join(
+        text_at(50 + 250 * (n // 4), 700 - 12 * (n % 4), line) for n, line in enumerate(lines)
+    )
+    assert read("pdf", pdf(content)).splitlines()[1:] == lines
+
+
+def test_a_form_a_superscript_a_comment_and_a_scan(read):
+    content = text_at(50, 700, "Name:") + text_at(50, 600, "10") + text_at(61.2, 604, "6", 6)
+    annotations = [
+        "/Subtype/Widget/FT/Tx/T(name)/V(Ada)/Rect[150 695 300 712]",
+        "/Subtype/Text/Contents(Check this)/Rect[0 0 9 9]",
+    ]
+    assert read("pdf", pdf(content, "0 0 9 9 re f", annotations=annotations)).splitlines() == [
+        "[Page 1 of 2]",
+        "Name:  {name: Ada}",
+        "10⁶",
+        "Comment: Check this",
+        "[Page 2 of 2. It has no text; it may be a scan.]",
+    ]
+
+
+def test_lines_that_are_set_close_stay_apart(read):
+    content = text_at(50, 700, "first line") + text_at(50, 693, "second")
+    assert read("pdf", pdf(content)).splitlines()[1:] == ["first line", "second"]
+
+
+def test_turned_text_stays_on_its_lines(read):
+    content = "BT /F 10 Tf 0 1 -1 0 100 100 Tm (First line) Tj 0 -12 Td (Second line) Tj ET"
+    assert read("pdf", pdf(content)).splitlines()[1:] == ["First line", "Second line"]
+
+
+PRICE = text_at(50, 700, "Pay 30 60")  # 30 stands from 70 to 81
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (PRICE + "70 703 m 81 703 l S", "Pay ~~30~~ 60"),
+        (PRICE + "70 702.7 11 0.6 re f", "Pay ~~30~~ 60"),
+        (PRICE + "q 2 0 0 2 0 0 cm 0.3 w 35 351.5 m 40.5 351.5 l S Q", "Pay ~~30~~ 60"),
+        (PRICE + "70 698.5 m 81 698.5 l S", "Pay 30 60"),  # underlined
+        (PRICE + "70 709 m 81 709 l S", "Pay 30 60"),  # the rule above a row
+        (text_at(50, 700, "10") + text_at(61.2, 704, "6"), "10⁶"),
+        (text_at(50, 704, "1", 6) + text_at(53.4, 700, "2020"), "¹2020"),
+        (
+            text_at(50, 700, "Sum 25") + text_at(50.3, 700.2, "Sum") + text_at(73.7, 700.2, "25"),
+            "Sum 25",
+        ),
+        (text_at(50, 700, "1100 staff"), "1100 staff"),
+        (
+            "50 699 9 9 re S 100 699 9 9 re S 100 699 m 109 708 l S "
+            + text_at(62, 700, "Yes")
+            + text_at(112, 700, "No"),
+            "☐ Yes  ☒ No",
+        ),
+        ("1 0 0 rg 50 699 9 9 re B " + text_at(62, 700, "Sales"), "Sales"),  # a chart's key
+    ],
+)
+def test_what_is_drawn_keeps_its_meaning(read, content, expected):
+    assert read("pdf", pdf(content)) == f"[Page 1 of 1]\n{expected}\n"
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        "/Subtype/StrikeOut/Rect[0 0 600 790]/QuadPoints[70 709 81 709 70 698 81 698]",
+        "/Subtype/StrikeOut/Rect[70 698 81 709]",
+        "/Subtype/Line/Rect[70 698 81 709]/L[70 703 81 703]",
+    ],
+)
+def test_an_annotation_strikes_text_out(read, annotation):
+    assert read("pdf", pdf(PRICE, annotations=[annotation])).endswith("\nPay ~~30~~ 60\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (PRICE + "0 703 m 500 703 l S", "crossed by 1 long line"),
+        ("3 Tr " + PRICE, "invisible text"),
+    ],
+)
+def test_what_is_in_doubt_is_said(read, content, said):
+    heading, text = read("pdf", pdf(content)).splitlines()
+    assert said in heading
+    assert text == "Pay 30 60"
+
+
+def test_a_centred_heading_stays_over_its_column(read):
+    rows = [
+        [(120, "Firm"), (260, "City"), (340, "Staff")],
+        *[[(50, "Acme"), (200, "Rome"), (370, "15")]] * 2,
+    ]
+    content = "".join(
+        text_at(x, 700 - 15 * y, text) for y, row in enumerate(rows) for x, text in row
+    )
+    assert read("pdf", pdf(content)).splitlines()[1:4] == [
+        "|Firm|City|Staff|",
+        "|-|-|-|",
+        "|Acme|Rome|15|",
+    ]
+
+
+def test_a_value_under_text_that_runs_over_it_keeps_its_column(read):
+    rows = [("Item", "Sum"), ("Rent", "900"), ("A long text that its cell cuts off", "125")]
+    content = "".join(
+        text_at(50, 700 - 15 * y, item) + text_at(120, 700 - 15 * y, value)
+        for y, (item, value) in enumerate(rows)
+    )
+    assert read("pdf", pdf(content)).endswith("|A long text that its cell cuts off|125|\n")
