@@ -119,6 +119,7 @@ TOOLS = {
     "go in parallel": (GO_PARALLEL, ["got 10, want 11", "FAIL: TestTotal"]),
     "dotnet": (DOTNET, ["CartTests.Total [", "Expected: 11", "CartTests.cs:line 14"]),
     "own group": (f"##[group]Run tests\nError: inside\n{passing('{}', 99)}", ["Error: inside"]),
+    "set -x": (f"The tree is dirty\n+ exit 1\n{passing('Cache hits {}', 300)}", ["is dirty"]),
     "xfail": (EXPECTED_FAILURES, ["FAILED test_cart.py::test_total"]),
     "g++": (WIDE_COMPILER, ["'rate' was not declared", "make: ***"]),
     "cargo": (CARGO, ["src/cart.rs:42:5", "right: 11"]),

@@ -81,6 +81,29 @@ async def test_one_box_is_ticked_and_nothing_else_changes(connect, client, repo,
         assert "two" not in await call(locked, tool, **which, body="B")
 
 
+async def test_a_body_that_was_read_in_part_is_not_written_back(client, repo):
+    whole = "".join(f"Step {number} of the plan.\r\n" for number in range(300))
+    comment = repo.add_comment(PULL, whole)
+    repo.issues[PULL]["body"] = whole
+    pull = HERE | {"pullNumber": PULL}
+    _, cut_comment, _, cut_body, _ = (await call(client, "pull_request_read", **pull)).split('"""')
+    for tool, which, cut in (
+        ("update_pull_request", pull, cut_body),
+        ("update_issue_comment", HERE | {"comment_id": comment["id"]}, cut_comment),
+    ):
+        assert "would lose" in await refused(client, tool, **which, body=f"First.{cut}Last.")
+        await call(client, tool, **which, body=whole.replace("Step 299", "The end"))
+        await call(client, tool, **which, body="Another plan.")
+
+
+async def test_a_body_that_was_read_whole_is_written_back_unchanged(client, repo):
+    body = "It's <style> &amp; `ptr<int>`\n<!-- keep -->\n[Fixed in 1.2.]\n\\[Escaped.]"
+    repo.issues[ISSUE]["body"] = body
+    shown = await call(client, "issue_read", **HERE, issue_number=ISSUE)
+    await call(client, "issue_write", **UPDATE, body=shown.split('"""')[1].strip())
+    assert repo.issues[ISSUE]["body"] == body
+
+
 async def test_labels_are_listed_and_written(client, repo):
     async def write(method, name, **more):
         return await call(client, "label_write", **HERE, method=method, name=name, **more)

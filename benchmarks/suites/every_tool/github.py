@@ -12,6 +12,7 @@ def github(folder, scale):
     """10 issues and files, a file of 500 lines, and a log of 5,000."""
     with serving(folder) as hub:
         repo = populate(hub)
+        repo.git.run("tag", "v1", "main")
         files = {f"docs/{n}.md": f"page {n}\n" for n in range(10 * scale)}
         long = "".join(f"row {n}\n" for n in range(500 * scale))
         repo.git.commit("main", files | {"long.txt": long}, "Add the docs")
@@ -20,6 +21,7 @@ def github(folder, scale):
         run = repo.add_run("main")
         job = repo.add_job(run, "test", "failure", job_log(5_000 * scale, {100: "Error: no"}))
         comment = repo.add_line_comment(PULL, "Why?", "src/app.py", 10, by="bob")
+        remark = repo.add_comment(ISSUE, "Once.")
         first_pull = PULL + 10 * scale + 1
 
         def calls(round_):
@@ -35,6 +37,10 @@ def github(folder, scale):
                 ("list_releases", {}, "v1"),
                 ("get_latest_release", {}, "v1"),
                 ("get_release_by_tag", {"tag": "v1"}, "Notes."),
+                ("compare_refs", {"base": "main", "head": "fix/words"}, "app.py"),
+                ("release_write", {"method": "create", "tag": f"v2.{round_}"}, f"v2.{round_}"),
+                ("label_write", {"method": "create", "name": f"area-{round_}"}, "area"),
+                ("list_label", {}, "needs triage"),
                 ("search_issues", {"query": "Report"}, "Report"),
                 ("search_pull_requests", {"query": "numbers"}, "Spell"),
                 ("list_issues", {}, "Report"),
@@ -45,6 +51,7 @@ def github(folder, scale):
                     "#1",
                 ),
                 ("add_issue_comment", {"issue_number": ISSUE, "body": "Seen."}, ""),
+                ("update_issue_comment", {"comment_id": remark["id"], "body": "Again."}, "Updated"),
                 ("list_pull_requests", {}, "Spell"),
                 ("pull_request_read", {"pullNumber": PULL}, "Use a constant"),
                 (

@@ -3,6 +3,7 @@
 import re
 
 from handrail_core.output import continuation, count, note
+from handrail_github.operations.replacing import MAX_COMMENT_CHARS
 from handrail_github.records import Listing, Record
 from handrail_github.render.pages import listing_notes, render_page
 from handrail_github.render.tables import custom_field_values, state_of
@@ -14,9 +15,6 @@ from handrail_github.render.text import (
     labelled_list,
     quote,
 )
-
-MAX_COMMENT_CHARS = 2_000
-"""The length at which a comment is cut, when it is shown as part of a larger reply."""
 
 _MAX_COMMENTS_WITH_ISSUE = 5
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")

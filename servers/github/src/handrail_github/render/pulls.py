@@ -4,6 +4,7 @@ from handrail_core import inert
 from handrail_core.output import continuation, count, note
 from handrail_github.operations.pull_requests.merging import MergeResult
 from handrail_github.operations.pull_requests.overview import Overview
+from handrail_github.operations.replacing import MAX_BODY_CHARS
 from handrail_github.records import Record
 from handrail_github.render import issues
 from handrail_github.render.checks import checks_summary
@@ -15,7 +16,6 @@ from handrail_github.render.text import join_lines, join_phrases, quote
 # The overview shows this much, and names the method that has the rest.
 _MAX_FILES = 50
 _MAX_COMMENTS = 3
-_MAX_BODY_CHARS = 4_000
 
 _MERGE_STATES = {
     "clean": "possible",
@@ -31,7 +31,7 @@ _MERGE_STATES = {
 def render_overview(overview: Overview) -> str:
     """Return a pull request's state, checks, reviews, open threads, comments, files and body."""
     pull = overview.pull
-    body = quote("body", pull.text("body"), _MAX_BODY_CHARS, method="get_body")
+    body = quote("body", pull.text("body"), MAX_BODY_CHARS, method="get_body")
     return join_lines(
         issues.headline(pull),
         join_phrases(issues.author_and_dates(pull), pull.text("html_url")),

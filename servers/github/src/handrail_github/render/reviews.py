@@ -5,8 +5,9 @@ from handrail_core.output import continuation, count, note
 from handrail_core.text.lines import shorten
 from handrail_github.operations.pull_requests.reviews import current_verdicts
 from handrail_github.operations.pull_requests.threads import Thread, Threads
+from handrail_github.operations.replacing import MAX_COMMENT_CHARS
 from handrail_github.records import Listing, Record
-from handrail_github.render.issues import MAX_COMMENT_CHARS, requested_reviewers, without_bot_markup
+from handrail_github.render.issues import requested_reviewers, without_bot_markup
 from handrail_github.render.pages import listing_notes, render_page
 from handrail_github.render.text import MAX_CELL_CHARS, date_of, join_lines, join_phrases, quote
 

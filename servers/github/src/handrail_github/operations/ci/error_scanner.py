@@ -43,6 +43,7 @@ _TOOL_ERROR = re.compile(
     | Traceback\ \( | panicked\ at | Segmentation\ fault | not\ ok\ \d | CMake\ Error
     | undefined\ reference | command\ not\ found | :\ \*\*\*\   # a linker, a shell, make
     | exit(?:ed|ing)?\ (?:with\ )?(?:code|status):?\ [1-9]
+    | ^\++\ exit\ [1-9]  # a script that gives up, under `set -x`
     | \b[1-9]\d*\ fail(?:ed|ing|ures?)\b  # a test runner's totals
     | ^\s*Failed\ .*\ \[[^[]*s\]  # .NET's failed test
     | \d\ +error\ +\S  # eslint
