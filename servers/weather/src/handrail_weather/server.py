@@ -38,7 +38,7 @@ from handrail_weather.render.history import render_past_weather
 from handrail_weather.render.places import render_places
 from handrail_weather.service.outlook import fetch_outlook
 from handrail_weather.service.stations import fetch_conditions, fetch_past_weather
-from handrail_weather.times import Window, last_days, parse_window
+from handrail_weather.times import last_days, parse_window
 from handrail_weather.units import DISPLAY_UNITS, UnitSystem
 
 CHART_URI = "ui://weather/chart.html"
@@ -161,7 +161,8 @@ def _register_tools(server: Server, nws: NwsClient) -> None:  # noqa: C901  (a f
         location = places.locate(place, latitude, longitude)
         point = await nws.point(location)
         window = last_days(nws.now().astimezone(point.zone), days)
-        return await _report_past_weather(nws, location, window, units)
+        past = await fetch_past_weather(nws, location, window)
+        return render_past_weather(location, point, past, DISPLAY_UNITS[units])
 
     @server.tool(annotations=READS_REMOTE)
     async def get_forecast_discussion(
@@ -222,16 +223,6 @@ async def _list_area_alerts(nws: NwsClient, area_name: str) -> str:
     return render_area_alerts(code, alerts, nws.now())
 
 
-async def _report_past_weather(
-    nws: NwsClient, place: Place, window: Window, units: UnitSystem
-) -> str:
-    """Fetch and render what was measured near a place in a window."""
-    point = await nws.point(place)
-    days = window.split_by_day(nws.now().astimezone(point.zone))
-    past = await fetch_past_weather(nws, place, days)
-    return render_past_weather(place, point, past, DISPLAY_UNITS[units])
-
-
 async def _report_if_passed(
     nws: NwsClient, place: Place, start: str, end: str | None, units: UnitSystem
 ) -> str | None:
@@ -245,7 +236,7 @@ async def _report_if_passed(
     if window.start < last_days(now, MAX_PAST_DAYS).start:
         raise InvalidInputError(passed, f"NWS keeps reports for {MAX_PAST_DAYS} days.")
     try:
-        report = await _report_past_weather(nws, place, window, units)
+        past = await fetch_past_weather(nws, place, window)
     except HandrailError as error:
         raise InvalidInputError(f"{passed} Also, {error.problem}") from None
-    return f"That time has passed. {report}"
+    return f"That time has passed. {render_past_weather(place, point, past, DISPLAY_UNITS[units])}"

@@ -6,7 +6,7 @@ reading at `parse_window`. In this module, `now` always carries the time zone of
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Self
 
 from handrail_core import InvalidInputError
@@ -99,13 +99,13 @@ class Window:
         """Return how much of the time from `start` to `end` is inside this window."""
         return max(timedelta(0), min(self.end, end) - max(self.start, start))
 
-    def split_by_day(self, now: datetime) -> list["Window"]:
-        """Return the window in parts, cut at each midnight of `now`'s time zone."""
+    def split_by_day(self, zone: tzinfo) -> list["Window"]:
+        """Return the window in parts, cut at each midnight of a time zone."""
         parts = []
         start = self.start
         while start < self.end:
-            next_day = start.astimezone(now.tzinfo).date() + _DAY
-            part = Window.in_utc(start, min(self.end, _midnight(next_day, now)))
+            midnight = datetime.combine(start.astimezone(zone).date() + _DAY, time(), zone)
+            part = Window.in_utc(start, min(self.end, midnight))
             parts.append(part)
             start = part.end
         return parts

@@ -34,7 +34,7 @@ def render_forecast(outlook: Outlook, units: DisplayUnits) -> str:
     elif outlook.periods:
         body.append(_hourly_table(outlook, units))
     if not body:
-        raise outlook.forecast_error or UnavailableError(
+        raise outlook.failure or UnavailableError(
             f"NWS's forecast for {outlook.place.name} does not reach"
             f" {phrases.time_range(outlook.window, outlook.point)}.",
             "It covers about seven days. If that time is within them, the forecast is out of date:"
@@ -61,13 +61,13 @@ def render_forecast(outlook: Outlook, units: DisplayUnits) -> str:
 
 def _failure_notes(outlook: Outlook) -> list[str]:
     """Return a note if one of the two sources failed, which says what that changes."""
-    if outlook.forecast_error:
-        problem = outlook.forecast_error.problem
-        return [note(f"NWS's worded forecast failed, so this is from its grid: {problem}")]
-    if outlook.grid_error:
-        lacking = "hourly gusts and feels-like, totals and snow level are"
-        return [note(f"NWS's grid failed, so {lacking} missing: {outlook.grid_error.problem}")]
-    return []
+    if outlook.failure is None:
+        return []
+    change = "NWS's worded forecast failed, so this is from its grid"
+    if outlook.forecast:
+        lacking = "hourly gusts and feels-like, totals and snow level"
+        change = f"NWS's grid failed, so {lacking} are missing"
+    return [note(f"{change}: {outlook.failure.problem}")]
 
 
 def _sun_lines(outlook: Outlook) -> list[str]:

@@ -1,5 +1,6 @@
 """Render what only the grid's raw numbers can tell: a window's totals, and the state of the sea."""
 
+import math
 from datetime import timedelta
 
 from handrail_core import inert, table
@@ -59,12 +60,7 @@ def period_facts(outlook: Outlook, grid: Grid, window: Window, units: DisplayUni
         labelled("gusts", units.speed.format(layers.peak_in(grid.wind_gust, window))),
         labelled("feels like", units.temperature.format(feels_like)),
     ]
-    amounts = (
-        ("liquid", grid.quantitative_precipitation, units.rain),
-        ("snow", grid.snowfall_amount, units.snow),
-        ("ice", grid.ice_accumulation, units.rain),
-    )
-    for label, layer, unit in amounts:
+    for label, layer, unit in _amount_layers(grid, window, units):
         total = layers.total_in(layer, window)
         if total and total.high > 0:
             facts.append(f"{label} {unit.format(total)}{_coverage_remark(layer, window, outlook)}")
@@ -84,51 +80,48 @@ def snow_level(grid: Grid, window: Window, chance: Measure | None, units: Displa
 def marine_table(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:
     """Return a table of wind and waves, or no table if the grid has no data for the window."""
     row_length = timedelta(hours=1 if outlook.is_hourly else 6)
-    start = outlook.window.start.replace(minute=0, second=0, microsecond=0)
-    end = min(outlook.window.end, start + _MAX_FORECAST_LENGTH)
+    first = outlook.window.start.replace(minute=0, second=0, microsecond=0)
+    end = min(outlook.window.end, first + _MAX_FORECAST_LENGTH)
     rows = []
-    while start < end:
-        row = _marine_row(Window(start, min(start + row_length, end)), outlook, grid, units)
-        if row:
+    for number in range(math.ceil((end - first) / row_length)):
+        start = first + number * row_length
+        window = Window(start, min(start + row_length, end))
+        wind = layers.range_in(grid.wind_speed, window)
+        waves = layers.range_in(grid.wave_height, window)
+        if wind or waves:
+            direction = layers.prevailing_direction(grid.wind_direction, window)
+            row = (
+                phrases.date_and_time(start.astimezone(outlook.point.zone)),
+                f"{direction} {KNOTS.number(wind)}".strip(),
+                KNOTS.number(layers.peak_in(grid.wind_gust, window)),
+                units.waves.number(waves),
+                SECONDS.number(layers.range_in(grid.wave_period, window)),
+                ", ".join(layers.weather_kinds(grid.weather, window)),
+            )
             rows.append(row)
-        start += row_length
     header = ("from", "wind kt", "gust kt", f"waves{units.waves.label}", "period s", "weather")
     return [table(header, rows)] if rows else []
 
 
-def _marine_row(
-    window: Window, outlook: Outlook, grid: Grid, units: DisplayUnits
-) -> tuple[str, ...] | None:
-    """Return one row of the marine table, or None if neither wind nor waves are forecast."""
-    wind = layers.range_in(grid.wind_speed, window)
-    waves = layers.range_in(grid.wave_height, window)
-    if wind is None and waves is None:
-        return None
-    direction = layers.prevailing_direction(grid.wind_direction, window)
-    return (
-        phrases.date_and_time(window.start.astimezone(outlook.point.zone)),
-        f"{direction} {KNOTS.number(wind)}".strip(),
-        KNOTS.number(layers.peak_in(grid.wind_gust, window)),
-        units.waves.number(waves),
-        SECONDS.number(layers.range_in(grid.wave_period, window)),
-        ", ".join(layers.weather_kinds(grid.weather, window)),
-    )
+def _amount_layers(
+    grid: Grid, window: Window, units: DisplayUnits
+) -> list[tuple[str, Layer, DisplayUnit]]:
+    """Return the label, the layer and the unit of rain, of snow and of ice."""
+    frozen = [
+        ("snow", grid.snowfall_amount, units.snow),
+        ("ice", grid.ice_accumulation, units.rain),
+    ]
+    totals = [layers.total_in(layer, window) for _label, layer, _unit in frozen]
+    # NWS's liquid total also counts what falls as snow or ice.
+    is_any_frozen = any(total and total.high for total in totals)
+    label = "rain and melted snow or ice" if is_any_frozen else "rain"
+    return [(label, grid.quantitative_precipitation, units.rain), *frozen]
 
 
 def _amount_lines(outlook: Outlook, grid: Grid, units: DisplayUnits) -> list[str]:
     """Return the window's rain, snow and ice totals, or no lines if none of them is forecast."""
     window = outlook.window
-    frozen = [
-        layers.total_in(each, window) for each in (grid.snowfall_amount, grid.ice_accumulation)
-    ]
-    # NWS's liquid total also counts what falls as snow or ice.
-    is_any_frozen = any(total and total.high for total in frozen)
-    rain_label = "rain and melted snow or ice" if is_any_frozen else "rain"
-    amounts = (
-        (rain_label, grid.quantitative_precipitation, units.rain),
-        ("snow", grid.snowfall_amount, units.snow),
-        ("ice", grid.ice_accumulation, units.rain),
-    )
+    amounts = _amount_layers(grid, window, units)
     if not any(layers.total_in(layer, window) for _label, layer, _unit in amounts):
         return []
 

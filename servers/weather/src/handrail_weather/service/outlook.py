@@ -1,6 +1,6 @@
 """Fetch all that one forecast needs: the point, the alerts, the worded forecast and the grid."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import anyio
@@ -21,7 +21,7 @@ _MAX_PERIOD_LENGTH = timedelta(hours=13)  # One day or night, even when the cloc
 _MIN_MOUNTAIN_METRES = 600  # From here up, a forecast is worth a request for the snow level.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Outlook:
     """Everything that was fetched for one call of `get_forecast`."""
 
@@ -34,19 +34,21 @@ class Outlook:
     """Whether the caller gave a start or an end, and so wants the window's totals."""
     is_hourly: bool
     is_marine: bool
-    alerts: list[Alert] | HandrailError = field(default_factory=list)
+    alerts: list[Alert] | HandrailError
     """The active alerts, or the error that kept them from being checked."""
-    forecast: Fetched[Forecast] | None = None
-    forecast_error: HandrailError | None = None
-    grid: Fetched[Grid] | None = None
-    grid_error: HandrailError | None = None
+    forecast: Fetched[Forecast] | None
+    """NWS's worded forecast, which has the days or the hours."""
+    grid: Fetched[Grid] | None
+    """The raw numbers. They have totals, gusts and waves, and can stand in for the forecast."""
+    failure: HandrailError | None
+    """The error of whichever of those two failed. If both fail, there is no outlook."""
 
     @property
     def periods(self) -> list[Period]:
         """The days and nights, or the hours, of the window that have not ended yet."""
         if self.forecast:
             periods = self.forecast.value.periods
-        elif self.forecast_error and self.grid:
+        elif self.failure and self.grid:
             periods = layers.periods(self.grid.value, self.now, hourly=self.is_hourly)
         else:
             periods = []
@@ -74,68 +76,48 @@ async def fetch_outlook(
     end: str | None,
 ) -> Outlook:
     """Fetch the forecast and the alerts for a place, over the time that the arguments describe."""
+    is_window_given = bool(start or end)
+    forecast_result = grid_task = None
     async with anyio.create_task_group() as tasks:
         # Alerts do not depend on the point, so their request starts at once.
-        alerts = tasks.create_task(_alerts_or_error(nws, place))
+        alerts_task = tasks.create_task(_alerts_or_error(nws, place))
         point = await nws.point(place)
         now = nws.now().astimezone(point.zone)
         window = choose_window(now, start, end, days, default_days=1 if hourly else 7)
-        outlook = Outlook(
-            place,
-            point,
-            now,
-            window,
-            is_window_given=bool(start or end),
-            is_hourly=hourly,
-            is_marine=point.type == "marine",
-        )
-        await _add_forecast_and_grid(nws, outlook)
-    outlook.alerts = alerts.return_value
-    return outlook
+
+        if hourly or is_window_given:
+            grid_task = tasks.create_task(result_or_error(nws.grid(place)))
+        if point.type != "marine" and (hourly or window.length > _MAX_PERIOD_LENGTH):
+            forecast_result = await result_or_error(nws.forecast(place, hourly=hourly))
+        forecast = forecast_result if isinstance(forecast_result, Fetched) else None
+        if grid_task is None and (forecast is None or _is_on_high_ground(forecast.value)):
+            grid_task = tasks.create_task(result_or_error(nws.grid(place)))
+
+    grid_result = grid_task.return_value if grid_task else None
+    grid = grid_result if isinstance(grid_result, Fetched) else None
+    is_marine = point.type == "marine" or isinstance(forecast_result, MarinePointError)
+    results = [grid_result] if is_marine else [forecast_result, grid_result]
+    failure = next((result for result in results if isinstance(result, HandrailError)), None)
+    if failure and not forecast and not grid:
+        raise failure
+    return Outlook(
+        place,
+        point,
+        now,
+        window,
+        is_window_given=is_window_given,
+        is_hourly=hourly,
+        is_marine=is_marine,
+        alerts=alerts_task.return_value,
+        forecast=forecast,
+        grid=grid,
+        failure=failure,
+    )
 
 
-async def _add_forecast_and_grid(nws: NwsClient, outlook: Outlook) -> None:
-    """Fetch whichever of the two sources the outlook needs. One of them may fail.
-
-    The worded forecast has the days and hours. The grid has a window's totals, hourly gusts, the
-    snow level and waves, and stands in for the worded forecast.
-    """
-    needs_periods = outlook.is_hourly or outlook.window.length > _MAX_PERIOD_LENGTH
-    needs_grid = outlook.is_hourly or outlook.is_window_given
-    async with anyio.create_task_group() as tasks:
-        if needs_periods and not outlook.is_marine:
-            tasks.start_soon(_add_forecast, nws, outlook)
-        if needs_grid:
-            await _add_grid(nws, outlook)
-    if not needs_grid and (outlook.forecast is None or _is_mountain(outlook)):
-        await _add_grid(nws, outlook)
-
-    error = outlook.forecast_error or outlook.grid_error
-    if error and not outlook.forecast and not outlook.grid:
-        raise error
-
-
-async def _add_forecast(nws: NwsClient, outlook: Outlook) -> None:
-    """Store the worded forecast in the outlook, or the reason why there is none."""
-    try:
-        outlook.forecast = await nws.forecast(outlook.place, hourly=outlook.is_hourly)
-    except MarinePointError:
-        outlook.is_marine = True
-    except HandrailError as error:
-        outlook.forecast_error = error
-
-
-async def _add_grid(nws: NwsClient, outlook: Outlook) -> None:
-    """Store the grid in the outlook, or the reason why there is none."""
-    try:
-        outlook.grid = await nws.grid(outlook.place)
-    except HandrailError as error:
-        outlook.grid_error = error
-
-
-def _is_mountain(outlook: Outlook) -> bool:
-    """Return whether the forecast is for high ground."""
-    metres = DisplayUnit("m").convert(outlook.elevation)
+def _is_on_high_ground(forecast: Forecast) -> bool:
+    """Return whether the forecast is for a place where the snow level matters."""
+    metres = DisplayUnit("m").convert(forecast.elevation)
     return metres is not None and metres.high >= _MIN_MOUNTAIN_METRES
 
 

@@ -69,8 +69,10 @@ async def fetch_conditions(nws: NwsClient, place: Place) -> Conditions:
     return conditions
 
 
-async def fetch_past_weather(nws: NwsClient, place: Place, days: list[Window]) -> PastWeather:
-    """Return these days as measured by the nearest station that has temperatures for any."""
+async def fetch_past_weather(nws: NwsClient, place: Place, window: Window) -> PastWeather:
+    """Return a window's days, as measured by the nearest station that has any temperatures."""
+    point = await nws.point(place)
+    days = window.split_by_day(point.zone)
     nearest = await _nearest_stations(nws, place)
     skipped: list[str] = []
     for nearby in nearest[:_MAX_STATIONS_TRIED_FOR_HISTORY]:
