@@ -1,6 +1,7 @@
 """A search sees everything, or says what it did not."""
 
 import errno
+import json
 
 import pytest
 
@@ -81,6 +82,10 @@ async def test_a_root_that_the_system_refuses_is_named(
         ("किताब", "यह किताब है", "कातिब और कुतुब"),
         ("C++", "Written in C++17.", "Written in C and C#."),
         ("c#", "Written in C#.", "Written in C and C++."),
+        ("g++", "Build it with g++ today.", "Build it with g or C++."),
+        ("work Smith short", "Smith¹", "Jones¹"),
+        ("atomic_write_json", "Call atomic_write_json.", "Call save."),
+        ("2026.4.10", "Release 2026.4.10", "Release 2026410"),
         ("auth", "The authentication flow", "The automatic flow"),
         ("the authent flow steps", "authentication", "automatic"),
         ("ภาษา", "ฉันพูดภาษาไทย", "ฉันกินข้าว"),
@@ -119,3 +124,18 @@ async def test_what_only_mentions_a_subject_comes_later_unless_asked(write, conn
     async with connect() as client:
         assert await paths(client, "retry") == ["src/a.py", other]
         assert await paths(client, f"retry {asking}") == [other, "src/a.py"]
+
+
+async def test_a_query_of_only_signs_is_not_reported_as_absent(write, connect):
+    write({"a.md": "a && b"})
+    async with connect() as client:
+        assert (await call(client, "search", query="&&")).startswith("Nothing was searched for")
+
+
+@pytest.mark.slow
+async def test_a_notebooks_cell_is_under_the_heading_before_it(write, connect):
+    cells = [("markdown", "# Sorting"), ("code", "argsort()")]
+    notebook = {"cells": [{"cell_type": kind, "source": text} for kind, text in cells]}
+    write({"a.ipynb": json.dumps(notebook)})
+    async with connect() as client:
+        assert "[cell 2] Sorting\n" in await call(client, "search", query="argsort")

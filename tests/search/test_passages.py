@@ -168,3 +168,18 @@ def test_only_true_parts_of_a_manual_are_headings():
     page = '<title>A</title><h2>A</h2><h3>Note</h3><h4>B</h4><dt id="ientry-1">b, B</dt>'
     headings = [passage[1:3] for passage in passages("a.html", page)]
     assert headings == [("A", ""), ("A", ""), ("B", "A")]
+
+
+def test_front_matter_without_a_title_is_no_heading():
+    found = passages("a.md", "---\ntags: []\ncreated: 2023-09-12\n---\n## Trips\n")
+    assert [(one.within, one.title) for one in found] == [("", ""), ("", "Trips")]
+
+
+def test_markdown_may_have_its_headings_in_html():
+    found = passages("FAQ.md", '# FAQ\n\n<h3 name="zip">\nHow do I unzip?\n</h3>\n\nUse -z.\n')
+    assert [(one.first_line, one.title) for one in found] == [(1, "FAQ"), (3, "How do I unzip?")]
+
+
+def test_a_web_page_keeps_its_superscripts_and_strikes():
+    page = "<p>10<sup><b>&minus;6</b></sup> H<sub>2</sub>O <del>30</del>60 x<sup>&lt;n</sup></p>"
+    assert [one.text for one in passages("a.html", page)] == ["10⁻⁶ H₂O ~~30~~60 x^(<n)"]

@@ -3,6 +3,7 @@
 import datetime as dt
 import io
 import struct
+import zipfile
 
 import pytest
 import xlsxwriter
@@ -171,3 +172,28 @@ def test_parts_may_be_named_with_backslashes_or_in_another_case(read):
     parts = unzipped(xlsx({"S": row(1, (0.5, 1))}, ["0%"]))
     renamed = {name.lower().replace("/", "\\"): content for name, content in parts.items()}
     assert read("xlsx", samples.zipped(renamed)).endswith("1|50%\n")
+
+
+def test_a_title_above_the_headings_adds_no_filler(read):
+    rows = row(1, "PROGRESS") + row(3, "Task", None, "Owner") + row(4, "Design", None, "Ana")
+    lines = read("xlsx", xlsx({"S": rows})).splitlines()[1:]
+    assert lines == ["row|A|C", "1|PROGRESS", "3|Task|Owner", "4|Design|Ana"]
+
+
+def test_a_zip_with_a_part_twice_is_read(read):
+    file = io.BytesIO(xlsx({"S": row(1, "a")}))
+    with zipfile.ZipFile(file, "a") as archive, pytest.warns(UserWarning, match="Duplicate"):
+        archive.writestr("xl/styles.xml", archive.read("xl/styles.xml"))
+    assert read("xlsx", file.getvalue()).endswith("1|a\n")
+
+
+def test_an_xls_file_that_only_calamine_reads_says_what_is_missing(read):
+    book = xlwt.Workbook()
+    book.add_sheet("S").write(0, 0, "a")
+    book.save(data := io.BytesIO())
+    texts = b"\xfc\x00\x0c\x00\x01\x00\x00\x00"  # the record of shared texts, up to their number
+    assert texts in data.getvalue()
+    miscounted = data.getvalue().replace(texts + b"\x01", texts + b"\x02")
+    heading, _, values = read("xlsx", miscounted).splitlines()[1:]
+    assert "could not be read" in heading
+    assert values == "1|a"

@@ -66,6 +66,7 @@ PRICE = text_at(50, 700, "Pay 30 60")  # 30 stands from 70 to 81
             "Sum 25",
         ),
         (text_at(50, 700, "1100 staff"), "1100 staff"),
+        (r"BT /F 10 Tf 50 700 Td [(de\256 ) 278 (ne it)] TJ ET", "define it"),  # the ligature fi
         (
             "50 699 9 9 re S 100 699 9 9 re S 100 699 m 109 708 l S "
             + text_at(62, 700, "Yes")

@@ -1,5 +1,7 @@
 """Word files keep their meaning."""
 
+import io
+
 import pytest
 
 from tests.sample_documents import docx, paragraph, run
@@ -165,3 +167,7 @@ def test_a_style_needs_no_type_or_id(read):
     styles = '<w:style w:styleId="A"><w:name w:val="heading 1"/></w:style><w:style/>'
     body = paragraph(run("a"), properties='<w:pStyle w:val="A"/>') + paragraph(run("b"))
     assert read("docx", docx(body, styles=styles)) == "# a\n\nb\n"
+
+
+def test_a_blank_document_is_not_taken_for_a_scan(reader):
+    assert reader.read(io.BytesIO(docx(paragraph())), "docx").is_whole

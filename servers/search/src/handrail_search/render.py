@@ -9,7 +9,7 @@ from handrail_core.output import continuation, count, fit, note
 from handrail_search.index import skipped
 from handrail_search.index.library import Results
 from handrail_search.index.ranking import terms_of
-from handrail_search.text.words import SIGNED_NAMES
+from handrail_search.text.words import PLUS_PLUS, SIGNED_NAMES
 
 EXCERPT_CHARS = 200
 _LEAD_CHARS = 40
@@ -21,7 +21,10 @@ _STEM_CHARS = 4  # enough to find `retries` for `retrying`
 def results(found: Results, query: str, display: Callable[[str], str]) -> str:
     """Write each hit as its place and heading, and an excerpt below. `display` shortens a path."""
     as_typed = {word: name for name, word in SIGNED_NAMES.items()}
-    stems = sorted({as_typed.get(term, term[:_STEM_CHARS]) for term in terms_of(query)})
+    terms = [term.replace(PLUS_PLUS, "++") for term in terms_of(query)]
+    if not terms:
+        return "Nothing was searched for, since only letters and digits are indexed. Use words."
+    stems = sorted({as_typed.get(term, term[:_STEM_CHARS]) for term in terms})
     pattern = re.compile("|".join(map(re.escape, stems)), re.IGNORECASE)
     lines = []
     for hit in found.hits:

@@ -68,14 +68,18 @@ def _passages_of(documents: DocumentReader, name: str, file: BinaryIO) -> Conten
 
 def _document_passages(document: Document) -> Iterator[Passage]:
     """Cut each part by itself, so that a passage lies on one page."""
+    section = ""
     for part, text_line in zip(document.parts, document.text_lines, strict=True):
         if part.text is None:
             return
         place = document.place(text_line - 1)
         for passage in passages("part.md", part.text.decode()):
+            if document.unit == "cell":  # a notebook's section goes on over many cells
+                section = passage.title or section
             yield passage._replace(
                 first_line=text_line + passage.first_line - 1,
                 title=passage.title or _readable(part.name),
+                within=passage.within if passage.title else section,
                 place=place,
             )
 

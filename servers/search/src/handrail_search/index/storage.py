@@ -16,7 +16,7 @@ from handrail_search.index.skipped import Skipped
 from handrail_search.text.passages import Passage
 from handrail_search.text.words import hidden_words
 
-FORMAT = 4
+FORMAT = 5
 """Part of the file's name. Raise it when the schema, or the cutting of passages, changes."""
 FILE_BITS = 28
 KIND_BITS = 24
@@ -76,7 +76,7 @@ def rows_of(name: str, passages: Iterable[Passage]) -> list[Row]:
             text=text,
             hidden=hidden_words(text),
             first_line=first_line,
-            heading=f"{within} > {title}" if within else title,
+            heading=f"{within} > {title}" if within and title else title or within,
             place=place_in_file,
         )
         for first_line, title, within, text, place_in_file in passages

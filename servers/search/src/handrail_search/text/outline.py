@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from handrail_core.documents.parsers.effects import struck, subscript, superscript
+
 _PROSE = frozenset({"", ".md", ".markdown", ".mdx", ".rst", ".txt", ".text", ".adoc"})
 _HTML = frozenset({".html", ".htm", ".xhtml"})
 _DEFINITION_LEVEL = 10
@@ -37,6 +39,8 @@ _HEADING = re.compile(
       \ {0,3} (?P<fence> ```+ | ~~~ (?=[\w\ {]*\n) ) (?s:.*?) (?: \n\ {0,3} (?P=fence) | \Z )
     # A Markdown heading
     | (?P<hashes> \#{1,6} ) [ \t]+ (?P<hashed> .+ )
+    # A heading in HTML, which Markdown allows
+    | <h (?P<rank> [1-6] ) [^<>]*+ > (?P<tagged> (?s:.){1,300}? ) </h (?P=rank) >
     # A Sphinx directive that documents a name
     | [ \t]*+ \.\.\ (?:\w+:)? (?:function|method|class|exception|data|attribute|option)
       ::\ (?P<entry> .+ )
@@ -46,7 +50,8 @@ _HEADING = re.compile(
     )""",
     re.VERBOSE,
 )
-_FRONT_MATTER = re.compile(r"\n---\n(?:.*\n){0,50}?title: *[\"']?(.+?)[\"']?\n(?:.*\n){0,50}?---")
+_FRONT_MATTER = re.compile(r"\n---\n(?=[\w-]+:|#)(?:.*\n){1,200}?---")
+_TITLE_FIELD = re.compile(r"\ntitle: *[\"']?(.+?)[\"']?\n")
 
 
 def _headings(text: str) -> Iterator[Mark]:
@@ -55,12 +60,15 @@ def _headings(text: str) -> Iterator[Mark]:
     In reStructuredText, the order in which underlines first appear gives their levels.
     """
     underlines: dict[str, int] = {}
-    if front := _FRONT_MATTER.match(text):
-        yield Mark(0, 0, front[1])
+    front = _FRONT_MATTER.match(text)
+    if front and (title := _TITLE_FIELD.search(front[0])):
+        yield Mark(0, 0, title[1])
     for found in _HEADING.finditer(text, front.end() if front else 0):
         if found["hashes"]:
             underlines = {"=": 1, "-": 2} | underlines  # it is Markdown, whose ranks are fixed
             yield Mark(found.start(), len(found["hashes"]), found["hashed"].rstrip("# \t"))
+        elif found["rank"]:
+            yield Mark(found.start(), int(found["rank"]), _text_of(found["tagged"]))
         elif found["entry"]:
             yield Mark(found.start(), _DEFINITION_LEVEL, found["entry"].partition("(")[0])
         elif found["line"]:
@@ -134,7 +142,9 @@ _TITLED = re.compile(
     r"(?P<title>(?:[^<]++|<(?!/?(?:h\d|title|dt)\b))*+)",
     re.IGNORECASE,
 )
-_INLINE = re.compile(r"</?(?:span|a|code|em|strong|b|i|sub|sup|mark|wbr)(?: [^<>\n]*+)?>")
+_INLINE = re.compile(r"</?(?:span|a|code|em|strong|b|i|mark|wbr)(?: [^<>\n]*+)?>")
+_EFFECTS = {"sup": superscript, "sub": subscript, "s": struck, "del": struck, "strike": struck}
+_WITH_EFFECT = re.compile(rf"<({'|'.join(_EFFECTS)})(?: [^<>\n]*+)?>([^<]*+)</\1>", re.IGNORECASE)
 _TAG = re.compile(r"<[a-zA-Z/!?][^<>\n]*>")
 _MULTILINE_TAG = re.compile(r"<[a-zA-Z/!?][^<>]*>")
 
@@ -146,6 +156,7 @@ def _outline_html(source: str) -> tuple[str, list[Mark]]:
     """
     # Most tags are inline ones, which do not separate words. Removing them first saves time.
     source = _NOT_CONTENT.sub(_only_line_feeds, _INLINE.sub("", source.replace("</span>", "")))
+    source = _WITH_EFFECT.sub(_with_effect, source)
     if main := _MAIN.search(source):
         end = _end_of(main[1] or "div", source, main.end())
         source = "\n" * source.count("\n", 0, main.start()) + source[main.start() : end]
@@ -166,6 +177,11 @@ def _outline_html(source: str) -> tuple[str, list[Mark]]:
         else:
             marks.append(Mark(text_length, int(found["level"] or 0), title))
     return "".join([*pieces, _text_of(source[position:])]), marks
+
+
+def _with_effect(found: re.Match[str]) -> str:
+    """Write raised, lowered or struck text as in a document, so that 10⁶ is not read as 106."""
+    return html.escape(_EFFECTS[found[1].lower()](html.unescape(found[2].replace("&#10;", " "))))
 
 
 def _end_of(tag: str, source: str, start: int) -> int:

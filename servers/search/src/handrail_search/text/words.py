@@ -19,9 +19,11 @@ _OPTIONAL_MARKS = re.compile(
     "|(?<=[\u0391-\u03c9])[\u0300-\u036f]+"
 )
 # Names that differ only in their signs, and the word that stands for each in the index.
-SIGNED_NAMES = {"C++": "cplusplus", "C#": "csharp", "F#": "fsharp", "C": "cunsigned"}
+SIGNED_NAMES = {"C#": "csharp", "F#": "fsharp", "C": "cunsigned"}
+PLUS_PLUS = "plusplus"
+"""Stands for the signs in `C++`, `g++` or `Notepad++`."""
 _SIGNED_NAME = re.compile(
-    r"(?<![\w+#])(?:c\+\+|[cf]#(?![a-z])|c(?![\w+#]))", re.IGNORECASE | re.ASCII
+    r"(?<![\w+#])(?:[a-z]++\+\+|[cf]#(?![a-z])|c(?![\w+#]))", re.IGNORECASE | re.ASCII
 )
 _MAY_BE_SIGNED = re.compile(r"C(?<!\wC)(?!\w)", re.ASCII)
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
@@ -36,6 +38,7 @@ _SHAPES = b"".join(
 )
 _SHAPE_AFTER_A_BOUNDARY = re.compile(rb"A(?:(?<=aA)|(?<=AA)aa)[aA]*")
 _BEYOND_ASCII = re.compile(r"[^\x00-\xa0\u2000-\u206f]")  # and beyond typographic punctuation
+_RAISED = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _MAX_WORD_CHARS = 60  # longer ones are data, such as base64
 
 
@@ -70,16 +73,20 @@ def spell_signed_names(text: str) -> str:
     """Replace `C++` and the like with the words that stand for them. A plain `C` stays too."""
 
     def spell(found: re.Match[str]) -> str:
-        word = SIGNED_NAMES[found[0].upper()]
+        word = _word_for(found[0])
         return word if len(found[0]) > 1 else f"{found[0]} {word}"
 
     return _SIGNED_NAME.sub(spell, text)
 
 
+def _word_for(signed_name: str) -> str:
+    return SIGNED_NAMES.get(signed_name.upper()) or signed_name.lower().replace("++", PLUS_PLUS)
+
+
 def _signed_names_in(text: str) -> list[str]:
     """Return the word for each `C`, `C++`, `C#` or `F#`. Most texts are ruled out quickly."""
-    if "c++" in text or "c#" in text or "F#" in text or _MAY_BE_SIGNED.search(text):
-        return [SIGNED_NAMES[name.upper()] for name in _SIGNED_NAME.findall(text) if name != "c"]
+    if "++" in text or "c#" in text or "F#" in text or _MAY_BE_SIGNED.search(text):
+        return [_word_for(name) for name in _SIGNED_NAME.findall(text) if name != "c"]
     return []
 
 
@@ -122,6 +129,8 @@ def _hidden_in(chunk: bytes) -> str:
         words = split_camel_case(text) if len(text) <= _MAX_WORD_CHARS else []
         return " ".join(words) if len(words) > 1 else ""
     words = [part for word in words_of(text) for part in split_camel_case(word)]
+    if _RAISED.search(text):  # the mark of a footnote is not a part of the word before it
+        words += words_of(_RAISED.sub(" ", text))
     # Every character starts a pair except the last of a run, so that one is indexed by itself.
     last = [run[-1] for run in _runs(text) if is_unspaced(run)]
     return "" if words == [text] and not last else " ".join(words + last)

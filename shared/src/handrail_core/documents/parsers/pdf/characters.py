@@ -93,12 +93,15 @@ def join_into_spans(letters: Iterable[Span]) -> Iterator[Span]:
     span: Span | None = None
     runs: list[tuple[str, Effects]] = []
     last_left = 0.0
+    is_ligature = False
     for character in _drawn_once(letters):
         shift = (
             None
             if span is None or _overprints(span, character, last_left)
             else _shift(span, character)
         )
+        after_ligature = is_ligature
+        is_ligature = character.left == last_left
         last_left = character.left
         if span is None or shift is None:
             if span:
@@ -111,7 +114,8 @@ def join_into_spans(letters: Iterable[Span]) -> Iterator[Span]:
             shift = 0
         is_touching = character.left - span.right < _MIN_SHIFT * span.height
         text = character.text.replace("\n", "" if is_touching else " ")
-        if shift and is_touching and shift != runs[-1][1].shift:
+        # Some programs put a space that takes no room after a ligature, such as fi.
+        if is_touching and (after_ligature or (shift and shift != runs[-1][1].shift)):
             text = text.lstrip()
         elif runs[-1][0][-1] in "☐☒":
             text = f" {text.lstrip()}"

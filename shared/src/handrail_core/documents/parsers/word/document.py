@@ -56,7 +56,8 @@ def parse(data: bytes) -> Parsed:
     )
     if changes := corrector.counts["tracked"]:
         notes.append(f"Shown with {count(changes, 'tracked change')} accepted.")
-    return Parsed("", [""], lambda _: Content(text, is_whole=bool(text.strip())), notes)
+    is_scan = bool(archive.pictures()) and next(stories[main].iter("{*}t"), None) is None
+    return Parsed("", [""], lambda _: Content(text, is_whole=not is_scan), notes)
 
 
 def _margins(archive: Archive, main: str, corrector: Corrector) -> Iterator[str]:
