@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import statistics
 import threading
 import time
@@ -12,6 +13,8 @@ import httpx
 
 from benchmarks.installs import ours
 from benchmarks.suites.filesystem.node_modules import node_modules
+from handrail_core.testing import next_arguments
+from tests.postgres.cluster import running_cluster
 from tests.sample_documents import docx, paragraph, pdf
 from tests.sample_documents import run as text_run
 from tests.support.processes import call_request, listening
@@ -66,6 +69,21 @@ def heavy_on_search(call, number):
 def light_on_search(call, root, number):
     (root / "note.md").write_text(f"# Notes\nThe quokka count is {number}.\n")
     assert f"count is {number}." in call("search", query="quokka count")
+
+
+def heavy_on_postgres(call, number):
+    endless = "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b"
+    long_reply = "SELECT n, md5(n::text) FROM generate_series(1, 300000) n"
+    call("query", sql=endless if number % 2 else long_reply)
+
+
+def light_on_postgres(call, number):
+    """Its pages must stay its own, while the other caller's results fill the server's memory."""
+    sql = f"SELECT {number} AS round, n FROM generate_series(1, 2000) n"
+    first_page = call("query", sql=sql)
+    rest = call("query", sql=sql, **next_arguments(first_page.rpartition("\n")[2]))
+    rows = re.findall(rf"^{number}\|(\d+)$", f"{first_page}\n{rest}", re.MULTILINE)
+    assert rows == [str(n) for n in range(1, 2001)], rest[:200]
 
 
 def keep_busy(url, work, first_number, stop):
@@ -132,3 +150,6 @@ def run(report, folder):
         heavy_on_search,
         lambda call, number: light_on_search(call, folder / "notes", number),
     )
+    with running_cluster() as cluster:
+        command = [ours("postgres") / "mcp-server-postgres", cluster.url()]
+        soak(report, "Postgres", command, heavy_on_postgres, light_on_postgres)

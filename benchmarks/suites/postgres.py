@@ -64,38 +64,41 @@ def _ours(url, *options):
     return Session(ours("postgres") / "mcp-server-postgres", url, *options)
 
 
+def peer_commands(url, folder):
+    """How each peer is started on a database, read-only."""
+    node = conda("nodejs=26") / "node"
+    reference = npm("@modelcontextprotocol/server-postgres@0.6.2") / ".bin/mcp-server-postgres"
+    dbhub = npm("@bytebase/dbhub@2.1.0") / ".bin/dbhub"
+    config = folder / "dbhub.toml"
+    config.write_text(
+        f'[[sources]]\nid = "db"\ndsn = "{url}"\n'
+        '[[tools]]\nname = "execute_sql"\nsource = "db"\nreadonly = true\n'
+        '[[tools]]\nname = "search_objects"\nsource = "db"\n'
+    )
+    return {
+        "server-postgres": [node, reference, url],
+        "DBHub": [node, dbhub, "--transport", "stdio", "--config", config],
+    }
+
+
 class Contenders(ExitStack):
     """The three servers on one database, and the least that one in Python could do."""
 
     def __init__(self, url, folder):
         super().__init__()
-        node = conda("nodejs=26") / "node"
-        reference = npm("@modelcontextprotocol/server-postgres@0.6.2") / ".bin/mcp-server-postgres"
-        config = folder / "dbhub.toml"
-        config.write_text(
-            f'[[sources]]\nid = "db"\ndsn = "{url}"\n'
-            '[[tools]]\nname = "execute_sql"\nsource = "db"\nreadonly = true\n'
-            '[[tools]]\nname = "search_objects"\nsource = "db"\n'
-        )
-        dbhub = (
-            npm("@bytebase/dbhub@2.1.0") / ".bin/dbhub",
-            "--transport",
-            "stdio",
-            "--config",
-            config,
-        )
+        commands = peer_commands(url, folder)
         self.ours = self.enter_context(_ours(url, "--max-output", 10**8))
         floor = ours("postgres") / "python", REPOSITORY / "benchmarks/baselines/bare_asyncpg.py"
         self.floor = self.enter_context(Session(*floor, url))
-        self.reference = self.enter_context(Session(node, reference, url))
-        self.dbhub = self.enter_context(Session(node, *dbhub))
+        self.reference = self.enter_context(Session(*commands["server-postgres"]))
+        self.dbhub = self.enter_context(Session(*commands["DBHub"]))
         self.peers = {
             "server-postgres": partial(self.reference.call, "query"),
             "DBHub": partial(self.dbhub.call, "execute_sql"),
         }
 
 
-def _peer_rows(reply):
+def peer_rows(reply):
     parsed = json.loads(reply)
     return parsed if isinstance(parsed, list) else parsed["data"]["statements"][0]["rows"]
 
@@ -233,7 +236,7 @@ def _speed(report, servers, cluster):
         # Each side's answer is parsed once; in the timed calls only its length is checked.
         replies = {name: ask(sql=sql.format(n=next(numbers))) for name, ask in asks.items()}
         assert len(replies["ours"].splitlines()) == 1 + rows + (rows > 1)
-        assert all(len(_peer_rows(replies[name])) == rows for name in servers.peers)
+        assert all(len(peer_rows(replies[name])) == rows for name in servers.peers)
 
         def timed(name):
             assert len(asks[name](sql=sql.format(n=next(numbers)))) == len(replies[name])
@@ -270,7 +273,7 @@ def _speed(report, servers, cluster):
 def _tokens(report, servers, work, sql):
     reply = servers.ours.call("query", sql=sql)
     theirs = {name: ask(sql=sql) for name, ask in servers.peers.items()}
-    assert {len(_peer_rows(text)) for text in theirs.values()} == {len(reply.splitlines()) - 2}
+    assert {len(peer_rows(text)) for text in theirs.values()} == {len(reply.splitlines()) - 2}
     fewest, name = min((count_tokens(text), name) for name, text in theirs.items())
     report.compare(f"Reply: {work}", "tokens", count_tokens(reply), name, fewest, at_least=2)
 

@@ -207,3 +207,11 @@ async def test_a_managed_service_that_withholds_its_wal_and_its_catalogs(own_clu
                     primary.psql(f"CREATE OR REPLACE FUNCTION f() RETURNS int {trap}")
                     wait_until(lambda: "lock" in standby.psql(r"\sf f"), "the change is replayed")
                     assert "lock" in await refused(client, "query", sql="SELECT f()")
+
+
+async def test_a_subject_gives_every_row_of_a_long_list(cluster, database):
+    indexes = "".join(f"CREATE INDEX spare_{n} ON t ((a + {n}));" for n in range(150))
+    name = database(f"CREATE TABLE t (a int); {indexes}")
+    async with serving(cluster.url(name)) as client:
+        assert '140 more rows. Continue with check="indexes"' in await call(client, "check_health")
+        assert len(section(await call(client, "check_health", check="indexes"), "Unused")) == 150

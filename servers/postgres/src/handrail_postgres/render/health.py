@@ -11,12 +11,11 @@ from handrail_postgres.operations.passwords import mask_passwords
 from handrail_postgres.render.text import sql_on_one_line
 
 _MAX_ROWS = 10
-_MAX_ROWS_FOR_ONE_SUBJECT = 100
 _MAX_CELL_CHARS = 2_000
 
 
 def report(findings: list[Finding], *, one_subject: bool) -> str:
-    """Return the report. If only one subject was asked for, its tables may be longer."""
+    """Return the report. If only one subject was asked for, its tables are whole."""
     lines: list[str] = []
     for finding in findings:
         lines += _finding_lines(finding, one_subject=one_subject)
@@ -30,7 +29,7 @@ def _finding_lines(finding: Finding, *, one_subject: bool) -> Iterator[str]:
     """Yield a finding's heading and table, and notes on what was left out or not checked."""
     check, rows = finding.check, finding.rows
     if rows:
-        shown = rows[: _MAX_ROWS_FOR_ONE_SUBJECT if one_subject else _MAX_ROWS]
+        shown = rows if one_subject else rows[:_MAX_ROWS]
         yield f"## {check.title}. {check.advice}" if check.advice else f"## {check.title}"
         cells = [list(map(_cell, row.values())) for row in shown]
         if not one_subject and any(len(cell) > _MAX_CELL_CHARS for row in cells for cell in row):
@@ -39,10 +38,7 @@ def _finding_lines(finding: Finding, *, one_subject: bool) -> Iterator[str]:
         yield table(list(rows[0]), cells)
         if len(shown) < len(rows):
             left = count(len(rows) - len(shown), "more row")
-            if one_subject:
-                yield note(f"{left}.")
-            else:
-                yield continuation(left, check=f'"{subject_of(check)}"')
+            yield continuation(left, check=f'"{subject_of(check)}"')
     if finding.obstacle:
         state = "not fully checked" if rows else "not checked"
         yield note(f"{check.title}: {state}: {finding.obstacle}")

@@ -15,15 +15,18 @@ from handrail_postgres.render import health, plan, rows, schema
 Value = Annotated[
     str | bool | int | float | list[Any] | dict[str, Any] | None, WithJsonSchema({"type": "string"})
 ]
-Params = Annotated[list[Value] | None, Field(description="Values for $1, $2...")]
+Params = Annotated[list[Value] | None, Field(description="$1, $2...")]
 Settings = Annotated[
     dict[str, str | bool | int | float] | None,
     WithJsonSchema({"type": "object", "additionalProperties": {"type": "string"}}),
-    Field(description="For this call: enable_*, work_mem, hnsw.ef_search, timezone..."),
+    Field(description="As SET LOCAL"),
 ]
 Subject = Literal["activity", "statements", "indexes", "vacuum", "sequences", "replication"]
 
 _MAX_ROWS = 2**31 - 2  # the protocol counts rows in 32 bits, and we ask for one more
+# The tool list is paid for at every turn, so bounds that nobody meets are checked but not shown.
+Rows = Annotated[int, Field(ge=0, le=_MAX_ROWS), WithJsonSchema({"type": "integer"})]
+Limit = Annotated[int, Field(ge=1, le=_MAX_ROWS), WithJsonSchema({"type": "integer"})]
 
 
 def register(server: Server, databases: Sequence[Database]) -> None:
@@ -33,19 +36,15 @@ def register(server: Server, databases: Sequence[Database]) -> None:
     async def query(
         sql: str,
         params: Params = None,
-        limit: Annotated[int | None, Field(ge=1, le=_MAX_ROWS, description="Maximum rows")] = None,
-        offset: Annotated[int, Field(ge=0, le=_MAX_ROWS, description="Rows to skip")] = 0,
-        cursor: Annotated[str, Field(description="From the last page's note")] = "",
-        filename: Annotated[str, Field(description="Write all rows to this new .csv file")] = "",
+        limit: Limit | None = None,
+        offset: Rows = 0,
+        cursor: str = "",
+        filename: Annotated[str, Field(description="Write all rows to this .csv")] = "",
         settings: Settings = None,
         format: Literal["table", "json"] = "table",  # noqa: A002  (the word that a model expects)
         database: str = "",
     ) -> list[str]:
-        """Run one read-only PostgreSQL statement: SELECT, VALUES, TABLE, SHOW or EXPLAIN.
-
-        Values are as psql prints them, separated by |. Bare NULL is null; a quoted cell is a JSON
-        string.
-        """
+        """Run one read-only PostgreSQL statement. Bare NULL is null; a quoted cell is JSON."""
         window = Window(current_call().max_output, limit, offset)
         chosen = choose_database(databases, database)
         request = Request(sql, params or (), settings or {})
@@ -59,15 +58,10 @@ def register(server: Server, databases: Sequence[Database]) -> None:
 
     @server.tool(annotations=READS_LOCAL)
     async def describe_schema(
-        table: Annotated[
-            str, Field(description="Table or column names, a schema, or globs: sales.order*")
-        ] = "",
+        table: Annotated[str, Field(description="Table, column or schema names, or globs")] = "",
         database: str = "",
     ) -> str:
-        """Describe the whole database: tables, views, columns, keys, enums and functions.
-
-        With table, also show indexes, defaults, constraints, definitions and sampled categories.
-        """
+        """Describe all tables, keys, types and functions; with table, in full detail."""
         max_bytes = current_call().max_output
         found = await choose_database(databases, database).describe(table.strip(), max_bytes)
         return schema.describe(found, max_bytes, [one.target.name for one in databases])
@@ -76,18 +70,15 @@ def register(server: Server, databases: Sequence[Database]) -> None:
     async def explain_query(
         sql: str,
         params: Params = None,
-        analyze: Annotated[bool, Field(description="Run it, for real times and rows")] = False,
+        analyze: Annotated[bool, Field(description="Run it")] = False,
         hypothetical_indexes: Annotated[
             list[str] | None,
-            Field(description="Plan as if these existed: CREATE INDEX ON t (a, b). Needs HypoPG"),
+            Field(description="CREATE INDEX statements; needs HypoPG"),
         ] = None,
         settings: Settings = None,
         database: str = "",
     ) -> str:
-        """Show a statement's plan, naming its costliest nodes and bad row estimates.
-
-        A write is planned, never run. $1 without params gives the generic plan.
-        """
+        """Show a plan, its costliest nodes and bad estimates. A write is planned, never run."""
         found = await choose_database(databases, database).explain(
             Request(sql, params or (), settings or {}), hypothetical_indexes or (), analyze=analyze
         )
@@ -95,14 +86,10 @@ def register(server: Server, databases: Sequence[Database]) -> None:
 
     @server.tool(annotations=READS_LOCAL)
     async def check_health(
-        check: Annotated[Subject | None, Field(description="Default: all")] = None,
+        check: Subject | None = None,
         database: str = "",
     ) -> str:
-        """Check the database's health.
-
-        Finds blocked and long queries, the slowest statements, unused, duplicate and missing
-        indexes, overdue vacuums, wraparound risk, sequences near their end, and replication lag.
-        """
+        """Find locks, slow queries, unused or missing indexes and other faults. Default: all."""
         subjects = [check] if check else list(CHECKS)
         findings = await choose_database(databases, database).check_health(subjects)
         return health.report(findings, one_subject=check is not None)
