@@ -9,19 +9,24 @@ import asyncio
 import math
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import TypeVar
 
 import anyio
 import anyio.from_thread
+import anyio.to_thread
 
 from handrail_core.errors import TimedOutError
 from handrail_core.options import Options
 
 _SECONDS_BETWEEN_CHECKS = 0.01
 _MAX_SECONDS_TO_REPLY = 1.0
+
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -93,6 +98,19 @@ def stop_if_cancelled() -> None:
     """In a worker thread, raise if the call has been cancelled. Elsewhere, do nothing."""
     with suppress(anyio.NoEventLoopError):
         anyio.from_thread.check_cancelled()
+
+
+class CallerThreads:
+    """Runs blocking work in up to `limit` threads for each caller, so none waits for another."""
+
+    def __init__(self, limit: int) -> None:
+        self._limiters: dict[str, anyio.CapacityLimiter] = defaultdict(
+            lambda: anyio.CapacityLimiter(limit)
+        )
+
+    async def run(self, work: Callable[[], Result]) -> Result:
+        """Do `work` in one of the current caller's threads."""
+        return await anyio.to_thread.run_sync(work, limiter=self._limiters[current_call().caller])
 
 
 class TimeBudget:

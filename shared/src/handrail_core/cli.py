@@ -28,6 +28,7 @@ from handrail_core.telemetry import export_spans
 
 __all__ = ["option", "server_command", "split_commas"]
 
+_SECONDS_FOR_A_THREADS_TURN = 0.001
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _FOLDER_VARIABLE = re.compile(r"^(?P<option>--[\w-]+=)?%(?P<name>[\w()]+)%")
 _EPILOG = (
@@ -91,7 +92,7 @@ def server_command(
             export_spans(distribution)
             try:
                 server = build(options, **given)
-                _tune_garbage_collector()
+                _tune_interpreter()
                 server.run()
             except OSError as error:
                 raise _usage_error(from_os_error(error), options) from None
@@ -147,10 +148,13 @@ def _refuse_clashes(own: list[click.Parameter], shared: list[click.Parameter]) -
                 )
 
 
-def _tune_garbage_collector() -> None:
-    """Collect less: what is alive now stays alive, and most of a call's objects die with it."""
+def _tune_interpreter() -> None:
+    """Set Python up for serving many short calls."""
+    # What is alive now stays alive, and most of a call's objects die with it.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # After each system call, a quick call waits this long for every busy thread's turn.
+    sys.setswitchinterval(_SECONDS_FOR_A_THREADS_TURN)
 
 
 def _usage_error(error: HandrailError, options: Options) -> click.UsageError:

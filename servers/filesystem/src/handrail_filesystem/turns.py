@@ -11,23 +11,25 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 import anyio
 from anyio.to_thread import run_sync
 
 from handrail_core import HandrailError, Jail, current_call
+from handrail_core.calls import CallerThreads
 from handrail_core.files.workspace import Workspace
 from handrail_core.sandbox.names import plain_path
 from handrail_core.sandbox.rules import Access, folded
 from handrail_filesystem.write.operations import identities
 
-# Each caller has threads of their own for each kind, so slow walks cannot hold up a write.
-MAX_THREADS = 8
-
 Kind = Literal["read", "walk", "write"]
 """A walk waits for earlier writes as a read does. It may be long, so later writes do not wait."""
 Result = TypeVar("Result")
+
+# Each kind has threads of its own, so slow walks cannot hold up a write. More threads would not
+# finish sooner, and would take a larger share of the interpreter from other callers.
+_THREADS_FOR_EACH_KIND = 4
 
 
 class _Turn:
@@ -91,17 +93,13 @@ class Turns:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._queues: dict[str, list[_Turn]] = defaultdict(list)
-        self._threads: dict[tuple[str, Kind], anyio.CapacityLimiter] = defaultdict(
-            lambda: anyio.CapacityLimiter(MAX_THREADS)
-        )
+        self._threads = {kind: CallerThreads(_THREADS_FOR_EACH_KIND) for kind in get_args(Kind)}
 
     async def run(
         self, kind: Kind, paths: Sequence[str] | None, work: Callable[[], Result]
     ) -> Result:
         """Do `work` in its turn. A tool must await nothing before this, or it loses its place."""
-        caller = current_call().caller
-        queue = self._queues[caller]
-        threads = self._threads[caller, kind]
+        queue = self._queues[current_call().caller]
         turn = _Turn(kind, self._workspace.jail, paths)
         earlier = [other for other in queue if turn.may_wait_for(other)]
         queue.append(turn)
@@ -110,7 +108,7 @@ class Turns:
                 overlapping = await run_sync(lambda: list(filter(turn.overlaps, earlier)))
                 for other in overlapping:
                     await other.done.wait()
-            return await run_sync(work, limiter=threads)
+            return await self._threads[kind].run(work)
         except HandrailError as error:
             _release_frames(error)
             raise

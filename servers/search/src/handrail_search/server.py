@@ -44,7 +44,7 @@ def create_server(library: Library, options: Options | None = None) -> Server:
         return "\n".join([render.results(found, query, jail.display), *refusals])
 
     @server.tool(annotations=READS_LOCAL)
-    def read_around(
+    async def read_around(
         path: str,
         line: Annotated[int, Field(ge=1)] = 1,
         before: Annotated[int, Field(ge=0)] = 5,
@@ -52,6 +52,6 @@ def create_server(library: Library, options: Options | None = None) -> Server:
         pages: Annotated[str, Field(description="Only these pages, slides or sheets: 2-4.")] = "",
     ) -> str:
         """Read the lines around a hit. HTML and documents come as text."""
-        return render.lines_around(library.lines_of(path, pages), line, before, after)
+        return render.lines_around(await library.lines_of(path, pages), line, before, after)
 
     return server

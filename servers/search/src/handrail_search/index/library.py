@@ -12,6 +12,7 @@ import anyio
 import anyio.to_thread
 
 from handrail_core import HandrailError, InvalidInputError, UnavailableError, current_call
+from handrail_core.calls import CallerThreads
 from handrail_core.documents import DocumentReader, format_of
 from handrail_core.files.locks import lock_file
 from handrail_core.files.workspace import Workspace
@@ -27,6 +28,7 @@ from handrail_search.text.outline import outline
 _SECONDS_TO_SEARCH = 2.0
 """The end of a call's time, which is kept for searching a partial index."""
 _MAX_TRIES = 3
+_THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Library:
         self.workspace = workspace
         self._index = store
         self._documents = DocumentReader()
+        self._query_threads = CallerThreads(_THREADS)
+        self._reading_threads = CallerThreads(_THREADS)
         self._passed_over = WalkRecord()
         self._watch = watch_for(workspace)
         self._scan: asyncio.Task[Exception | None]
@@ -71,16 +75,18 @@ class Library:
         choose = functools.partial(files_matching, glob, self.workspace.jail) if glob else None
         for attempt in range(1, _MAX_TRIES + 1):
             complete = await self._catch_up()
-            hits, skipped, is_current = await anyio.to_thread.run_sync(
-                self._look_up, query, limit, choose
-            )
+            look_up = functools.partial(self._look_up, query, limit, choose)
+            hits, skipped, is_current = await self._query_threads.run(look_up)
             if is_current or not complete or (attempt == _MAX_TRIES and hits):
                 return Results(hits, None if complete else self._files_read, skipped)
             self._watch.distrust()
         raise UnavailableError("the files or the index keep changing.", "Try again.")
 
-    def lines_of(self, path: str, pages: str = "") -> list[str]:
+    async def lines_of(self, path: str, pages: str = "") -> list[str]:
         """Return a file's lines as they were indexed. HTML has lost its markup."""
+        return await self._reading_threads.run(lambda: self._read_lines(path, pages))
+
+    def _read_lines(self, path: str, pages: str) -> list[str]:
         with self.workspace.jail.open(path) as file:
             if form := format_of(path, file):
                 text = self._documents.read(file, form, pages).text(pages)
