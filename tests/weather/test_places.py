@@ -74,6 +74,10 @@ from tests.support.clients import call
         ("Universal Studios Orlando", "Universal Orlando, FL"),
         ("mt washington nh", "Mount Washington (summit), NH"),
         ("Logan Airport", "General Edward Lawrence Logan International Airport (BOS), MA"),
+        ("Loveland", "Loveland, CO"),
+        ("Organ Pipe", "Organ Pipe Cactus National Monument, AZ"),
+        ("Lake Washington", "Lake Washington, WA"),
+        ("Fairport, NY", "Fairport, NY"),
         ("Ocala", "Ocala, FL"),  # A part of a forest's name does not compete with a town.
         ("West New York", "West New York, NJ"),
         ("zip 52401", "Cedar Rapids, IA"),
@@ -100,6 +104,8 @@ def test_a_vast_zip_code_stands_at_its_town(text):
         ("lake michigan", "is a marine area"),
         ("Lake Louise", "(?s)Canada is outside.*Lake Louise, AK"),
         ("Fenway Park, Denver", "Did you mean|(?i:give latitude and longitude)"),
+        ("Greenwood Speedway", "(?i)give latitude and longitude"),  # Two towns in Indiana.
+        ("South Beach, FL", r"could be: .*\(27\.59.*\(25\.78"),
         ("Tulsa Park", "(?i)give latitude and longitude"),
         ("Paris, France", "Paris, France is outside the United States"),
         ("paris france", "Paris, France is outside the United States"),
@@ -126,6 +132,10 @@ def test_no_guess_is_made_in_silence(text, message):
 @pytest.mark.parametrize("place", ["Cedar Rapids", "Cedar Rapids, Iowa", "52401"])
 def test_a_state_may_be_given_beside_a_place_that_has_one(place):
     assert locate(with_state(place, "IA"), None, None).name == "Cedar Rapids, IA"
+
+
+def test_a_town_is_on_its_own_island():
+    assert locate("Vieques, PR", None, None).kilometres_to(18.13, -65.44) < 10
 
 
 def test_the_far_largest_is_taken_and_the_others_are_kept():

@@ -178,18 +178,22 @@ def _look_up(text: str) -> list[Place]:
 
 
 def _look_up_by_surroundings(text: str) -> list[Place]:
-    """Read a name followed by where it is: `Fenway Park, Boston` or `Old Faithful Yellowstone`."""
+    """Read a name followed by where it is: `Fenway Park, Boston` or `Old Faithful Yellowstone`.
+
+    Both must be well known. Small places are so many that any two words would find a pair.
+    """
     words = split_words(text)
     for split in reversed(range(1, len(words))):
-        surroundings = _look_up(" ".join(words[split:]))[:1]
-        places = [
-            place
-            for place in table.look_up(lookup_key(" ".join(words[:split])))
-            for around in surroundings
-            if place.kilometres_to(around.latitude, around.longitude) < _MAX_NEARBY_KM
-        ]
-        if places:
-            return places
+        named = table.look_up(lookup_key(" ".join(words[:split])))
+        for around in _look_up(" ".join(words[split:]))[:1]:
+            places = [
+                place
+                for place in named
+                if min(place.fame, around.fame) >= _MAX_SMALL_PLACE_FAME
+                and place.kilometres_to(around.latitude, around.longitude) < _MAX_NEARBY_KM
+            ]
+            if places:
+                return places
     return []
 
 
@@ -197,17 +201,18 @@ def _town_queries(text: str) -> list[_TownQuery]:
     """Return the ways to split a text into a town and a state, most likely first.
 
     People often leave out the comma, so the last few words are each tried as the start of the
-    state. The final query takes the whole text as a town.
+    state. The final query takes the whole text as a name.
     """
     words = split_words(text)
+    whole = _TownQuery(lookup_key(text), None)
     queries = []
     for state_start in range(max(1, len(words) - _MAX_STATE_NAME_WORDS), len(words)):
-        town = " ".join(words[:state_start])
         state = state_code(" ".join(words[state_start:]))
         if state:
-            queries.append(_TownQuery(lookup_key(town), state))
-    queries.append(_TownQuery(lookup_key(text), None))
-    return queries
+            queries.append(_TownQuery(lookup_key(" ".join(words[:state_start])), state))
+    # `Lake Washington` is a name as it stands, but `Lake, Washington` is a town and its state.
+    is_a_name = any(place.label.lower() == text.lower() for place in table.look_up(whole.key))
+    return [whole] if is_a_name else [*queries, whole]
 
 
 def _refuse_if_abroad(text: str) -> None:

@@ -9,6 +9,9 @@ from importlib.resources import files
 from handrail_weather.geo.areas import lookup_key
 from handrail_weather.geo.place import Place
 
+_MIN_FAMOUS = 500_000
+_MAX_SAME_AREA_KM = 60
+
 
 def look_up(key: str, state: str | None = None) -> list[Place]:
     """Return the places with exactly this key, best known first."""
@@ -18,7 +21,15 @@ def look_up(key: str, state: str | None = None) -> list[Place]:
     in_state = [place for place in places if state in place.states]
     # `Mount Shasta, CA` is how people write the town, and not the mountain.
     towns = [place for place in in_state if place.population and lookup_key(place.label) == key]
-    return towns or in_state
+    if not towns:
+        return in_state
+    # But `South Beach, FL` may well mean Miami's, and not the village 200 km from it.
+    return towns + [
+        place
+        for place in in_state
+        if place.fame >= _MIN_FAMOUS and not place.population
+        if place.kilometres_to(towns[0].latitude, towns[0].longitude) > _MAX_SAME_AREA_KM
+    ]
 
 
 def starting_with(prefix: str) -> list[Place]:
