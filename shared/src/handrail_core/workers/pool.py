@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -22,6 +23,8 @@ _IDLE_SECONDS = 60
 _SECONDS_TO_START = 30
 # A worker gets none of the server's other variables, which may hold keys.
 _PASSED_VARIABLES = ("SYSTEMROOT", "PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH")
+
+logger = logging.getLogger(__name__)
 
 
 class WorkerError(Exception):
@@ -51,13 +54,13 @@ class Workers:
         # Landlock forbids starting a program, but it binds only the threads that start after it.
         # This thread does nothing but start workers, and each of those confines itself.
         self._starter = ThreadPoolExecutor(1, "start-worker")
-        self._starting = self._starter.submit(lambda: None)
-        self._starting.result()
+        self._starter.submit(int).result()
+        self._starting_all = threading.Lock()
 
     def ask(self, request: Request, file: BinaryIO, seconds: float) -> Answer:
         """Send a request to a worker. It is killed after `seconds`, or if the call is cancelled."""
         with self._place():
-            worker = self._take_idle() or self._starter.submit(_Worker, self._command).result()
+            worker = self._take_for(current_call().caller)
             answer = worker.ask(request, file, seconds)
             self._put_back(worker)
         return answer
@@ -98,26 +101,45 @@ class Workers:
 
     def start_all(self) -> None:
         """Start the workers that are missing, and do not wait for them."""
-        if self._starting.done() and self.running < self.size:
-            self._starting = self._starter.submit(self._start_missing)
+        if self.running < self.size and self._starting_all.acquire(blocking=False):
+            threading.Thread(target=self._start_missing, daemon=True).start()
 
     def _start_missing(self) -> None:
-        for worker in [_Worker(self._command) for _ in range(self.size - self.running)]:
-            worker.ask({}, io.BytesIO(), _SECONDS_TO_START)
-            with self._lock:
-                self._started.add(worker)
-            self._put_back(worker)
+        try:
+            for worker in [self._start_one() for _ in range(self.size - self.running)]:
+                worker.ask({}, io.BytesIO(), _SECONDS_TO_START)  # it answers when it is ready
+                with self._lock:
+                    self._started.add(worker)
+                self._put_back(worker)
+        except (WorkerError, OSError, RuntimeError):  # the last, if the server is ending
+            logger.debug("A worker did not start.", exc_info=True)
+        finally:
+            self._starting_all.release()
+
+    def _start_one(self) -> "_Worker":
+        return self._starter.submit(_Worker, self._command).result()
 
     def close(self) -> None:
         """End the workers that are not in use."""
         for worker in list(self._idle):
             self._retire(worker)
 
-    def _take_idle(self) -> "_Worker | None":
+    def _take_for(self, caller: str) -> "_Worker":
+        """Leave another caller's idle worker alone if there is room for one more.
+
+        Otherwise a caller whose files keep killing workers would make the others wait for a start.
+        """
+        worker = self._take_idle(lambda idle: idle.caller == caller)
+        if not worker and len(self._idle) + len(self._callers_at_work) > self.size:
+            worker = self._take_idle()
+        worker = worker or self._start_one()
+        worker.caller = caller
+        return worker
+
+    def _take_idle(self, suits: Callable[["_Worker"], bool] = lambda _: True) -> "_Worker | None":
         with self._lock:
-            while self._idle:
-                worker, timer = self._idle.popitem()
-                timer.cancel()
+            for worker in reversed(list(filter(suits, self._idle))):
+                self._idle.pop(worker).cancel()
                 if worker.is_alive:
                     return worker
         return None
@@ -150,6 +172,8 @@ class _Worker:
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self.end = weakref.finalize(self, _end, self._process)
+        self.caller = ""
+        """Whom it served last."""
 
     @property
     def is_alive(self) -> bool:
