@@ -127,3 +127,9 @@ def test_a_value_under_text_that_runs_over_it_keeps_its_column(read):
         for y, (item, value) in enumerate(rows)
     )
     assert read("pdf", pdf(content)).endswith("|A long text that its cell cuts off|125|\n")
+
+
+def test_a_comment_keeps_its_superscript(read):
+    rich = '<?xml version="1.0"?><body><p>10<span style="vertical-align:+3pt">6</span></p></body>'
+    annotation = f"/Subtype/Text/Contents(106)/RC({rich})/Rect[0 0 9 9]"
+    assert read("pdf", pdf(PRICE, annotations=[annotation])).endswith("Comment: 10⁶\n")

@@ -127,7 +127,7 @@ def _number(value: float, code: str) -> str:
         return f"{text} ({before})" if any(map(str.isalpha, before)) else text
     if "%" in digits:
         text = f"{(Decimal(text) * 100).normalize():f}"
-    elif value and text.isdecimal() and _CODE_OF_DIGITS.fullmatch(digits):
+    elif text.isdecimal() and _CODE_OF_DIGITS.fullmatch(digits) and (value or "0" in digits):
         return before + _fill(digits, text) + after
     if value <= 0:  # our own sign stands for the format's brackets, or its dash for zero
         sign = "-" if value else ""

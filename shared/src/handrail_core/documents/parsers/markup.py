@@ -24,7 +24,7 @@ _CSS_RULE = re.compile(r"(?<![^{}])([^{}]+)\{([^{}]*)\}")
 _CSS_ASIDE = re.compile(r"/\*.*?\*/|@[^{};]*;", re.DOTALL)
 # The styles that change a text's meaning, by the tag that says the same.
 _CSS_EFFECTS = {
-    "sup": re.compile(r"vertical-align\s*:\s*(super|(text-)?top|[\d.]*[1-9])"),
+    "sup": re.compile(r"vertical-align\s*:\s*(super|(text-)?top|\+?[\d.]*[1-9])"),
     "sub": re.compile(r"vertical-align\s*:\s*(sub|-[\d.]*[1-9])"),
     "s": re.compile(r"text-decoration[^;]*line-through"),
 }

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from handrail_core.documents.parsers.archive import Archive, Element, attribute, tag_of, value_at
+from handrail_core.documents.parsers.archive import Archive, Element, attribute, tag_of
 from handrail_core.documents.parsers.cells import column_index
 from handrail_core.documents.parsers.drawings import TRUE
 from handrail_core.documents.parsers.effects import PLAIN, SHIFTS, Effects, sign_font, write_runs
@@ -40,14 +40,15 @@ class XmlWorkbook:
             self._read_rich_texts(name)
 
     def _read_rich_texts(self, name: str) -> None:
-        """Keep the shared texts whose font changes within them."""
+        """Keep the shared texts in which only a part may have an effect."""
+        may_inherit = any(style.effects != PLAIN for style in self._styles.values())
         with self._archive.open(name) as file:
             items = etree.iterparse(file, tag="{*}si", resolve_entities=False)
             for index, (_, item) in enumerate(items):
-                if next(item.iterchildren("{*}r"), None) is None:
-                    item.clear()
-                else:
+                if any(may_inherit or _effects(font) != PLAIN for font in item.iter("{*}rPr")):
                     self._rich_texts[str(index)] = item
+                else:
+                    item.clear()
 
     def _read_styles(self, root: Element) -> None:
         codes = BUILT_IN_FORMATS | {
@@ -126,10 +127,11 @@ class XmlWorkbook:
 def _effects(font: Element | None) -> Effects:
     if font is None:
         return PLAIN
+    settings = {tag_of(setting): setting.get("val", "1") for setting in font}
     return Effects(
-        SHIFTS.get(value_at(font, "vertAlign"), 0),
-        any(one.get("val", "1") in TRUE for one in font.iterchildren("{*}strike")),
-        sign_font(value_at(font, "name") or value_at(font, "rFont")),
+        SHIFTS.get(settings.get("vertAlign", ""), 0),
+        settings.get("strike") in TRUE,
+        sign_font(settings.get("name") or settings.get("rFont", "")),
     )
 
 

@@ -24,6 +24,7 @@ _PICTURE_EDGE_PIXELS = 1_600
 _MIN_DRAWING_PATHS = 50
 """A page with more lines and shapes than this is said to have a drawing."""
 _FIELD_HEIGHT = 14.0
+_RICH_EFFECTS = ("vertical-align", "line-through", "<sup", "<sub")
 _BUTTONS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _MARKS = {
     raw.FPDF_ANNOT_HIGHLIGHT: "highlight",
@@ -107,7 +108,8 @@ def _annotations(
         elif kind == raw.FPDF_ANNOT_LINK:
             remarks += _link(pdf, annotation)
         elif kind != raw.FPDF_ANNOT_POPUP:
-            if comment := _wide_text(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"):
+            comment = _wide_text(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
+            if comment := _rich_text(annotation, b"RC") or comment:
                 remarks.append(f"Comment: {comment}")
             left_out.update([_MARKS[kind]] if kind in _MARKS else [])
         if kind == raw.FPDF_ANNOT_STRIKEOUT:
@@ -130,11 +132,22 @@ def _field(pdf: Any, annotation: Any) -> list[Span]:
         name = name or _wide_text(raw.FPDFAnnot_GetFormFieldName, form, annotation)
         if raw.FPDFAnnot_GetFormFieldType(form, annotation) in _BUTTONS:
             value = f"☒ {value}" if raw.FPDFAnnot_IsChecked(form, annotation) else "☐"
+    value = _rich_text(annotation, b"RV") or value
     if not value:
         return []
     box = box_of(annotation)
     baseline = box.middle - _FIELD_HEIGHT / 4
     return [Span(f"{{{name}: {value}}}", box.left, box.right, baseline, _FIELD_HEIGHT)]
+
+
+def _rich_text(annotation: Any, key: bytes) -> str:
+    """Return the copy in HTML of a comment or a field, if it says more than the plain one."""
+    html = _wide_text(raw.FPDFAnnot_GetStringValue, annotation, key)
+    if not any(effect in html for effect in _RICH_EFFECTS):
+        return ""
+    from handrail_core.documents.parsers.markup import to_markdown  # noqa: PLC0415  (slow)
+
+    return " ".join(to_markdown(html[max(0, html.find("<body")) :], css="").split())
 
 
 def _link(pdf: Any, annotation: Any) -> list[str]:

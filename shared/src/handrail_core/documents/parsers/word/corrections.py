@@ -109,9 +109,10 @@ class Corrector:
         runs = [run for run in paragraph.iter("{*}r") if run.find("{*}t") is not None]
         settings = [self._settings(run, style_id) for run in runs]
         heights = [_half_points(one.get("position")) for one in settings]
+        baseline = min(heights, key=abs, default=0)
         for run, own, height in zip(runs, settings, heights, strict=True):
             if own:
-                self._apply_effects(run, own, height - min(heights, key=abs))
+                self._apply_effects(run, own, height - baseline)
         if paragraph.find("{*}pPr/{*}rPr/{*}del") is None:  # a deleted item takes no number
             self._add_label(paragraph, style_id)
 
