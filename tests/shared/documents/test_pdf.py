@@ -5,6 +5,11 @@ import pytest
 from tests.sample_documents import pdf, text_at
 
 
+def drawn(rows):
+    """Each row is a list of texts with their left edges."""
+    return "".join(text_at(x, 700 - 15 * y, text) for y, row in enumerate(rows) for x, text in row)
+
+
 @pytest.mark.parametrize("by_column", [False, True])
 def test_a_statement_keeps_its_empty_cells(read, by_column):
     rows = [("Item", "Paid out", "Paid in"), ("Rent", "900", ""), ("Salary", "", "2,000")]
@@ -110,9 +115,7 @@ def test_a_centred_heading_stays_over_its_column(read):
         [(120, "Firm"), (260, "City"), (340, "Staff")],
         *[[(50, "Acme"), (200, "Rome"), (370, "15")]] * 2,
     ]
-    content = "".join(
-        text_at(x, 700 - 15 * y, text) for y, row in enumerate(rows) for x, text in row
-    )
+    content = drawn(rows)
     assert read("pdf", pdf(content)).splitlines()[1:4] == [
         "|Firm|City|Staff|",
         "|-|-|-|",
@@ -133,3 +136,23 @@ def test_a_comment_keeps_its_superscript(read):
     rich = '<?xml version="1.0"?><body><p>10<span style="vertical-align:+3pt">6</span></p></body>'
     annotation = f"/Subtype/Text/Contents(106)/RC({rich})/Rect[0 0 9 9]"
     assert read("pdf", pdf(PRICE, annotations=[annotation])).endswith("Comment: 10⁶\n")
+
+
+def test_a_heading_that_only_touches_a_column_does_not_take_it(read):
+    rows = [[(50, "Item"), (100, "Handling rate"), (169.5, "PO number")]]
+    rows += [[(50, "Tea"), (140, "0.25")], [(50, "See"), (130, "comment")]]
+    content = drawn(rows)
+    assert read("pdf", pdf(content)).splitlines()[3] == "|Tea|0.25||"
+
+
+def test_a_number_that_is_nearer_to_the_next_heading_stays_under_its_own(read):
+    rows = [[(50, "Month"), (120, "In"), (200, "Out")], [(50, "July"), (185, "71"), (265, "8")]]
+    content = drawn(rows)
+    assert read("pdf", pdf(content)).splitlines()[1::2] == ["|Month|In|Out|", "|July|71|8|"]
+
+
+def test_a_second_table_has_its_own_columns(read):
+    first = [[(50, "Rent"), (150, "900")]] * 4
+    second = [[(50, "Month"), (145, "Notices")], [(50, "July"), (200, "71")]]
+    text = read("pdf", pdf(drawn([*first, [], [], *second])))
+    assert text.endswith("|Rent|900|\n\n|Month|Notices|\n|-|-|\n|July|71|\n")

@@ -87,3 +87,8 @@ def test_arrows_signs_and_hidden_shapes(read):
     shapes = shape(sign, 'id="1"') + shape(plain("Old"), 'id="2" hidden="1"') + arrow
     lines = read("pptx", slide(shapes)).splitlines()[1:]
     assert lines == ["≥5", "(hidden) Old", "Connector: Old --> ≥5"]
+
+
+def test_the_footer_of_the_notes_is_read(read):
+    footer = f'<sp><ph type="ftr"/>{plain("Small print")}</sp>'
+    assert read("pptx", slide(notesSlide=footer)).endswith("Footer of the notes: Small print\n")

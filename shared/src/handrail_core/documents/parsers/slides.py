@@ -20,6 +20,7 @@ from handrail_core.documents.parsers.result import Content, Parsed, not_shown
 __all__ = ["parse", "picture"]
 
 _FALSE = ("0", "false")
+_NOTES_LABELS = {"hdr": "Header of the notes", "ftr": "Footer of the notes"}
 
 
 def parse(data: bytes) -> Parsed:
@@ -90,5 +91,5 @@ def _remarks(archive: Archive, slide: str) -> Iterator[str]:
     for name in archive.linked(slide, "notesSlide"):
         for shape in _without_numbers(archive.xml(name)).iter("{*}sp"):
             text = shape_text(shape, archive.links(name))
-            if text and placeholder(shape) in ("body", ""):
-                yield f"Speaker notes: {text}"
+            if text and placeholder(shape) != "dt":  # the day of printing
+                yield f"{_NOTES_LABELS.get(placeholder(shape), 'Speaker notes')}: {text}"

@@ -41,6 +41,11 @@ class Span:
         reach = _SAME_LINE * min(self.height, other.height)
         return self.angle == other.angle and abs(self.baseline - other.baseline) <= reach
 
+    def lines_up_with(self, other: "Span") -> bool:
+        """Return whether two spans have the same left edge, or the same right one."""
+        reach = _SAME_EDGE * self.height
+        return abs(self.left - other.left) < reach or abs(self.right - other.right) < reach
+
 
 Line = list[Span]
 
@@ -114,6 +119,7 @@ def _row_beside(line: Line, rows: dict[int, list[Line]]) -> Line | None:
 def _with_tables(lines: list[Line]) -> Iterator[str]:
     """Yield the lines as text. Lines with several spans that follow each other become a table."""
     start = 0
+    table_end = None
     while start < len(lines):
         last = start
         if len(lines[start]) > 1:
@@ -121,14 +127,32 @@ def _with_tables(lines: list[Line]) -> Iterator[str]:
                 if index - last > _MAX_LINES_BETWEEN_ROWS + 1:
                     break
                 if len(lines[index]) > 1:
+                    if _starts_another_table(lines[index], lines[start : last + 1]):
+                        break
                     last = index
                 elif _crosses(lines[index][0], lines[last]):
                     break
         if last > start:
+            if start == table_end:
+                yield ""  # or the two would read as one
             yield _table(lines[start : last + 1])
+            table_end = last + 1
         else:
             yield "  ".join(span.text for span in sorted(lines[start], key=lambda one: one.left))
         start = last + 1
+
+
+def _starts_another_table(line: Line, above: list[Line]) -> bool:
+    """Return whether a line is a row of headings, set apart, that fit no columns above them."""
+    gap = above[-1][0].baseline - line[0].baseline
+    if len(above) <= _MAX_HEADING_LINES or gap < _MAX_LINE_SPACING * line[0].height:
+        return False
+    if any(map(_is_number, line)):
+        return False
+    aligned = [
+        span for span in line if any(span.lines_up_with(one) for row in above for one in row)
+    ]
+    return len(aligned) <= len(line) / 2
 
 
 def _crosses(span: Span, row: Line) -> bool:
@@ -145,14 +169,11 @@ class _Column:
     """By their row."""
 
     def overlaps(self, span: Span) -> bool:
-        return span.left < self.right and self.left < span.right
+        reach = min(_SAME_EDGE * span.height, (span.right - span.left) / 4)
+        return span.left + reach < self.right and self.left < span.right - reach
 
     def count_aligned(self, span: Span) -> int:
-        reach = _SAME_EDGE * span.height
-        return sum(
-            abs(cell.left - span.left) < reach or abs(cell.right - span.right) < reach
-            for cell in self.cells.values()
-        )
+        return sum(map(span.lines_up_with, self.cells.values()))
 
     def widen(self, left: float, right: float) -> None:
         self.left = min(self.left, left)
@@ -208,13 +229,23 @@ def _columns(lines: list[Line]) -> list[_Column]:
 
 
 def _join_headings(columns: list[_Column]) -> None:
-    """Join each heading to the nearest column that has none. A centred one may not touch it."""
-    while pairs := [
-        (left, right)
-        for left, right in itertools.pairwise(columns)
-        if left.is_heading_for(right) or right.is_heading_for(left)
-    ]:
-        left, right = min(pairs, key=lambda pair: pair[1].left - pair[0].right)
+    """Join each heading to the values beside it that have none. It need not touch them."""
+    while pairs := _first_chain(columns):
+        if len(pairs) % 2:  # headings and values alternate, and each has a partner
+            left, right = pairs[0]
+        else:
+            left, right = min(pairs, key=lambda pair: pair[1].left - pair[0].right)
         left.widen(right.left, right.right)
         left.cells |= right.cells
         columns.remove(right)
+
+
+def _first_chain(columns: list[_Column]) -> list[tuple[_Column, _Column]]:
+    """Return the first run of neighbours in which each two could be a heading and its values."""
+    chain = []
+    for left, right in itertools.pairwise(columns):
+        if left.is_heading_for(right) or right.is_heading_for(left):
+            chain.append((left, right))
+        elif chain:
+            break
+    return chain
