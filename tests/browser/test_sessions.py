@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 import anyio
 import pytest
 
+from handrail_browser import driver
 from handrail_browser.actions import navigation
 from handrail_browser.network.boundary import Boundary
 from handrail_browser.session.pool import MAX_SESSIONS_PER_CALLER, SessionPool
@@ -52,6 +53,31 @@ async def test_callers_share_no_page_storage_handle_or_file(site, tmp_path):
         with pytest.raises(NotFoundError):
             async with calling(sessions, "bo", create(sessions, "ada")):
                 pass
+
+
+@pytest.mark.slow
+async def test_each_caller_has_a_browser_which_the_next_one_takes_over(site):
+    sessions, url = remote(), site.add(COUNTER)
+
+    async def visit(caller, *, close=False):
+        async with calling(sessions, caller) as session:
+            await navigation.navigate(session, url)
+            assert (await replies.after_action(session)).endswith("Visit 1")
+            browser = session.window.current.page.context.browser
+            if close:
+                await session.close()
+        return browser
+
+    async with sessions.lifespan():
+        first = await visit("ada")
+        second = await visit("bo", close=True)
+        assert second is not first
+        assert await visit("cy", close=True) is second
+        async with calling(sessions, "ada") as session:
+            await session.close()
+        await first.new_context()
+        with pytest.raises(driver.Error, match="closed"):  # One spare is enough.
+            await second.new_context()
 
 
 async def test_sessions_are_bounded_and_expire():

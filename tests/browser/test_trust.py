@@ -185,7 +185,7 @@ async def test_paging_a_page_that_changes_skips_no_line(browser):
     )
     while more := re.search(r"offset=(\d+)\.\]$", replies[-1]):
         replies.append(await browser("snapshot", offset=int(more[1])))
-    assert replies[1].startswith("[The page has changed.")
+    assert replies[1].startswith("[The page may have changed.")
     assert re.findall(r"Line (\d+)", "".join(replies)) == [str(n) for n in range(1500)]
 
 

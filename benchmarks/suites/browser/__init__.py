@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.installs import count_tokens
 from benchmarks.session import median_ms
-from benchmarks.suites.browser import apps, miniwob, pages, tasks
+from benchmarks.suites.browser import apps, long_page, miniwob, pages, tasks, two_callers
 from benchmarks.suites.browser.contenders import (
     agent_browser,
     bare_playwright,
@@ -59,7 +59,10 @@ def run(report, folder):
                 report, site, everyone, "A click above 1,000 rows", rows=1000, speedup=None
             )
             report.measure("That click ÷ a plain one", "", long / plain, at_most=2)
+        with handrail(folder, *origins) as alone:
+            long_page.run(report, alone, site)
         boundary(report, site, folder)
+        two_callers.run(report, site, folder)
     other_peoples_tasks(report, folder)
 
 

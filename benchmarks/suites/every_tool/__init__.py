@@ -24,7 +24,7 @@ def time_calls(server, kind, scale, folder):
         for round_ in range(ROUNDS + 1):
             for tool, arguments, expected in calls(round_):
                 started = time.perf_counter()
-                reply = session.call(tool, **arguments)
+                reply = session.call(tool.partition(",")[0], **arguments)  # a mode may follow
                 times[tool] += [(time.perf_counter() - started) * 1000] if round_ else []
                 assert expected in reply, (tool, reply[:500])
         untimed = {tool["name"] for tool in json.loads(session.tool_list())} - set(times)

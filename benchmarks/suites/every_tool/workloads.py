@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 
 from PIL import Image
 
+from benchmarks.suites.every_tool.browser import browser
 from benchmarks.suites.every_tool.github import github
-from tests.browser.site import Site
 from tests.postgres.cluster import running_cluster
 from tests.support.web import web_server
 from tests.weather import samples
@@ -133,65 +133,6 @@ def weather(_folder, scale):
     ]
     with web_server(replay) as url:
         yield ["--api-url", url], {}, lambda _: calls
-
-
-CONTROLS = """<title>Orders</title><h1>Orders</h1><script>console.warn("loaded")</script>
-<input id=name aria-label=Name><select id=size aria-label=Size><option>S<option>L</select>
-<input id=file type=file aria-label=File>
-<button id=add onclick="this.textContent='Added'">Add</button>
-<button id=ask onclick="confirm('Sure?')">Ask</button><div id=item draggable=true>Item</div>
-<div id=bin ondragover="event.preventDefault()"
-  ondrop="event.preventDefault();this.textContent+='!'">Bin</div>
-"""
-
-
-@contextmanager
-def browser(folder, scale):
-    """A form above a table of 100 rows."""
-    rows = "".join(
-        f"<tr><td><a href=/{n}>Order {n}</a><td>{n * 7}<td>Open" for n in range(100 * scale)
-    )
-    (upload := folder / "upload.txt").write_text("x")
-    field = {"target": "#name", "name": "Name", "type": "textbox", "value": "filled"}
-    step = {"tool": "browser_type", "arguments": {"target": "#name", "text": "stepped"}}
-    with Site() as site:
-        url, other = site.add(f"{CONTROLS}<table>{rows}</table>"), site.add("<h1>Other</h1>")
-        calls = [
-            ("browser_navigate", {"url": other}, "Other"),  # to go back to; the median is the next
-            ("browser_navigate", {"url": url}, "Order 99"),
-            ("browser_navigate", {"url": url}, "Order 99"),
-            ("browser_snapshot", {}, "Order 99"),
-            ("browser_find", {"text": "Order 77"}, "539"),
-            ("browser_extract", {"what": "tables"}, "539"),
-            ("browser_take_screenshot", {}, ""),
-            ("browser_click", {"target": "#add"}, "Added"),
-            ("browser_hover", {"target": "#item"}, ""),
-            ("browser_scroll", {"deltaY": 1}, "Scrolled"),
-            ("browser_drag", {"startTarget": "#item", "endTarget": "#bin"}, "Bin!"),
-            ("browser_drop", {"target": "#bin", "data": {"text/plain": "x"}}, "Bin!!"),
-            ("browser_select_option", {"target": "#size", "values": ["L"]}, "L"),
-            ("browser_type", {"target": "#name", "text": "typed"}, "typed"),
-            ("browser_press_key", {"key": "x"}, "typedx"),
-            ("browser_fill_form", {"fields": [field]}, "filled"),
-            ("browser_file_upload", {"target": "#file", "paths": [str(upload)]}, "upload.txt"),
-            (
-                "browser_steps",
-                {"steps": [step, {"tool": "browser_click", "arguments": {"target": "#ask"}}]},
-                "Sure?",
-            ),
-            ("browser_handle_dialog", {"accept": True}, ""),
-            ("browser_evaluate", {"function": "() => document.links.length"}, "100"),
-            ("browser_wait_for", {"text": "Order 99"}, ""),
-            ("browser_console_messages", {"level": "warning"}, "loaded"),
-            ("browser_network_requests", {"static": True}, "200"),
-            ("browser_network_request", {"index": 1}, "200"),
-            ("browser_resize", {"width": 1000, "height": 700}, ""),
-            ("browser_emulate_media", {"colorScheme": "dark"}, ""),
-            ("browser_tabs", {"action": "list"}, "Orders"),
-            ("browser_navigate_back", {}, "Other"),
-            ("browser_close", {}, ""),
-        ]
-        yield ["--allowed-origins", site.origin, "--upload-dir", folder], {}, lambda _: calls
 
 
 WORKLOADS = {

@@ -136,7 +136,9 @@ class Handrail(PlaywrightSnapshots):
         calls = super().calls(steps, look)
         if len(calls) == 1:
             return calls
-        listed = [{"tool": tool, "arguments": arguments} for tool, arguments in calls]
+        listed = [
+            {"tool": tool.removeprefix("browser_"), "arguments": given} for tool, given in calls
+        ]
         return [("browser_steps", {"steps": listed})]
 
     def field(self, step, target):
@@ -149,6 +151,12 @@ class Handrail(PlaywrightSnapshots):
 
     def look(self):
         return []
+
+    def selector(self, step):
+        """A control that is not on this page is named by its words, if all of them are known."""
+        if not step.name or step.comes_late:
+            return super().selector(step)
+        return f"button: {step.name}" if step.role == "button" else step.name
 
     def refs(self, step, page):
         roles = {"link": "link|(?=.)", "textbox": "textbox|password", "spinbutton": "number"}

@@ -27,6 +27,8 @@ INSTRUCTIONS = (
 
 # Prompts that were written for earlier releases of Playwright MCP use these names.
 _ARGUMENT_ALIASES = {"ref": "target", "startRef": "startTarget", "endRef": "endTarget"}
+# Playwright MCP asks for a description beside each target. We take it, but list and use none.
+_IGNORED_ARGUMENTS = ("element", "startElement", "endElement")
 # These may hold a password, even in a call that fails before it finds the field. The `arguments`
 # of a step are masked as a whole, because each step is logged again as a call of its own.
 _SECRET_ARGUMENTS = frozenset(
@@ -66,6 +68,8 @@ def create_server(pool: SessionPool, options: Options) -> Server:
 def _prepare_arguments(tool_name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     """Turn arguments that are written as Playwright MCP takes them into ours."""
     arguments = _resolve_aliases(arguments)
+    for name in _IGNORED_ARGUMENTS:
+        arguments.pop(name, None)
     fields = arguments.get("fields")
     if isinstance(fields, list):
         arguments["fields"] = [

@@ -48,6 +48,7 @@ class Capture:
         options = {"rich": self.rich, "boxes": self.boxes, "knownBlocks": known_blocks}
         captured = await run_in_page(where, "capture", options)
         document = _document_parser().validate_python(captured)
+        document.frame_versions[frame] = document.version
         if document.media_type == PDF_MEDIA_TYPE:
             document.children = await self.pdfs.read(
                 frame, document.id, was_posted=self.was_posted(frame)
@@ -84,6 +85,7 @@ class Capture:
             node.problem = "not answering"
             return
         node.children = inner_document.children
+        document.frame_versions |= inner_document.frame_versions
         document.transient_texts += inner_document.transient_texts
         document.looks.changed |= inner_document.looks.changed
         document.looks.gained_classes += inner_document.looks.gained_classes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 INDENTATION = "\u2007"
 """A mark in text, for a space at the start of a line that must be kept."""
@@ -86,6 +87,8 @@ class Document:
     """The content of one frame."""
 
     id: str
+    version: str
+    """It differs once the document may have changed, as `js/versions.js` explains."""
     title: str
     status: int
     """The HTTP status that the document came with."""
@@ -98,6 +101,8 @@ class Document:
     """In how long the last of the timers is due that the last action set and did not wait for."""
     passwords: list[tuple[Address, str]]
     """The address and the value of each password field that is filled."""
+    frame_versions: dict[Any, str] = field(default_factory=dict)
+    """By frame, the version of this document and of each one inside it."""
 
     @property
     def root(self) -> Node:

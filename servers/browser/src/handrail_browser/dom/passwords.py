@@ -15,6 +15,7 @@ _MAX_COMMON_WORD_CHARS = 8
 _MAX_COMMON_MIXED_CHARS = 4
 
 _FIELD_NAME = r"[\w.\[\]%-]{0,40}(?:password|passwd|passphrase|pwd)[\w\[\]%-]{0,20}"
+_SIGNS_OF_PASSWORD = ("passw", "passphrase", "pwd", "@")
 # Finds a password by what stands before it. In each alternative, the one group is that prefix.
 _PASSWORD_AFTER_PREFIX = re.compile(
     rf"""
@@ -65,6 +66,9 @@ class Passwords:
             else:
                 # The path `/admin` and a field named `password` stay, even if those are passwords.
                 text = re.sub(rf"""(?<!/){_as_word(password)}(?!=|\\?":)""", MASK, text)
+        lowered = text.lower()
+        if not any(sign in lowered for sign in _SIGNS_OF_PASSWORD):
+            return text  # The pattern takes a second for a few megabytes.
         return _PASSWORD_AFTER_PREFIX.sub(_mask_after_prefix, text)
 
     def _spellings(self) -> list[str]:

@@ -25,9 +25,13 @@ class CustomSelectError(InvalidInputError):
     """Options were to be chosen in a drop-down that is not a `<select>`."""
 
 
+_COVERED_HINT = (
+    "Close or answer what covers it first; Escape often does."
+    " To click the cover itself, add @50%,50% to the target."
+)
 # The error and the hint for each kind of refusal in `js/refusal.js`, apart from "stale".
 _ERRORS_BY_REFUSAL: dict[str, tuple[type[HandrailError], str]] = {
-    "covered": (ConflictError, "Close or answer what covers it first; Escape often does."),
+    "covered": (ConflictError, _COVERED_HINT),
     "conflict": (ConflictError, "browser_snapshot shows the page as it is."),
     "customSelect": (CustomSelectError, ""),
     "nativeSelect": (InvalidInputError, "Choose with browser_select_option."),

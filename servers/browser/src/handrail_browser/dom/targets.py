@@ -1,10 +1,12 @@
-"""Finds the element that a tool's `target` names. A target is a ref, a selector or a point."""
+"""Finds the element that a tool's `target` names. That is a ref, words, a selector or a point."""
 
 from __future__ import annotations
 
 import re
 import time
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import anyio
 
@@ -26,6 +28,8 @@ from handrail_core.output import count
 Point = tuple[float, float]
 Offsets = tuple[str, str]
 """Distances from a top left corner, each in pixels or as a percentage, such as `50%`."""
+_Search = Callable[["driver.Frame", str], Awaitable[Any]]
+"""Returns the address and the description of each element that a target matches in a frame."""
 
 _OFFSET = r"-?\d{1,7}(?:\.\d+)?%?"
 # `10,20` is in the viewport. `e5@10,20`, `e5 10,20` and `canvas@50%,50%` are in an element.
@@ -34,6 +38,7 @@ _POINT = re.compile(
 )
 _DESCRIBE_MATCHES = f"elements => {PAGE_API}?.describeMatches(elements)"
 _REF = re.compile(r"\[?(?:(?:aria-)?ref=)?(?P<ref>e\d{1,12})\]?")
+_SURELY_SELECTOR = re.compile(r"[a-z][\w.:-]*[=(\[]")  # text=Save, locator(…), a[href]
 _BAD_SELECTOR_MESSAGE = re.compile(r"(?i)\bselector\b|unknown (engine|attribute)|valid XPath")
 # Prompts written for Playwright MCP use locators: getByRole('button', { name: 'Save' }).first()
 _LOCATOR_CALL = re.compile(
@@ -52,7 +57,7 @@ _LOCATOR_CALL = re.compile(
 
 
 class _Match(NamedTuple):
-    """An element that a selector matched. Only the first few matches have a description."""
+    """An element that a target matched. Only the first few matches have a description."""
 
     element: Element
     description: str
@@ -130,32 +135,64 @@ async def _element_at(page: driver.Page, refs: Refs, target: PointTarget) -> Ele
         frame, point = inner_frame, found["inner"]
 
 
-async def _wait_for_matches(page: driver.Page, refs: Refs, selector: str) -> list[_Match]:
-    """Return a selector's matches in the first frame that has any. Wait a moment if none has."""
+async def _wait_for_matches(page: driver.Page, refs: Refs, target: str) -> list[_Match]:
+    """Return a target's matches in the first frame that has any. Wait a moment if none has."""
     deadline = time.monotonic() + current_timeouts().action
+    searches = _searches_for(target)
     while True:
-        for frame in loaded_frames(page):
-            if matches := await _matches_in_frame(frame, refs, selector):
-                return matches
+        for search in searches:
+            for frame in loaded_frames(page):
+                if matches := await _matches_in_frame(frame, refs, search, target):
+                    return matches
         if time.monotonic() > deadline:
             hint = "Use a ref, such as e12, from browser_snapshot or browser_find."
-            raise NotFoundError(f"nothing matches the selector {selector!r}.", hint)
+            raise NotFoundError(f"nothing matches the selector or words {target!r}.", hint)
         await anyio.sleep(RETRY_INTERVAL_SECONDS)
 
 
-async def _matches_in_frame(frame: driver.Frame, refs: Refs, selector: str) -> list[_Match]:
-    """Return a selector's matches in one frame. An inner frame that fails or hangs has none."""
-    is_main_frame = frame is frame.page.main_frame
+def _searches_for(target: str) -> list[_Search]:
+    """Return the ways to read a target, in the order in which they are tried."""
+    if not target[0].isalnum() or _SURELY_SELECTOR.match(target):
+        return [_find_by_selector]
+    if target[0].islower():
+        return [_find_if_selector, _find_by_words]
+    # As a selector, `Menu` or `Title` would match a tag.
+    return [_find_by_words, _find_if_selector]
+
+
+async def _find_by_words(frame: driver.Frame, words: str) -> Any:
+    return await run_in_page(frame, "findByWords", words)
+
+
+async def _find_by_selector(frame: driver.Frame, selector: str) -> Any:
     try:
-        with anyio.fail_after(None if is_main_frame else FRAME_WAIT_SECONDS):
-            found = await _locator(frame, selector).evaluate_all(_DESCRIBE_MATCHES)
-            if found is None:
-                await run_in_page(frame, "ping")  # This adds our script, for the next try.
-                return []
-    except (TimeoutError, driver.Error) as error:
+        found = await _locator(frame, selector).evaluate_all(_DESCRIBE_MATCHES)
+    except driver.Error as error:
         reason = reason_of(error)
         if _BAD_SELECTOR_MESSAGE.search(reason):
             raise InvalidInputError(f"{reason}.", "Give a ref or a CSS selector.") from error
+        raise
+    if found is None:
+        await run_in_page(frame, "ping")  # This adds our script, for the next try.
+    return found or []
+
+
+async def _find_if_selector(frame: driver.Frame, target: str) -> Any:
+    """Search by a target that may be words, which need not be a valid selector."""
+    with suppress(InvalidInputError):
+        return await _find_by_selector(frame, target)
+    return []
+
+
+async def _matches_in_frame(
+    frame: driver.Frame, refs: Refs, search: _Search, target: str
+) -> list[_Match]:
+    """Return a target's matches in one frame. An inner frame that fails or hangs has none."""
+    is_main_frame = frame is frame.page.main_frame
+    try:
+        with anyio.fail_after(None if is_main_frame else FRAME_WAIT_SECONDS):
+            found = await search(frame, target)
+    except (TimeoutError, driver.Error):
         if is_main_frame:
             raise
         return []

@@ -158,6 +158,8 @@ class SnapshotWriter(OutlineWriter):
             name = ""
         elif content.casefold() in name.casefold() and OPEN_BRACKET not in content:
             content = ""
+        if name and content and node.role == "textbox":
+            content = f"= {content}"  # It is what an editor holds, and no part of its name.
         parts = [part for part in (name, content) if part]
         if node.role == "canvas" and not content:
             parts.append("(a screenshot shows it)")

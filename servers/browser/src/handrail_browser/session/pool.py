@@ -15,7 +15,7 @@ import anyio
 
 from handrail_browser.dom.pdfs import Pdfs
 from handrail_browser.dom.refs import Refs
-from handrail_browser.launch.chromium import Chromium
+from handrail_browser.launch.browsers import Browsers
 from handrail_browser.network.boundary import Origin
 from handrail_browser.session.files import Files
 from handrail_browser.session.session import Session
@@ -49,12 +49,12 @@ class _Entry:
 
 
 class SessionPool:
-    """All sessions of a server, and the browser that they share."""
+    """All sessions of a server, and their browsers."""
 
     def __init__(self, settings: Settings, options: Options) -> None:
         self.settings = settings
         self._options = options
-        self._browser = Chromium(settings, shared=options.remote)
+        self._browsers = Browsers(settings, shared=options.remote)
         self._documents = DocumentReader()
         self._entries: dict[_Key, _Entry] = {}
         self._ref_counters: dict[str, Iterator[int]] = {}
@@ -71,12 +71,13 @@ class SessionPool:
             with anyio.CancelScope(shield=True):
                 for key in list(self._entries):
                     await self._end(key)
-                await self._browser.close()
+                await self._browsers.close()
                 self._documents.close()
 
     async def zone_to_ask_about(self, origin: Origin) -> Zone | None:
         """Return an origin's zone if only the user's consent is missing to open it."""
-        gate, policy = self._browser.gate, self.settings.boundary.public_policy
+        gate = self._browsers.of(current_call().caller).gate
+        policy = self.settings.boundary.public_policy
         return await gate.hosts.zone_to_ask_about(origin, policy) if gate else None
 
     def create(self) -> str:
@@ -115,7 +116,7 @@ class SessionPool:
         if len(self._entries) >= self.settings.max_sessions:
             raise RateLimitedError("all of the server's sessions are taken.", "Try again later.")
         files = Files(self.settings, self._options, key.caller)
-        window = Window(self._browser, self.settings, files)
+        window = Window(self._browsers.of(key.caller), self.settings, files)
         refs = Refs(self._ref_counter(key.caller))
         session = Session(window, refs, Pdfs(self._documents), self.settings)
         self._entries[key] = _Entry(session, time.monotonic())
@@ -136,6 +137,8 @@ class SessionPool:
         if entry := self._entries.pop(key, None):
             await entry.session.close()
             entry.session.files.remove_temporary_folder()
+            if all(other.caller != key.caller for other in self._entries):
+                await self._browsers.release(key.caller)
 
     async def _expire_idle_sessions(self) -> None:
         """End each session that has not been used for --session-idle, until cancelled."""

@@ -13,6 +13,7 @@ import anyio
 
 from handrail_browser import driver
 from handrail_browser.dom.outline import Document, Node
+from handrail_browser.dom.script import FRAME_WAIT_SECONDS, run_in_page
 from handrail_browser.errors import REFUSED_BY_SERVER, is_page_gone
 from handrail_browser.session.traffic import MAX_LOG_ENTRIES, Traffic, is_favicon
 
@@ -51,6 +52,15 @@ class View:
     transient_text: str = ""
 
 
+@dataclass(frozen=True)
+class PagedText:
+    """A text that offsets were given in, and the versions of the frames that it was read from."""
+
+    text: str
+    document_id: str
+    frame_versions: dict[driver.Frame, str]
+
+
 class Tab:
     """A page, and what its events have reported."""
 
@@ -76,8 +86,8 @@ class Tab:
         self.last_view: View | None = None
         self.blocks: dict[int, Node] = {}
         """The long lists of the last view, which the next one may reuse."""
-        self.paged_texts: dict[str, tuple[str, str]] = {}
-        """For each kind of reading, the document's id and the text that offsets were given in."""
+        self.paged_texts: dict[str, PagedText] = {}
+        """For each kind of reading, the text that offsets were given in."""
         self._used_document: int | None = None
         """The number of the document that the model last used, which alone may start downloads."""
         self._is_in_use = False
@@ -148,6 +158,16 @@ class Tab:
             # Chromium holds our messages back while it waits for the next document.
             return self.traffic.is_navigating
         return True
+
+    async def version_of(self, frame: driver.Frame) -> str:
+        """Return the version of a frame's document, or an empty string if it does not answer."""
+        is_main_frame = frame is self.page.main_frame
+        with (
+            suppress(driver.Error),
+            anyio.move_on_after(None if is_main_frame else FRAME_WAIT_SECONDS),
+        ):
+            return str(await run_in_page(frame, "version"))
+        return ""
 
     async def title(self) -> str:
         """Return the page's title, or an empty string if a dialog or a script blocks the page."""

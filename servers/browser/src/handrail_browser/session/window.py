@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
 import anyio
 
@@ -27,6 +29,7 @@ MAX_CONTEXTS = 8
 _MAX_NOTES = 30
 _CLOSE_TAB_SECONDS = 5
 _SAVE_SECONDS = 30
+_PAGE_PARTS = ("font", "image", "media", "script", "stylesheet")
 
 
 @dataclass
@@ -64,6 +67,7 @@ class Window:
         self._settings = settings
         self._contexts: dict[str, _OpenContext] = {}
         self._dialog_opened = anyio.Event()
+        self._hosts_of_missing_parts: deque[str] = deque(maxlen=_MAX_NOTES)
 
     def add_note(self, text: str) -> None:
         """Keep a sentence for the next reply, unless it is a repeat or there are too many."""
@@ -146,6 +150,7 @@ class Window:
         self.viewport = None
         self.media = {}
         self.routes = []
+        self._hosts_of_missing_parts.clear()
         for download in self.downloads.tasks:
             download.cancel()
         with anyio.CancelScope(shield=True):
@@ -196,7 +201,7 @@ class Window:
         context.on("close", lambda _: self._on_context_closed(name))
         context.on("dialog", self._on_dialog)
         context.on("dialogclosed", self.forget_dialog)
-        context.on("requestfailed", lambda request: self._on_connection_failed(proxy, request.url))
+        context.on("requestfailed", lambda request: self._on_request_failed(proxy, request))
         for page in context.pages:
             self._adopt_page(page, name)
         with anyio.CancelScope(shield=True):
@@ -267,6 +272,16 @@ class Window:
 
     def _on_file_chooser(self, _chooser: object) -> None:
         self.add_note("A file chooser is open: browser_file_upload.")
+
+    def _on_request_failed(self, proxy: PolicyProxy, request: driver.Request) -> None:
+        """Report a failed connection. A script or an image that every page loads is told once."""
+        if request.resource_type in _PAGE_PARTS:
+            host = urlsplit(request.url).netloc
+            if host in self._hosts_of_missing_parts:
+                return
+            if proxy.failure(request.url):
+                self._hosts_of_missing_parts.append(host)
+        self._on_connection_failed(proxy, request.url)
 
     def _on_connection_failed(self, proxy: PolicyProxy, url: str) -> None:
         """Keep the reason for the next reply, if it was our proxy that gave no connection."""

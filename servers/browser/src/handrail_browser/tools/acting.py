@@ -39,12 +39,11 @@ def _register_mouse_tools(server: Server, in_session: InSession) -> None:
     async def browser_click(
         session: Session,
         target: str,
-        element: str = "",
         doubleClick: bool = False,
         button: Button | None = None,
         modifiers: list[Modifier] | None = None,
     ) -> str:
-        """Click. A target is a ref (e5), selector, point (x,y) or e5@x,y. Returns what changed."""
+        """Click a ref (e5), a control's words, a selector, x,y or e5@x,y. Returns what changed."""
         times = 2 if doubleClick else 1
         return await act(
             session,
@@ -53,7 +52,7 @@ def _register_mouse_tools(server: Server, in_session: InSession) -> None:
 
     @server.tool(annotations=READS_REMOTE)
     @in_session
-    async def browser_hover(session: Session, target: str, element: str = "") -> str:
+    async def browser_hover(session: Session, target: str) -> str:
         """Hover over an element."""
         return await act(session, lambda user: user.hover(target), may_download=False)
 
@@ -74,17 +73,13 @@ def _register_mouse_tools(server: Server, in_session: InSession) -> None:
         startTarget: str,
         endTarget: str,
         via: Annotated[list[str], Field(max_length=_MAX_DRAG_STOPS)] | None = None,
-        startElement: str = "",
-        endElement: str = "",
     ) -> str:
         """Drag, passing any targets in via."""
         return await act(session, lambda user: user.drag(startTarget, endTarget, via or ()))
 
     @server.tool(annotations=CHANGES_REMOTE)
     @in_session
-    async def browser_select_option(
-        session: Session, target: str, values: list[str], element: str = ""
-    ) -> str:
+    async def browser_select_option(session: Session, target: str, values: list[str]) -> str:
         """Choose options by label or value."""
         return await act(session, lambda user: user.select(target, values))
 
@@ -96,7 +91,6 @@ def _register_keyboard_tools(server: Server, in_session: InSession) -> None:
         session: Session,
         text: str,
         target: str = "",
-        element: str = "",
         submit: bool = False,
         slowly: bool = False,
     ) -> str:
@@ -135,7 +129,6 @@ def _register_file_tools(server: Server, in_session: InSession) -> None:
         target: str,
         paths: list[str] | None = None,
         data: dict[str, str] | None = None,
-        element: str = "",
     ) -> str:
         """Drop files, or data by MIME type, on an element."""
         if not (paths or data):

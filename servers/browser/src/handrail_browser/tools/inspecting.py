@@ -30,7 +30,6 @@ def register(server: Server, in_session: InSession) -> None:
         session: Session,
         function: str,
         target: str = "",
-        element: str = "",
         filename: str = "",
         format: Literal["json", "string", "default"] | None = None,  # noqa: A002
     ) -> str:

@@ -26,11 +26,12 @@ _FORMATS_BY_SUFFIX: dict[str, ImageFormat] = {".jpg": "jpeg", ".jpeg": "jpeg", "
 
 def register(server: Server, in_session: InSession) -> None:
     """Add this module's tools to a server."""
-    _register_text_tools(server, in_session)
+    _register_snapshot_tools(server, in_session)
+    _register_extract_tool(server, in_session)
     _register_screenshot_tool(server, in_session)
 
 
-def _register_text_tools(server: Server, in_session: InSession) -> None:
+def _register_snapshot_tools(server: Server, in_session: InSession) -> None:
     @server.tool(annotations=READS_REMOTE)
     @in_session
     async def browser_snapshot(
@@ -43,13 +44,17 @@ def _register_text_tools(server: Server, in_session: InSession) -> None:
     ) -> str:
         """Read the page's text and controls, or one element's."""
         tab = await session.ready_tab()
+        is_usual_view = not (target or depth or boxes)
+        kind = replies.SNAPSHOT if is_usual_view else repr((target, depth, boxes))
+        if offset and (earlier := await replies.recall_paged_text(session, tab, kind)):
+            tool = "browser_snapshot" if is_usual_view else ""
+            return await replies.show_page_or_save(session, earlier, filename, offset, tool=tool)
+
         view = await replies.read_view(session, tab, target, depth, boxes=boxes)
         text = "\n".join(view.lines)
         if filename:
             return await replies.show_page_or_save(session, text, filename, offset)
-        is_usual_view = not (target or depth or boxes)
-        kind = replies.SNAPSHOT if is_usual_view else repr((target, depth, boxes))
-        text = replies.text_to_page(session, tab, kind, view.document_id, text, offset)
+        replies.remember_paged_text(tab, kind, view.document, text)
         notes = take_event_notes(session)
         if not offset and not target:
             notes.append(view.heading)
@@ -57,7 +62,7 @@ def _register_text_tools(server: Server, in_session: InSession) -> None:
             return views.page_under_notes(notes, text or views.EMPTY_PAGE, offset)
         if not offset:
             replies.remember_as_shown(session, tab, view)
-        return views.snapshot_reply(notes, text.splitlines(), offset)
+        return views.snapshot_reply(notes, view.lines, offset)
 
     @server.tool(annotations=READS_REMOTE)
     @in_session
@@ -72,11 +77,13 @@ def _register_text_tools(server: Server, in_session: InSession) -> None:
         matcher = search.Matcher(text=text, pattern=regex)
         tab = await session.ready_tab()
         view = await replies.read_view(session, tab)
-        replies.remember_paged_text(tab, replies.SNAPSHOT, view.document_id, "\n".join(view.lines))
+        replies.remember_paged_text(tab, replies.SNAPSHOT, view.document, "\n".join(view.lines))
         partial_notes = extracts.partial_notes(view.document.root) if view.document else []
         results = "\n".join([search.find(view.lines, matcher, maxResults), *partial_notes])
         return await replies.show_or_save(session, results, filename)
 
+
+def _register_extract_tool(server: Server, in_session: InSession) -> None:
     @server.tool(annotations=READS_REMOTE)
     @in_session
     async def browser_extract(
@@ -88,13 +95,17 @@ def _register_text_tools(server: Server, in_session: InSession) -> None:
     ) -> str:
         """Get the main content, or the page's data with URLs."""
         tab = await session.ready_tab()
+        kind = repr((what, target))
+        if offset and (earlier := await replies.recall_paged_text(session, tab, kind)):
+            return await replies.show_page_or_save(session, earlier, filename, offset)
+
         document = await session.read(tab, target, rich=True)
         text = await _extract(session, tab, document, what, whole=bool(target))
         text = session.passwords.mask_page(text) or note(f"No {what} here.")
         if what != "metadata":
             missing = [line for line in extracts.partial_notes(document.root) if line not in text]
             text = "\n".join([text, *missing])
-        text = replies.text_to_page(session, tab, repr((what, target)), document.id, text, offset)
+        replies.remember_paged_text(tab, kind, document, text)
         return await replies.show_page_or_save(session, text, filename, offset)
 
 
@@ -104,7 +115,6 @@ def _register_screenshot_tool(server: Server, in_session: InSession) -> None:
     async def browser_take_screenshot(
         session: Session,
         target: str = "",
-        element: str = "",
         fullPage: bool = False,
         offset: int = 0,
         filename: str = "",

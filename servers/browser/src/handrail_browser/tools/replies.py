@@ -7,12 +7,13 @@ from typing import Any
 
 from handrail_browser.actions.input import Input
 from handrail_browser.actions.navigation import perform_action
+from handrail_browser.dom.outline import Document
 from handrail_browser.errors import DialogOpenError
 from handrail_browser.render import views
 from handrail_browser.render.events import take_event_notes
 from handrail_browser.render.text import note_quoting_page
 from handrail_browser.session.session import Session
-from handrail_browser.session.tab import Tab, View
+from handrail_browser.session.tab import PagedText, Tab, View
 from handrail_core import InvalidInputError, inert
 from handrail_core.output import count, note
 
@@ -82,7 +83,7 @@ async def after_action(
     remember_as_shown(session, tab, view)
     notes = [*take_event_notes(session), *results]
     if whole_page or before is None or before.document_id != view.document_id:
-        remember_paged_text(tab, SNAPSHOT, view.document_id, "\n".join(view.lines))
+        remember_paged_text(tab, SNAPSHOT, view.document, "\n".join(view.lines))
         return views.snapshot_reply([*notes, view.heading], view.lines)
     return views.changes_reply(notes, before, view, session.passwords)
 
@@ -93,30 +94,34 @@ def remember_as_shown(session: Session, tab: Tab, view: View) -> None:
     session.last_shown_tab = tab
 
 
-def remember_paged_text(tab: Tab, kind: str, document_id: str, text: str) -> None:
+def remember_paged_text(tab: Tab, kind: str, document: Document | None, text: str) -> None:
     """Keep the text that a reply's offsets count in. `kind` tells one reading from another."""
     tab.paged_texts.pop(kind, None)
-    tab.paged_texts[kind] = document_id, text
+    if document:
+        tab.paged_texts[kind] = PagedText(text, document.id, document.frame_versions)
     if len(tab.paged_texts) > _MAX_PAGED_TEXTS:
         del tab.paged_texts[next(iter(tab.paged_texts))]
 
 
-def text_to_page(
-    session: Session, tab: Tab, kind: str, document_id: str, text: str, offset: int
-) -> str:
-    """Return the text to read from an offset: the one that the offset was given in.
+async def recall_paged_text(session: Session, tab: Tab, kind: str) -> str | None:
+    """Return the text that offsets were last given in, unless the tab has left that document.
 
-    In a page that has changed since, the same offset would skip lines or repeat them.
+    The page is not read again. If it has changed, the same offset would skip lines or repeat them.
     """
-    earlier_document_id, earlier_text = tab.paged_texts.get(kind, ("", ""))
-    if not offset or earlier_document_id != document_id:
-        remember_paged_text(tab, kind, document_id, text)
-        return text
-    if earlier_text != text:
+    earlier = tab.paged_texts.get(kind)
+    if earlier is None:
+        return None
+    versions = {
+        frame: await session.supervise(tab, tab.version_of(frame))
+        for frame in earlier.frame_versions
+    }
+    if not any(version.startswith(f"{earlier.document_id} ") for version in versions.values()):
+        return None
+    if versions != earlier.frame_versions:
         session.window.add_note(
-            "The page has changed. This is the rest as it was; leave offset out to read it anew."
+            "The page may have changed. This is the rest as it was; leave offset out to read anew."
         )
-    return earlier_text
+    return earlier.text
 
 
 def with_events(session: Session, *texts: str) -> str:
@@ -131,10 +136,12 @@ async def show_or_save(session: Session, text: str, filename: str) -> str:
     return with_events(session, text)
 
 
-async def show_page_or_save(session: Session, text: str, filename: str, offset: int) -> str:
+async def show_page_or_save(
+    session: Session, text: str, filename: str, offset: int, *, tool: str = ""
+) -> str:
     """Reply with the page of a text at `offset` or, given a filename, save all of the text."""
     if not filename:
-        return views.page_under_notes(take_event_notes(session), text, offset)
+        return views.page_under_notes(take_event_notes(session), text, offset, tool=tool)
     if offset:
         raise InvalidInputError("a file gets the whole result.", "Leave offset out.")
     return await save(session, filename, text)

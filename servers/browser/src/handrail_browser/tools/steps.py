@@ -40,7 +40,7 @@ def register(server: Server, in_session: InSession) -> None:
     async def browser_steps(
         session: Session, steps: Annotated[list[Step], Field(min_length=1, max_length=MAX_STEPS)]
     ) -> CallToolResult:
-        """Run several of these tools in one call, stopping at the first failure."""
+        """Run several tools (click, type...) across pages, stopping at the first failure."""
         session.in_steps = True
         try:
             report = await _run_steps(server, steps)

@@ -42,9 +42,16 @@ let currentChainLength = 0;
 let downloadRequested = false;
 let lastActivity = now();
 let hasContentChanged = true;
+let changes = 0;
 
 export function startTracking() {
   isTracking = true;
+  changes += 1;
+}
+
+/** Return a number that grows with each input, each move of the focus and each mutation. */
+export function changeCount() {
+  return changes;
 }
 
 /** Start to track, and wait again for the answers that earlier actions gave up on. */
@@ -71,6 +78,7 @@ function noteActivity() {
 
 const observer = new MutationObserver((mutations) => {
   noteActivity();
+  changes += 1;
   forgetChangedBlocks(mutations);
   if (!isTracking) return;
   hasContentChanged ||= mutations.some(({ type }) => type !== "attributes");
@@ -221,6 +229,7 @@ addEventListener("wheel", waitForScroll, { capture: true, passive: true });
 // A field that was typed into has changed, although no mutation says so.
 addEventListener("input", () => (hasContentChanged = true), true);
 addEventListener("scroll", noteActivity, true);
+addEventListener("focusin", () => (changes += 1), true);
 
 globalThis.navigation?.addEventListener("navigate", (event) => {
   if (event.downloadRequest !== null) downloadRequested = true;

@@ -2,6 +2,7 @@
 // read, sent and written again. Only an action's reply uses this: a snapshot reads everything.
 
 import { mouseListenerCount, queryAll, stringify } from "./builtins.js";
+import { fieldValues } from "./elements.js";
 import { isElement } from "./tree.js";
 
 const MIN_BLOCK_CHILDREN = 100;
@@ -53,7 +54,7 @@ export function forgetChangedBlocks(mutations) {
 }
 
 /**
- * Return a text that changes with what no mutation reports: which text is drawn, its size, and the
+ * Return a text that changes with what no mutation reports: which text is drawn and where, and the
  * values of fields. Return "" for an element that the mouse, the focus or an animation is in.
  * @param {PageElement} element
  * @param {Inherited} inherited
@@ -62,14 +63,24 @@ export function fingerprintOf(element, inherited) {
   if (element.matches(":hover, :focus-within")) return "";
   if (element.getAnimations({ subtree: true }).length) return "";
   const { width, height } = element.getBoundingClientRect();
-  const fields = queryAll(element, "input, textarea, option").map((field) => [
-    field.value,
-    field.checked ?? field.selected,
-    field.indeterminate,
-    field.validationMessage,
-  ]);
   const view = [scrollX, scrollY, innerWidth, innerHeight, width, height];
-  return stringify([inherited, view, mouseListenerCount(), fields]) + element.innerText;
+  const state = [inherited, view, mouseListenerCount(), fieldValues(element), sumOfLooks(element)];
+  return stringify(state) + element.innerText;
+}
+
+/**
+ * Return a number that changes when a style rule fades, folds or moves anything in an element.
+ * A rule with `:has()` or `:checked` does that without a mutation nearby.
+ * @param {Element} element
+ */
+function sumOfLooks(element) {
+  let sum = 0;
+  for (const [index, inner] of queryAll(element, "*").entries()) {
+    if (!inner.checkVisibility({ opacityProperty: true })) continue;
+    const { left, width, height } = inner.getBoundingClientRect();
+    sum += (index + 1) * (1 + left + 3 * width + 7 * height);
+  }
+  return sum;
 }
 
 /**

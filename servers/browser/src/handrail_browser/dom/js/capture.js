@@ -4,6 +4,7 @@ import { stopTracking } from "./activity.js";
 import { findBlock, fingerprintOf, isLongList, rememberBlock } from "./blocks.js";
 import { queryAll, shadowRootOf } from "./builtins.js";
 import { clickEvidence, findHoverElements, isDraggable, isMachinery } from "./clickable.js";
+import { Counters } from "./counters.js";
 import { httpStatus, passwords } from "./document.js";
 import {
   ariaName,
@@ -17,7 +18,7 @@ import {
   shownValue,
   statesOf,
 } from "./elements.js";
-import { hintFor, hintForCell } from "./hints.js";
+import { hintFor, hintForCell, hintForCount } from "./hints.js";
 import { addressOf, documentId, idOf } from "./ids.js";
 import { takeLooks } from "./looks.js";
 import {
@@ -56,6 +57,7 @@ import {
   parentOf,
   rootOf,
 } from "./tree.js";
+import { version } from "./versions.js";
 import { VisibilityChecker } from "./visibility.js";
 
 const UNRENDERED_TAGS = new Set([
@@ -97,6 +99,7 @@ export function capture(root, options) {
   const children = start ? builder.build(start) : [];
   return {
     id: documentId(),
+    version: version(),
     title: document.title,
     status: httpStatus(),
     media_type: document.contentType,
@@ -107,6 +110,12 @@ export function capture(root, options) {
     // The builder finds the fields in shadow roots, and `passwords` finds the hidden ones.
     passwords: [...builder.passwords, ...passwords()],
   };
+}
+
+/** Return the outline of the document. Unlike `capture`, this leaves an action's records alone. */
+export function wholeOutline() {
+  const builder = new OutlineBuilder({ rich: false, boxes: false, knownBlocks: null });
+  return document.documentElement ? builder.build(document.documentElement) : [];
 }
 
 /** Walks the DOM once. Each `add...` method appends nodes to the list `out`. */
@@ -127,6 +136,7 @@ class OutlineBuilder {
   labelsByRoot = new Map();
   checker = new VisibilityChecker();
   numbering = new ListNumbering();
+  counters = new Counters();
   hover = findHoverElements();
 
   /** @param {CaptureOptions} options */
@@ -377,7 +387,7 @@ class OutlineBuilder {
     const labelsInRoot = this.labelsByRoot.get(root) ?? labelsByField(root);
     this.labelsByRoot.set(root, labelsInRoot);
     const labels = labelsInRoot.get(field) ?? [];
-    return collapseSpaces(labels.map(textInLabel).join(" "));
+    return [...new Set(labels.map((label) => collapseSpaces(textInLabel(label))))].join(" ");
   }
 
   /**
@@ -392,10 +402,22 @@ class OutlineBuilder {
     const showsText = own.visible && !own.skipText;
     if (showsText) this.addNonText(element, out, own);
     if (style.contentVisibility === "hidden" || /^(video|audio|progress|meter)$/.test(tag)) return;
-    if (showsText) addGeneratedText(element, "::before", out);
+    if (showsText) this.addGeneratedText(element, "::before", out);
     if (element.firstElementChild) this.addListOrParent(element, style, out, own);
     else this.addNodes(element, childrenOf(element), out, own);
-    if (showsText) addGeneratedText(element, "::after", out);
+    if (showsText) this.addGeneratedText(element, "::after", out);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {"::before" | "::after"} pseudoElement
+   * @param {OutlineChild[]} out
+   */
+  addGeneratedText(element, pseudoElement, out) {
+    const text = generatedText(element, pseudoElement, this.counters);
+    if (!text) return;
+    if (this.counters.byElement) this.volatileCount += 1; // A change elsewhere may renumber it.
+    out.push(GAP, text, GAP);
   }
 
   /**
@@ -513,8 +535,11 @@ class OutlineBuilder {
   addNonText(element, out, { inControl }) {
     const tag = element.localName;
     const role = element.getAttribute("role");
-    const isIcon = !inControl && !element.firstChild && /^(i|span)$/.test(tag);
-    if (tag === "img" || tag === "svg" || role === "img" || isIcon) {
+    const isIcon = !element.firstChild && /^(i|span)$/.test(tag);
+    const counted = (isIcon || tag === "svg") && !imageName(element) && hintForCount(element);
+    if (counted) {
+      out.push(GAP, { kind: "hint", name: counted }, GAP);
+    } else if (tag === "img" || tag === "svg" || role === "img" || (isIcon && !inControl)) {
       const name = imageName(element);
       const url = this.rich && tag === "img" ? element.currentSrc || element.src : "";
       if (name || url) out.push({ kind: "image", name, url });
@@ -560,16 +585,6 @@ function addFieldDetails(node, field) {
   else if (placeholder && !node.value) node.placeholder = placeholder;
   if (node.states?.includes("invalid")) node.problem = field.validationMessage;
   node.options = optionsOf(field);
-}
-
-/**
- * @param {Element} element
- * @param {"::before" | "::after"} pseudoElement
- * @param {OutlineChild[]} out
- */
-function addGeneratedText(element, pseudoElement, out) {
-  const text = generatedText(element, pseudoElement);
-  if (text) out.push(GAP, text, GAP);
 }
 
 /** @param {Element} image */

@@ -98,11 +98,11 @@ export function isHiddenTwin(element) {
   if (!isField(element) || element.tabIndex !== -1 || element.type === "file") return false;
   const unspoken = element.closest("[aria-hidden=true]");
   if (!unspoken && element.localName !== "select") return false;
-  const { opacity, zIndex } = getComputedStyle(element);
+  const { opacity, zIndex, clip } = getComputedStyle(element);
   const isTiny = [element, unspoken ?? element].some(
     (box) => box.getBoundingClientRect().width <= 1,
   );
-  return opacity === "0" || Number(zIndex) < 0 || isTiny;
+  return opacity === "0" || Number(zIndex) < 0 || isTiny || clip === "rect(0px, 0px, 0px, 0px)";
 }
 
 /**
@@ -140,13 +140,19 @@ function wordsAbout(field) {
 
 /**
  * Return the hidden field that a label stands for, or else the element itself. Styled checkboxes
- * and file inputs are often hidden, and are used through their labels.
+ * and file inputs are often hidden, and are used through their labels. A hidden text field is not:
+ * an editor has taken its place.
  * @param {PageElement} element
  * @returns {PageElement}
  */
 export function fieldBehind(element) {
   const field = element.localName === "label" ? element.control : null;
-  return field && !isRendered(field) ? field : element;
+  return field && !isRendered(field) && !isTypedInto(field) ? field : element;
+}
+
+/** @param {PageElement} field */
+function isTypedInto(field) {
+  return field.localName === "textarea" || /^(textbox|searchbox)$/.test(inputRole(field));
 }
 
 /**
@@ -184,6 +190,7 @@ export function controlRole(element) {
   const role = explicitRole(element);
   const tag = element.localName;
   if (isPassword(element)) return "password";
+  if (role === "textbox" && showsChoice(element)) return "";
   if (CONTROL_ROLES.has(role)) return role;
   if (tag === "input") return inputRole(element);
   if (tag === "a" && element.matches(":any-link")) return "link";
@@ -191,6 +198,15 @@ export function controlRole(element) {
   if (element.isContentEditable && !parentOf(element)?.isContentEditable) return "textbox";
   if (tag === "canvas" && element.width >= MIN_CANVAS_WIDTH) return "canvas";
   return TAG_ROLES.get(tag) ?? "";
+}
+
+/**
+ * Return whether an element is the part of a drawn drop-down that only shows what is chosen.
+ * @param {PageElement} element
+ */
+function showsChoice(element) {
+  const takesText = isField(element) || element.isContentEditable;
+  return !takesText && element.closest("[role=combobox]") !== null;
 }
 
 /**
@@ -261,6 +277,19 @@ export function shownValue(element) {
   if (element.type === "file")
     return [...(element.files ?? [])].map((file) => file.name).join(", ");
   return isPassword(element) && element.value ? "***" : element.value;
+}
+
+/**
+ * Return the state of each field under a root. It changes without any mutation.
+ * @param {Node} root
+ */
+export function fieldValues(root) {
+  return queryAll(root, "input, textarea, option").map((field) => [
+    field.value,
+    field.checked ?? field.selected,
+    field.indeterminate,
+    field.validationMessage,
+  ]);
 }
 
 /**

@@ -43,6 +43,12 @@ const PICKER_EXAMPLES = new Map([
 const FIELD_ROLE = /^(checkbox|combobox|radio|searchbox|slider|spinbutton|switch|textbox)$/;
 
 /**
+ * The field that is about to get text, and the element that had the focus before it.
+ * @type {{element: PageElement, previous: Element | null, append: boolean} | undefined}
+ */
+let nextTyping;
+
+/**
  * Return the field that an element stands for: itself, the one it labels, or the only one in it.
  * @param {PageElement} element
  * @returns {PageElement}
@@ -152,16 +158,45 @@ export function focusField(element) {
  */
 export function prepareTyping(element, { text, append }) {
   requireTextField(element, text);
+  const previous = focusedElement();
   focusField(element);
   if (PICKER_EXAMPLES.has(element.type)) {
     setPickerValue(element, text.trim());
     return false;
   }
-  if (isField(element)) element.select?.();
-  else getSelection()?.selectAllChildren(element);
-  if (append) getSelection()?.modify("move", "forward", "documentboundary");
+  placeCaret(element, append);
+  nextTyping = previous === element ? undefined : { element, previous, append };
   return true;
 }
+
+/**
+ * @param {PageElement} field
+ * @param {boolean} append
+ */
+function placeCaret(field, append) {
+  if (isField(field)) field.select?.();
+  else getSelection()?.selectAllChildren(field);
+  if (append) getSelection()?.modify("move", "forward", "documentboundary");
+}
+
+/**
+ * A field may take the focus back a moment after it was left, as one that checks its value does.
+ * Keep the text for the next field out of it: that may be a password.
+ * @param {Event} event
+ */
+function keepTypingInField(event) {
+  if (!nextTyping || !event.isTrusted) return;
+  const { element, previous, append } = nextTyping;
+  nextTyping = undefined;
+  if (focusedElement() !== previous || !element.isConnected) return;
+  element.focus?.();
+  if (focusedElement() === previous) event.preventDefault();
+  else placeCaret(element, append);
+}
+
+addEventListener("beforeinput", keepTypingInField, true);
+// After a click, text is meant for wherever the focus is.
+addEventListener("pointerdown", () => (nextTyping = undefined), true);
 
 /**
  * Take the focus from a field, as moving on to the next one does. Many apps take a value only then.

@@ -7,6 +7,7 @@ import { attribute, collapseSpaces, isRendered } from "./tree.js";
 const MAX_HINT_CHARS = 30;
 const ICON_CLASS = /(?:^|\s)(?:fa|glyphicon|icon|ion|bi|mdi|octicon|lucide|ti|pi)-([a-z][\w-]+)/g;
 const ICON_STYLE = /^(solid|regular|light|brands|fw|lg|sm|xs|spin|bar|button|only)$/;
+const COUNT = /^\s*\d[\d.,]*[kKM]?\s*$/;
 const GENERATED_NAME = /\d{3}|[:_-]\d|^:/; // An id or a class that a framework has made up.
 const LAYOUT_CLASS = /^(clearfix|(inline-)?(flex|block)|relative|absolute|(pull|float|col)-.*)$/;
 // The class of a library's component names the component, and not what this one is for.
@@ -34,6 +35,16 @@ export function hintForCell(cell) {
   const icon = iconName(cell);
   if (!icon || ![...cell.children].some(isRendered)) return "";
   return icon.slice(0, MAX_HINT_CHARS);
+}
+
+/**
+ * Return the name of an icon that stands beside a bare number, or "". It tells what is counted.
+ * @param {Element} icon
+ */
+export function hintForCount(icon) {
+  const parent = icon.parentElement;
+  if (!parent || parent.childElementCount > 2 || !COUNT.test(parent.textContent)) return "";
+  return (iconName(icon) ?? "").slice(0, MAX_HINT_CHARS);
 }
 
 /**

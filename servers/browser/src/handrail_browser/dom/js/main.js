@@ -28,9 +28,11 @@ import {
   scrollPage,
   scrollPosition,
 } from "./points.js";
+import { controlsNamed } from "./naming.js";
 import { Refusal } from "./refusal.js";
 import { runScript } from "./scripts.js";
 import { boxesOf, isRendered } from "./tree.js";
+import { version } from "./versions.js";
 import { isVisible } from "./visibility.js";
 
 const MAX_DESCRIBED_MATCHES = 5;
@@ -72,6 +74,8 @@ const ACTIONS = {
   startChoosing,
   startPickingDate,
   targetMovedAway,
+  version,
+  findByWords: (_, words) => api.describeMatches(controlsNamed(words)),
   // This only shows that the frame answers, and that the element is still there.
   ping: () => {},
   waitUntilQuiet: (_, limitMs) => waitUntilQuiet(limitMs),

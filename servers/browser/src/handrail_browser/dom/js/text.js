@@ -9,6 +9,9 @@ const TAB_WIDTH = 4;
 const INDENTATION = /^[ \t\xa0]+(?![ \t\xa0\n])/gm;
 const LATER_INDENTATION = /(?<=\n)[ \t\xa0]+(?![ \t\xa0\n])/g;
 
+// A part of the property `content`: "text", counter(name, style) or counters(name, ".", style).
+const CONTENT_PART =
+  /"(?<text>(?:[^"\\]|\\.)*)"|counters?\((?<name>[^,)]+)(?:, "(?<separator>[^"]*)")?(?:, (?<listStyle>[\w-]+))?\)/g;
 const ICON_FONT = /Material (Icons|Symbols)/;
 const ALPHABET = "abcdefghijklmnopqrstuvwxyz";
 const MAX_SPELLED_NUMBER = 3999;
@@ -72,19 +75,29 @@ export function isAtLineStart(nodes) {
  * Return the words that a style sheet adds to an element, or "". Bullets and icons are left out.
  * @param {Element} element
  * @param {"::before" | "::after"} pseudoElement
+ * @param {import("./counters.js").Counters} counters
  */
-export function generatedText(element, pseudoElement) {
+export function generatedText(element, pseudoElement, counters) {
   const style = getComputedStyle(element, pseudoElement);
   const { content } = style;
   if (content === "none" || content === "normal" || content.includes("url(")) return "";
   if (style.display === "none" || style.visibility !== "visible") return "";
   if (ICON_FONT.test(style.fontFamily)) return "";
-  const cssStrings = [...content.matchAll(/"((?:[^"\\]|\\.)*)"/g)].map(([, inside]) => inside);
-  const unescaped = cssStrings
-    .join("")
-    .replace(/\\[0-9a-f]{1,6} ?/g, " ")
-    .replace(/\\(.)/g, "$1");
-  return /[\p{L}\p{N}\p{Sc}%]/u.test(unescaped) ? unescaped : "";
+  const parts = [...content.matchAll(CONTENT_PART)].map(({ groups = {} }) => {
+    const { text, name, separator, listStyle = "decimal" } = groups;
+    if (!name) return unescapeCss(text);
+    if (element.closest("pre")) return ""; // The number of a line is no part of the code.
+    const values = counters.valuesAt(element, pseudoElement, name);
+    const numbers = values.map((value) => formatMarker(value, listStyle));
+    return separator === undefined ? numbers.at(-1) : numbers.join(unescapeCss(separator));
+  });
+  const words = parts.join("");
+  return /[\p{L}\p{N}\p{Sc}%]/u.test(words) ? words : "";
+}
+
+/** @param {string} text What stands between the quotes of a CSS string. */
+function unescapeCss(text) {
+  return text.replace(/\\[0-9a-f]{1,6} ?/g, " ").replace(/\\(.)/g, "$1");
 }
 
 /** @param {HTMLOptionElement} option */
@@ -151,8 +164,8 @@ export class ListNumbering {
  * @param {string} listStyle
  */
 function formatMarker(number, listStyle) {
-  if (listStyle === "none") return "";
-  let text = String(number);
+  if (/^(none|disc|circle|square)$/.test(listStyle)) return "";
+  let text = String(number).padStart(listStyle === "decimal-leading-zero" ? 2 : 1, "0");
   if (number >= 1 && number <= MAX_SPELLED_NUMBER) {
     if (/roman/.test(listStyle)) text = toRoman(number);
     else if (/alpha|latin/.test(listStyle)) text = toLetters(number);

@@ -18,7 +18,7 @@ def register(server: Server, in_session: InSession) -> None:
 
     @server.tool(annotations=READS_REMOTE)
     @in_session
-    async def browser_generate_locator(session: Session, target: str, element: str = "") -> str:
+    async def browser_generate_locator(session: Session, target: str) -> str:
         """Get a Playwright locator for an element."""
         code = locators.in_language(await _locator(session, target), session.settings.codegen)
         return replies.with_events(session, code.removeprefix("page."))
@@ -44,9 +44,7 @@ def register(server: Server, in_session: InSession) -> None:
 
     @server.tool(annotations=READS_REMOTE)
     @in_session
-    async def browser_verify_list_visible(
-        session: Session, target: str, items: list[str], element: str = ""
-    ) -> str:
+    async def browser_verify_list_visible(session: Session, target: str, items: list[str]) -> str:
         """Check that an element shows each of these texts."""
         await _require_texts(session, target, items)
         locator = await _locator(session, target)
@@ -59,7 +57,6 @@ def register(server: Server, in_session: InSession) -> None:
         target: str,
         value: str,
         type: Literal["textbox", "checkbox", "radio", "combobox", "slider"] | None = None,  # noqa: A002
-        element: str = "",
     ) -> str:
         """Check a field's value. A checkbox has "true" or "false"."""
         tab = await session.ready_tab()
