@@ -92,3 +92,8 @@ def test_arrows_signs_and_hidden_shapes(read):
 def test_the_footer_of_the_notes_is_read(read):
     footer = f'<sp><ph type="ftr"/>{plain("Small print")}</sp>'
     assert read("pptx", slide(notesSlide=footer)).endswith("Footer of the notes: Small print\n")
+
+
+def test_a_free_form_shape_keeps_its_text(read):
+    free = f'<sp xmlns:a="a"><a:custGeom><a:pt/></a:custGeom>{plain("Label")}</sp>'
+    assert read("pptx", slide(free * 2)).endswith("\nLabel\nLabel\n")

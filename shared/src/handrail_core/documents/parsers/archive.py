@@ -57,7 +57,7 @@ class Archive(zipfile.ZipFile):
         if self.getinfo(name).file_size > MAX_XML_BYTES:
             raise TooLargeError(f"a part of it unpacks to over {MAX_XML_BYTES >> 20} MB.")
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
-        return etree.fromstring(self.read(name), parser)
+        return etree.fromstring(_without_outlines(self.read(name)), parser)
 
     def links(self, name: str = "") -> dict[str, Link]:
         """Return the relationships of an Office file's part by their ids, or the file's own."""
@@ -84,6 +84,12 @@ class Archive(zipfile.ZipFile):
         names = [name for name in self.namelist() if _PICTURE.search(name)]
         names = [name for name in names if "thumbnail" not in name.lower()]
         return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))
+
+
+def _without_outlines(xml: bytes) -> bytes:
+    """Cut out the points of free-form shapes. They hold no text, and can be most of a slide."""
+    first, *others = xml.split(b"<a:custGeom>")
+    return b"".join([first, *(piece.rpartition(b"</a:custGeom>")[2] for piece in others)])
 
 
 def _part_key(name: str) -> str:
