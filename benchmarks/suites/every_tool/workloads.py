@@ -11,6 +11,7 @@ from PIL import Image
 from benchmarks.suites.every_tool.browser import browser
 from benchmarks.suites.every_tool.github import github
 from tests.postgres.cluster import running_cluster
+from tests.sample_documents import docx, paragraph, pdf, row, run, text_at, xlsx
 from tests.support.web import web_server
 from tests.weather import samples
 
@@ -25,9 +26,22 @@ def write_project(folder, files):
         )
 
 
+def write_documents(folder, scale, edition):
+    """20 pages, or 500 paragraphs or rows. A new `edition` must be parsed anew."""
+    lines = [f"Edition {edition}, line {n}, of a plain report" for n in range(500 * scale)]
+    pages = [lines[start : start + 25] for start in range(0, len(lines), 25)]
+    drawn = [
+        "".join(text_at(50, 700 - 14 * n, line) for n, line in enumerate(one)) for one in pages
+    ]
+    rows = "".join(row(n, line, (n, 0)) for n, line in enumerate(lines, 1))
+    (folder / "a.pdf").write_bytes(pdf(*drawn))
+    (folder / "a.docx").write_bytes(docx("".join(paragraph(run(line)) for line in lines)))
+    (folder / "a.xlsx").write_bytes(xlsx({"Report": rows}))
+
+
 @contextmanager
 def filesystem(folder, scale):
-    """2,000 files, and a file of 2,000 lines."""
+    """2,000 files, a file of 2,000 lines, and documents of 500."""
     write_project(root := folder / "root", 2_000 * scale)
     text = "".join(f"line {n} of the long file\n" for n in range(2_000 * scale))
     (root / "long.txt").write_text(text)
@@ -37,7 +51,29 @@ def filesystem(folder, scale):
     def calls(round_):
         new = f"new{round_}"
         edit = {"oldText": "line 1500 of", "newText": "row 1500 of"}
+        write_documents(folder / "documents", scale, round_)
+        documents = {kind: str(folder / f"documents/a.{kind}") for kind in ("pdf", "docx", "xlsx")}
         return [
+            *(
+                (f"read_text_file, new {kind}", {"path": path}, f"Edition {round_}, line 0")
+                for kind, path in documents.items()
+            ),
+            ("read_media_file, a PDF's page", {"path": documents["pdf"], "picture": 2}, ""),
+            (
+                "grep, documents",
+                {"path": str(folder / "documents"), "pattern": "line 77,"},
+                "page 4",
+            ),
+            (
+                "search_files, details",
+                {"path": ".", "pattern": "*", "details": True},
+                "directories",
+            ),
+            (
+                "search_files, duplicates",
+                {"path": ".", "pattern": "*", "duplicates": True},
+                "No dup",
+            ),
             ("list_allowed_directories", {}, "root"),
             ("read_text_file", {"path": "long.txt"}, "line 0 of"),
             ("read_multiple_files", {"paths": several}, "step_20_0"),
@@ -67,7 +103,8 @@ def filesystem(folder, scale):
             ("delete_file", {"path": new, "recursive": True}, new),
         ]
 
-    yield [root], {"MCP_JOURNAL": str(folder / "journal")}, calls
+    (folder / "documents").mkdir()
+    yield [root, folder / "documents"], {"MCP_JOURNAL": str(folder / "journal")}, calls
 
 
 @contextmanager
@@ -86,7 +123,7 @@ def search(folder, scale):
 
 
 @contextmanager
-def postgres(_folder, scale):
+def postgres(folder, scale):
     """50 tables, one of 20,000 rows."""
     script = "".join(
         f"CREATE TABLE t{n} (id int PRIMARY KEY, name text, parent int REFERENCES t{n // 2});"
@@ -94,18 +131,26 @@ def postgres(_folder, scale):
     )
     script += f"INSERT INTO t0 SELECT n, md5(n::text) FROM generate_series(1, {20_000 * scale}) n;"
     script += "ANALYZE;"
-    calls = [
-        ("query", {"sql": f"SELECT * FROM t0 ORDER BY id LIMIT {50 * scale}"}, "c4ca4238"),
-        ("describe_schema", {}, "t49"),
-        (
-            "explain_query",
-            {"sql": "SELECT count(*) FROM t0 WHERE name < '1'", "analyze": True},
-            "t0",
-        ),
-        ("check_health", {}, "parent"),
-    ]
+
+    def calls(round_):
+        return [
+            ("query", {"sql": f"SELECT * FROM t0 ORDER BY id LIMIT {50 * scale}"}, "c4ca4238"),
+            (
+                "query, to a file",
+                {"sql": "TABLE t0", "filename": f"{round_}.csv"},
+                f"{20 * scale},000",
+            ),
+            ("describe_schema", {}, "t49"),
+            (
+                "explain_query",
+                {"sql": "SELECT count(*) FROM t0 WHERE name < '1'", "analyze": True},
+                "t0",
+            ),
+            ("check_health", {}, "parent"),
+        ]
+
     with running_cluster() as cluster:
-        yield [cluster.create("timing", script)], {}, lambda _: calls
+        yield [cluster.create("timing", script), "--output-dir", folder], {}, calls
 
 
 @contextmanager
