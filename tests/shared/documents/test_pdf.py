@@ -156,3 +156,67 @@ def test_a_second_table_has_its_own_columns(read):
     second = [[(50, "Month"), (145, "Notices")], [(50, "July"), (200, "71")]]
     text = read("pdf", pdf(drawn([*first, [], [], *second])))
     assert text.endswith("|Rent|900|\n\n|Month|Notices|\n|-|-|\n|July|71|\n")
+
+
+STATEMENT = [[(50, f"Item {n}"), (150, f"{n}00")] for n in range(12)]
+
+
+def test_a_chart_beside_a_table_stays_out_of_its_rows(read):
+    ticks = "".join(text_at(300, 545 + 13.7 * n, f"{n}.5") for n in range(12))
+    last_value = text_at(150, 535, "1100")  # drawn after the chart
+    table = drawn([*STATEMENT[:-1], STATEMENT[-1][:1]])
+    lines = read("pdf", pdf(table + ticks + last_value)).splitlines()
+    assert lines[3:14] == [f"|Item {n}|{n}00|" for n in range(1, 12)]
+    assert lines[14:] == [f"{n}.5" for n in reversed(range(12))]
+
+
+def test_values_that_are_filled_in_later_and_a_little_higher_stay_in_their_rows(read):
+    values = "".join(text_at(300, 703 - 15 * n, f"{n}.5") for n in range(12))
+    assert read("pdf", pdf(drawn(STATEMENT) + values)).endswith("|Item 11|1100|11.5|\n")
+
+
+def test_justified_lines_are_no_table(read):
+    # Each is 220 wide. A space is 2.78 wide, and each of these letters 5.56.
+    lines = [
+        "done " * 7 + "beheaded",
+        "banned headband hound neon",
+        "an unopened bend abandoned on",
+    ]
+    lines += [lines[0]]
+    content = ""
+    for row, line in enumerate(lines):
+        spaces = line.count(" ")
+        extra = (220 - 5.56 * (len(line) - spaces)) / spaces - 2.78
+        content += f"{extra:.3f} Tw " + text_at(50, 700 - 12 * row, line)
+    assert read("pdf", pdf(content)).splitlines()[1:] == lines
+
+
+def test_evenly_spaced_headings_under_a_sentence_are_a_table(read):
+    title = [(50, "The sums of this year, for each of the ways")]
+    rows = [[(50 + 60 * n, cell) for n in range(4)] for cell in ("Sum", "900")]
+    assert read("pdf", pdf(drawn([title, *rows]))).endswith("|900|900|900|900|\n")
+
+
+def test_code_is_no_table(read):
+    # Digits have one width, like the letters of a typewriter. Stretched, a space is a wide gap.
+    content = "135 Tz 2.78 Tw " + drawn([[(50, "10 20 30")], [(50, "400 5 60")]])
+    assert read("pdf", pdf(content)).splitlines()[1:] == ["10 20 30", "400 5 60"]
+
+
+def test_cut_off_text_that_ends_at_the_next_value_is_not_joined_to_it(read):
+    cut_off = f"q 50 680 50 14 re W n {text_at(50, 685, 'Paid on 1.1.2016')} Q "
+    content = drawn([[(50, "Item"), (124, "Sum")]]) + cut_off + text_at(124, 685, "125")
+    assert read("pdf", pdf(content)).endswith("|Paid on 1.1.2016|125|\n")
+
+
+def test_a_short_value_far_from_its_heading_stays_in_its_column(read):
+    rows = [[(50, "Item"), (150, "Sum")], [(50, "Rent"), (155, "2761420")]]
+    rows += [[(50, "Tax"), (185, "0 Dr.")]]
+    assert read("pdf", pdf(drawn(rows))).endswith("|Rent|2761420|\n|Tax|0 Dr.|\n")
+
+
+@pytest.mark.parametrize("last", [(160, "1234567890"), (182, "38 BP")])
+def test_a_value_that_may_be_in_either_of_two_columns_is_said(read, last):
+    rows = [[(50, "Item"), (150, "Out"), (200, "Type")], [(50, "Rent"), last]]
+    heading = read("pdf", pdf(drawn(rows))).splitlines()[0]
+    assert "may be in the wrong column: check them in the page's picture" in heading

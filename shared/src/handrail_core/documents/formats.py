@@ -4,7 +4,9 @@ from typing import BinaryIO
 
 _SIGNATURE_WINDOW = 1024
 _ZIP = b"PK\x03\x04"
-_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also a new Office file that is locked with a password
+COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
+"""Of an old Office file, and of a new one that is encrypted."""
+_OLDEST_EXCEL = (b"\x09\x00\x04\x00", b"\x09\x02\x06\x00", b"\x09\x04\x06\x00")  # 2, 3 and 4
 _EXTENSIONS = {
     "pdf": "pdf",
     "docx": "docx docm dotx dotm",
@@ -43,5 +45,7 @@ def format_of(name: str, file: BinaryIO) -> str | None:
     elif form == "ipynb":
         fits = b"{" in head
     else:
-        fits = head.startswith((_ZIP, _OLD_OFFICE))
+        fits = head.startswith(
+            (_ZIP, COMPOUND_SIGNATURE, *(_OLDEST_EXCEL if form == "xlsx" else ()))
+        )
     return form if fits else None

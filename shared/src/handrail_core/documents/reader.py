@@ -8,9 +8,8 @@ from typing import Any, BinaryIO
 
 from handrail_core.calls import current_call
 from handrail_core.documents.model import Document, Part
-from handrail_core.documents.process import too_heavy
 from handrail_core.errors import InvalidInputError, TimedOutError, TooLargeError
-from handrail_core.workers import MAX_ANSWER_BYTES, Answer
+from handrail_core.workers import MAX_ANSWER_BYTES, MAX_MEMORY_BYTES, Answer
 from handrail_core.workers.pool import WorkerError, Workers, WorkerTimeoutError
 
 MAX_FILE_BYTES = 256 << 20
@@ -85,7 +84,9 @@ class DocumentReader:
         except WorkerTimeoutError:
             raise TimedOutError("parsing it takes too long.", "Ask for fewer pages.") from None
         except WorkerError:
-            raise too_heavy() from None
+            raise _too_heavy() from None
+        if header.get("is_out_of_memory"):
+            raise _too_heavy()
         if "problem" in header:
             error = TooLargeError if header["is_too_large"] else InvalidInputError
             raise error(header["problem"], header["hint"])
@@ -99,6 +100,13 @@ class DocumentReader:
             while self._kept and (size > MAX_ANSWER_BYTES or len(self._kept) > _MAX_KEPT_DOCUMENTS):
                 size -= self._kept.pop(next(iter(self._kept))).size
             self._kept[key] = document
+
+
+def _too_heavy() -> TooLargeError:
+    return TooLargeError(
+        f"parsing it needs over {MAX_MEMORY_BYTES >> 20} MB of memory, or crashes the parser.",
+        "Other pages of it may be readable.",
+    )
 
 
 def _check_size(file: BinaryIO) -> None:

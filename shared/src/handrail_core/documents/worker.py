@@ -6,7 +6,6 @@ import time
 
 from handrail_core.documents.model import Document, Part
 from handrail_core.documents.parsers.result import Content, Parsed
-from handrail_core.documents.process import too_heavy
 from handrail_core.errors import HandrailError, InvalidInputError, TooLargeError
 from handrail_core.workers import MAX_ANSWER_BYTES, Answer, Request
 from handrail_core.workers.serving import confine, serve
@@ -47,11 +46,11 @@ def _answer(request: Request, data: bytes) -> Answer:
     except HandrailError as refusal:
         error = refusal
     except MemoryError:
-        error = too_heavy()
+        return {"is_out_of_memory": True}, []
     except Exception as failure:  # noqa: BLE001  (the libraries have no common one for a bad file)
         error = InvalidInputError(
             f"it cannot be parsed: {str(failure)[:_MAX_ERROR_CHARS]!r}.",
-            "It may be damaged, or locked with a password.",
+            "It may be damaged.",
         )
     is_too_large = isinstance(error, TooLargeError)
     return {"problem": error.problem, "hint": error.hint, "is_too_large": is_too_large}, []

@@ -12,9 +12,10 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from handrail_core.documents.parsers.compound import unlocked
 from handrail_core.documents.parsers.result import check_number
-from handrail_core.documents.process import MAX_ANSWER_BYTES
-from handrail_core.errors import TooLargeError
+from handrail_core.errors import InvalidInputError, TooLargeError
+from handrail_core.workers import MAX_ANSWER_BYTES
 
 Element: TypeAlias = etree._Element  # noqa: SLF001  (lxml's documented name for it)
 
@@ -35,7 +36,15 @@ class Archive(zipfile.ZipFile):
     """A document's ZIP, in memory."""
 
     def __init__(self, data: bytes) -> None:
-        super().__init__(io.BytesIO(data))
+        try:
+            super().__init__(io.BytesIO(unlocked(data)))
+        except zipfile.BadZipFile:
+            if not data.startswith(b"PK"):
+                raise InvalidInputError("it is in an old Office format.") from None
+            raise InvalidInputError(
+                "it is damaged or cut short: the list of its parts, at its end, is missing.",
+                "Get a whole copy of it.",
+            ) from None
         # Some programs write a name in another case than the links to it, or with backslashes.
         self._parts = {_part_key(part.filename): part for part in self.infolist()}
         self._links: dict[str, dict[str, Link]] = {}
@@ -83,7 +92,11 @@ class Archive(zipfile.ZipFile):
         """Return the pictures, in the order of the numbers in their names."""
         names = [name for name in self.namelist() if _PICTURE.search(name)]
         names = [name for name in names if "thumbnail" not in name.lower()]
-        return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))
+        return sorted(names, key=_with_padded_numbers)
+
+
+def _with_padded_numbers(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)
 
 
 def _without_outlines(xml: bytes) -> bytes:

@@ -24,6 +24,8 @@ _COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
+_USUAL_COMPARISONS = {1: [""], 2: [">=", ""], 3: [">", "<", ""]}
+"""How each part of a format compares a value with 0, by the number of parts. The last takes any."""
 _DIGITS = re.compile(r"[#0?][#0?,.]*(?:[eE][+-]0+)?|General")
 _CODE_OF_DIGITS = re.compile(r"[0#]+(?:[-() ]+[0#]+)*|0+(?:[- /]+0{2,})+")
 _DATE_LETTERS = re.compile("[ymdhs]", re.IGNORECASE)
@@ -90,7 +92,8 @@ def cell_text(value: object, code: str = "") -> str:
         case dt.timedelta():
             return _duration(value)
         case _:
-            return str(getattr(value, "value", value))  # an error, such as #DIV/0!, has it there
+            # calamine's errors have their text, such as #DIV/0!, in `value`.
+            return str(getattr(value, "value", value))
 
 
 def saved_number_text(saved: str, code: str, *, is_1904: bool) -> str:
@@ -145,10 +148,10 @@ def _section_for(value: float, code: str) -> str:
 
 @functools.cache
 def _sections(code: str) -> list[tuple[str, str, float]]:
-    """Return each part of a format with its condition. Unless it says, that is the sign."""
+    """Return each part of a format with its condition. By default that is the value's sign."""
     first, *others = _SECTION.findall(f"{code};")[:3]
     others = [section for section in others if "@" not in section]  # that one is for text
-    usual = [[""], [">=", ""], [">", "<", ""]][len(others)]
+    usual = _USUAL_COMPARISONS[1 + len(others)]
     sections = []
     for section, comparison in zip([first, *others], usual, strict=True):
         own = _CONDITION.search(section)

@@ -53,11 +53,12 @@ def shapes(root: Element, links: Links) -> Iterator[str]:
         if about is not None:
             texts[about.get("id", "")] = _on_one_line(text)
             text = _linked(text, about, links)
-        if text and attribute(about, "hidden") in TRUE:
+        if not text:
+            continue
+        if attribute(about, "hidden") in TRUE:
             text = f"(hidden) {text}"
-        if text:
-            is_title = placeholder(shape) in ("title", "ctrTitle")
-            yield f"# {_on_one_line(text)}" if is_title else text
+        is_title = placeholder(shape) in ("title", "ctrTitle")
+        yield f"# {_on_one_line(text)}" if is_title else text
     yield from _connectors(root, texts)
 
 

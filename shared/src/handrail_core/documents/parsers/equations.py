@@ -31,13 +31,14 @@ def equation(element: Element) -> str:
     if tag.startswith("annotation") or tag == "del":
         return ""
     if len(element) == 0:
-        return element.text or "" if tag == "t" else (element.text or "").strip()
+        text = element.text or ""
+        return text if tag == "t" else text.strip()  # in MathML, spaces only indent the XML
     arguments = [equation(child) for child in _arguments_of(element)]
     if tag in _FORMS:
         form = _FORMS[tag]
         if value_at(element, "fPr/type") == "noBar":
             form = "{0} over {1}"
-        return form.format(*map(_grouped, arguments), "", "", "")
+        return form.format(*map(_grouped, arguments), "", "", "")  # an argument may be missing
     return _operator(tag, element, arguments)
 
 

@@ -6,7 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from handrail_core.documents.parsers.result import Content, Parsed, check_number, not_shown
+from handrail_core.documents.parsers.result import (
+    Content,
+    Parsed,
+    check_number,
+    not_shown,
+    pictures_not_shown,
+)
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif")
@@ -18,10 +24,10 @@ Cell = dict[str, Any]
 def parse(data: bytes) -> Parsed:
     """Open a notebook."""
     cells = _cells(data)
-    numbers: list[range] = []
+    picture_numbers: list[range] = []
     for cell in cells:
-        first = numbers[-1].stop if numbers else 1
-        numbers.append(range(first, first + len(list(_pictures(cell)))))
+        first = picture_numbers[-1].stop if picture_numbers else 1
+        picture_numbers.append(range(first, first + len(list(_pictures(cell)))))
 
     def read(index: int) -> Content:
         cell = cells[index]
@@ -32,9 +38,7 @@ def parse(data: bytes) -> Parsed:
         if any(outputs):
             text += "\nOutput:\n" + "\n".join(filter(None, outputs))
         notes = not_shown({"rich output": outputs.count(None)})
-        if numbers[index]:
-            notes.append(f"Not shown: picture {', '.join(map(str, numbers[index]))}.")
-        return Content(text, notes)
+        return Content(text, notes + pictures_not_shown(picture_numbers[index]))
 
     return Parsed("cell", [""] * len(cells), read)
 

@@ -36,6 +36,22 @@ def not_shown(counts: Mapping[str, int]) -> list[str]:
     return [f"Not shown: {listed}."] if listed else []
 
 
+def pictures_not_shown(numbers: Iterable[int]) -> list[str]:
+    """Return a note with the numbers by which a part's pictures can be had, if it has any."""
+    listed = ", ".join(map(str, sorted(numbers)))
+    return [f"Not shown: picture {listed}."] if listed else []
+
+
+def changes_accepted(changes: int) -> list[str]:
+    """Return a note that counts the tracked changes, if there are any."""
+    return [f"Shown with {count(changes, 'tracked change')} accepted."] if changes else []
+
+
+def needs_password() -> InvalidInputError:
+    """Return the error for a file that is encrypted."""
+    return InvalidInputError("it is encrypted.", "Save a copy of it without its password.")
+
+
 def check_number(number: int, total: int, noun: str) -> None:
     """Refuse the number of a page or a picture that does not exist."""
     if not 1 <= number <= total:

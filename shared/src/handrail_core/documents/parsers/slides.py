@@ -15,7 +15,7 @@ from handrail_core.documents.parsers.drawings import (
     shape_text,
     shapes,
 )
-from handrail_core.documents.parsers.result import Content, Parsed, not_shown
+from handrail_core.documents.parsers.result import Content, Parsed, not_shown, pictures_not_shown
 
 __all__ = ["parse", "picture"]
 
@@ -50,8 +50,9 @@ def parse(data: bytes) -> Parsed:
         ink = list(slide.iter("{*}contentPart"))
         notes = not_shown({"embedded file": len(embedded), "pen mark": len(ink)})
         images = archive.linked(name, "image")
-        if numbers := sorted(picture_numbers[one] for one in images if one in picture_numbers):
-            notes.append(f"Not shown: picture {', '.join(map(str, numbers))}.")
+        notes += pictures_not_shown(
+            picture_numbers[one] for one in images if one in picture_numbers
+        )
         if slide.get("show") in _FALSE:
             notes.append("It is hidden.")
         return Content(text, notes)

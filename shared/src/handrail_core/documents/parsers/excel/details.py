@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lxml import etree
 
 from handrail_core.documents.parsers.archive import Archive, tag_of
-from handrail_core.documents.parsers.cells import column_name
+from handrail_core.documents.parsers.cells import cell_text, column_name, sheet_text
 from handrail_core.documents.parsers.drawings import charts_and_diagrams, shapes
 from handrail_core.documents.parsers.effects import (
     LOWERED,
@@ -18,7 +18,7 @@ from handrail_core.documents.parsers.effects import (
     Effects,
     write_runs,
 )
-from handrail_core.documents.parsers.result import not_shown
+from handrail_core.documents.parsers.result import Content, not_shown
 
 BUILT_IN_FORMATS = {9: "0%", 10: "0.00%"}
 """Those that change a value's meaning, and that a file does not spell out."""
@@ -44,7 +44,7 @@ class Style(NamedTuple):
 
 @dataclass
 class Details:
-    """One sheet's. Rows and columns count from 0."""
+    """The details of one sheet. Rows and columns count from 0."""
 
     styles: dict[int, dict[int, Style]] = field(default_factory=lambda: defaultdict(dict))
     """By row, and then by column."""
@@ -55,6 +55,19 @@ class Details:
     attached: list[str] = field(default_factory=list)
     """The text of its comments, links, charts and shapes."""
     notes: list[str] = field(default_factory=list)
+
+    def content(self, values: Iterable[tuple[Position, object]], notes: list[str]) -> Content:
+        """Write the sheet, given its values and the first of its notes."""
+        rows: dict[int, dict[int, str]] = defaultdict(dict)
+        for (row, column), value in values:
+            if style := self.styles[row].get(column):
+                rows[row][column] = style.effects.write(cell_text(value, style.code))
+            else:
+                rows[row][column] = cell_text(value)
+        for (row, column), text in self.texts.items():
+            rows[row][column] = text
+        text = sheet_text(rows, self.hidden_rows, self.hidden_columns)
+        return Content("\n".join([text, *dict.fromkeys(self.attached)]), notes + self.notes)
 
     def add_remark(self, kind: str, row: int, column: int, text: str) -> None:
         """Add a cell's comment or link."""

@@ -1,6 +1,5 @@
-"""The details of an xls file's sheets, by xlrd."""
+"""The details of an xls file's sheets, by xlrd, and the values that calamine cannot give."""
 
-import io
 import struct
 from collections import Counter
 from collections.abc import Iterator
@@ -8,34 +7,51 @@ from typing import Any
 
 import xlrd
 
+from handrail_core.documents.parsers.cells import merged_note, saved_number_text
+from handrail_core.documents.parsers.compound import BEGIN, records, workbook_stream
 from handrail_core.documents.parsers.effects import PLAIN, Effects, sign_font
-from handrail_core.documents.parsers.excel.details import BINARY_SHIFTS, Details, Style, rich_text
-from handrail_core.documents.parsers.result import not_shown
+from handrail_core.documents.parsers.excel.details import (
+    BINARY_SHIFTS,
+    Details,
+    Position,
+    Style,
+    rich_text,
+)
+from handrail_core.documents.parsers.result import Content, Parsed, not_shown
+from handrail_core.errors import InvalidInputError
 
 # The records that xlrd passes over, as [MS-XLS] numbers them.
 _HEADER = 0x14
 _FOOTER = 0x15
 _OBJECT = 0x5D
-_PART_BEGIN = 0x809
+_DIMENSIONS = 0x200
 _CHART_PART = 0x20
 _OBJECTS = {6: "text frame", 8: "picture", 11: "form control", 12: "form control"}
 _NOT_SHAPES = (0, 1, 5, 20, 25)  # a group, a line, a chart's frame, a filter's arrow and a comment
 _EMPTY_MARGIN_BYTES = 3
+_EXTENT = struct.Struct("<IIHH")
+_GRAPH_VERSIONS = (b"\x80\x05", b"\x80\x06")
+_MAX_CALAMINE_CELLS = 4_000_000
+"""calamine takes memory for each empty cell between the values, and xlrd does not."""
 
 
 class OldWorkbook:
     """An open xls file. xlrd is stricter than Excel, so it fails on some that calamine reads."""
 
     def __init__(self, data: bytes) -> None:
+        stream = workbook_stream(data)
+        if stream[4:6] in _GRAPH_VERSIONS:
+            raise InvalidInputError("it is no workbook, but a chart of Microsoft Graph.")
+        self.notes = not_shown(Counter(_left_out(stream)))
         self._book: Any = None
-        self.notes = ["Pictures, charts, text boxes and headers are not read."]
+        self.needs_xlrd_values = False
         try:
-            self.notes = not_shown(Counter(_left_out(data)))
             self._book = book = xlrd.open_workbook(
-                file_contents=data, formatting_info=True, on_demand=True, ragged_rows=True
+                file_contents=stream, formatting_info=True, on_demand=True, ragged_rows=True
             )
         except Exception:  # noqa: BLE001  (it has no common one for a bad file)
             return
+        self.needs_xlrd_values = sum(_areas(stream)) > _MAX_CALAMINE_CELLS
         self._fonts = {
             index: Effects(
                 BINARY_SHIFTS.get(font.escapement, 0), bool(font.struck_out), sign_font(font.name)
@@ -47,6 +63,38 @@ class OldWorkbook:
             Style(codes.get(style.format_key, ""), self._fonts.get(style.font_index, PLAIN))
             for style in book.xf_list
         ]
+
+    def parsed(self) -> Parsed:
+        """Return the workbook as xlrd alone reads it."""
+        if not self._book:
+            raise InvalidInputError("it is damaged: its list of sheets cannot be read.")
+
+        def read(index: int) -> Content:
+            sheet = self._book.sheet_by_index(index)
+            merged = [
+                ((top, left), (below - 1, beyond - 1))
+                for top, below, left, beyond in sheet.merged_cells
+            ]
+            hidden = ["It is hidden."] if sheet.visibility else []
+            return self._details(sheet).content(self._values(sheet), hidden + merged_note(merged))
+
+        return Parsed("sheet", self._book.sheet_names(), read, self.notes)
+
+    def _values(self, sheet: Any) -> Iterator[tuple[Position, object]]:
+        for row in range(sheet.nrows):
+            for column, cell in enumerate(sheet.row(row)):
+                if cell.value != "":
+                    yield (row, column), self._value(cell)
+
+    def _value(self, cell: Any) -> object:
+        if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+            return bool(cell.value)
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code.get(cell.value, "#ERROR!")
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            code = self._styles[cell.xf_index].code
+            return saved_number_text(str(cell.value), code, is_1904=bool(self._book.datemode))
+        return cell.value
 
     def details(self, name: str) -> Details:
         """Read one sheet."""
@@ -84,17 +132,22 @@ class OldWorkbook:
         return rich_text(text, [(at, self._fonts.get(font, PLAIN)) for at, font in runs], first)
 
 
-def _left_out(data: bytes) -> Iterator[str]:
+def _areas(stream: bytes) -> Iterator[int]:
+    """Yield how many cells each sheet spans, with the empty ones. Excel 95's sheets are small."""
+    for kind, _, body in records(stream):
+        if kind == _DIMENSIONS and len(body) >= _EXTENT.size:
+            top, below, left, beyond = _EXTENT.unpack_from(body)
+            yield (below - top) * (beyond - left)
+
+
+def _left_out(stream: bytes) -> Iterator[str]:
     """Yield the name of each thing in a workbook that neither library reads."""
-    container = xlrd.compdoc.CompDoc(data, logfile=io.StringIO())
-    stream = container.get_named_stream("Workbook") or container.get_named_stream("Book")
-    offset = 0
-    while offset + 10 <= len(stream):
-        kind, size, part_kind, object_kind = struct.unpack_from("<HH2xHH", stream, offset)
-        if kind in (_HEADER, _FOOTER) and size > _EMPTY_MARGIN_BYTES:
+    for kind, _, body in records(stream):
+        if kind in (_HEADER, _FOOTER) and len(body) > _EMPTY_MARGIN_BYTES:
             yield "page header" if kind == _HEADER else "page footer"
-        elif kind == _PART_BEGIN and part_kind == _CHART_PART:
+        elif kind == BEGIN and int.from_bytes(body[2:4], "little") == _CHART_PART:
             yield "chart"
-        elif kind == _OBJECT and object_kind not in _NOT_SHAPES:
-            yield _OBJECTS.get(object_kind, "shape")
-        offset += 4 + size
+        elif kind == _OBJECT:
+            object_kind = int.from_bytes(body[4:6], "little")
+            if object_kind not in _NOT_SHAPES:
+                yield _OBJECTS.get(object_kind, "shape")

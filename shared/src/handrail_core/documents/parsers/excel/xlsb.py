@@ -36,6 +36,8 @@ class _Record(IntEnum):
 _CELLS = frozenset([*range(2, 12), _Record.RICH_TEXT_CELL])
 _NO_TEXT = 0xFFFFFFFF
 _STRUCK_FONT = 0x8
+_HAS_RUNS = 0x1
+_HIDDEN_COLUMN = 0x1
 _HIDDEN_ROW = 0x1000
 _STYLE_BITS = 0xFFFFFF
 
@@ -95,7 +97,7 @@ class BinaryWorkbook:
     def _rich_text(self, body: bytes) -> _RichText:
         """Return a text, and the offsets at which its font changes."""
         text, end = _text_at(body, 1)
-        if not body[0] & 1:
+        if not body[0] & _HAS_RUNS:
             return text, []
         (runs,) = struct.unpack_from("<I", body, end)
         changes = struct.iter_unpack("<HH", body[end + 4 : end + 4 + 4 * runs])
@@ -110,7 +112,8 @@ class BinaryWorkbook:
                 self._read_cell(kind, body, row, details)
             elif kind == _Record.ROW:
                 row, flags = struct.unpack_from("<I6xH", body)
-                details.hidden_rows.update([row] if flags & _HIDDEN_ROW else [])
+                if flags & _HIDDEN_ROW:
+                    details.hidden_rows.add(row)
             else:
                 self._read_setting(kind, body, part, details)
         for name in self._archive.linked(part, "comments"):
@@ -133,7 +136,7 @@ class BinaryWorkbook:
     def _read_setting(self, kind: int, body: bytes, part: str, details: Details) -> None:
         if kind == _Record.COLUMNS:
             first, last, flags = struct.unpack_from("<II8xH", body)
-            if flags & 1:
+            if flags & _HIDDEN_COLUMN:
                 details.hidden_columns.update(range(first, min(last + 1, MAX_COLUMNS)))
         elif kind == _Record.LINK:
             row, column = struct.unpack_from("<I4xI", body)

@@ -7,11 +7,17 @@ from lxml import etree
 from handrail_core.documents.parsers.archive import Archive, Element, attribute, picture, tag_of
 from handrail_core.documents.parsers.opendocument.sheets import read_sheet
 from handrail_core.documents.parsers.opendocument.text import Converter
-from handrail_core.documents.parsers.result import Content, Parsed, not_shown
-from handrail_core.output import count
+from handrail_core.documents.parsers.result import (
+    Content,
+    Parsed,
+    changes_accepted,
+    needs_password,
+    not_shown,
+)
 
 __all__ = ["parse", "picture"]
 
+_MANIFEST = "META-INF/manifest.xml"
 _COMMENT_DETAILS = "{http://purl.org/dc/elements/1.1/}*"
 _MARGINS = [
     f"{{*}}{kind}{pages}" for kind in ("header", "footer") for pages in ("", "-left", "-first")
@@ -21,6 +27,8 @@ _MARGINS = [
 def parse(data: bytes) -> Parsed:
     """Open a text, a spreadsheet or a presentation."""
     archive = Archive(data)
+    if archive.has(_MANIFEST) and b"encryption-data" in archive.read(_MANIFEST):
+        raise needs_password()
     root = archive.xml("content.xml")
     styles = archive.xml("styles.xml") if archive.has("styles.xml") else etree.Element("none")
     converter = Converter(archive, [styles, root])
@@ -29,11 +37,11 @@ def parse(data: bytes) -> Parsed:
     masters = _Masters(archive, styles)
     embedded = list(root.iter("{*}object-ole", "{*}plugin"))
     notes = not_shown({"picture": len(archive.pictures()), "embedded file": len(embedded)})
-    if changes := len(root.findall(".//{*}changed-region")):
-        notes.append(f"Shown with {count(changes, 'tracked change')} accepted.")
+    notes += changes_accepted(len(root.findall(".//{*}changed-region")))
     etree.strip_elements(root, "{*}tracked-changes", _COMMENT_DETAILS, with_tail=False)
     sheets = root.findall("{*}body/{*}spreadsheet/{*}table")
     slides = root.findall("{*}body/{*}presentation/{*}page")
+    masters_of_slides = [attribute(one, "master-page-name") for one in slides]
 
     def sheet(index: int) -> Content:
         content = read_sheet(sheets[index], converter)
@@ -43,9 +51,9 @@ def parse(data: bytes) -> Parsed:
 
     def slide(index: int) -> Content:
         texts = [converter.markdown(slides[index])]
-        used = [attribute(one, "master-page-name") for one in slides[: index + 1]]
-        if used.count(used[-1]) == 1:
-            texts += masters.fixed_text(used[-1])
+        master = masters_of_slides[index]
+        if masters_of_slides.index(master) == index:  # the first slide that has it
+            texts += masters.fixed_text(master)
         is_hidden = converter.styles.of(slides[index]).get("visibility") == "hidden"
         return Content("\n".join(texts), ["It is hidden."] if is_hidden else [])
 

@@ -7,8 +7,8 @@ from handrail_core.documents.parsers.cells import cell_text, column_name, merged
 from handrail_core.documents.parsers.effects import PLAIN
 from handrail_core.documents.parsers.opendocument.text import Converter
 from handrail_core.documents.parsers.result import Content
-from handrail_core.documents.process import MAX_ANSWER_BYTES
 from handrail_core.errors import TooLargeError
+from handrail_core.workers import MAX_ANSWER_BYTES
 
 
 def read_sheet(sheet: Element, converter: Converter) -> Content:
@@ -48,7 +48,8 @@ def read_sheet(sheet: Element, converter: Converter) -> Content:
             raise TooLargeError("a sheet repeats a value in too many cells.")
         if cells:
             rows |= dict.fromkeys(indexes, cells)
-            hidden_rows.update(indexes if _is_hidden(row) else ())
+            if _is_hidden(row):
+                hidden_rows.update(indexes)
     attached += map(
         converter.markdown, sheet.iter("{*}frame", "{*}custom-shape", "{*}rect", "{*}ellipse")
     )

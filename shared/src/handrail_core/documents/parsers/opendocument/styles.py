@@ -61,10 +61,11 @@ class Styles:
         shift, is_struck, font = outer
         if position := settings.get("text-position", "").partition(" ")[0]:
             is_lowered = position.startswith(("sub", "-"))
-            shift = 0 if position in ("0", "0%") else LOWERED if is_lowered else RAISED
-        if line := settings.get("text-line-through-style") or settings.get(
-            "text-line-through-type"
-        ):
+            shift = LOWERED if is_lowered else RAISED
+            if position in ("0", "0%"):
+                shift = 0
+        line = settings.get("text-line-through-style") or settings.get("text-line-through-type")
+        if line:
             is_struck = line != "none"
         if name := settings.get("font-name"):
             family = attribute(self._styles.get(("font-face", name)), "font-family", name)

@@ -22,7 +22,7 @@ _HTML_TAGS = {
     "note-citation": "sup",
 }
 # What is written before and after the text of these.
-_AROUND = {
+_BEFORE_AND_AFTER = {
     "annotation": (" Comment: ", ""),
     "notes": (" Speaker notes: ", ""),
     "note-body": (" Note: ", ""),
@@ -30,6 +30,8 @@ _AROUND = {
     "title": (" ", " "),
     "desc": (" ", " "),
 }
+_READ_ELSEWHERE = ("number", "forms")
+"""`_label` counts the numbers of lists itself, and `control_text` reads the forms."""
 _HIDEABLE = ("span", "p", "h", "section")
 _OWN_TEXTS = ("annotation", "note", "frame", "custom-shape", "table")
 """What is in these is not a part of the paragraph or the list around them."""
@@ -37,7 +39,7 @@ _MAX_HEADING_LEVEL = 6
 _MAX_REPEATED_CELLS = 100
 
 
-class _Around(NamedTuple):
+class _Inherited(NamedTuple):
     """What an element takes from those that it is in."""
 
     effects: Effects = PLAIN
@@ -58,7 +60,7 @@ class Converter:
     def markdown(self, element: Element, effects: Effects = PLAIN) -> str:
         """Return the text inside an element."""
         html = etree.Element("div")
-        self._copy_content(element, html, _Around(effects))
+        self._copy_content(element, html, _Inherited(effects))
         return to_markdown(etree.tostring(html, method="html", encoding="unicode")).strip("\n")
 
     def control_text(self, place: Element) -> str:
@@ -69,41 +71,42 @@ class Converter:
             return f"{'☒' if state in ('checked', 'true') else '☐'} {attribute(control, 'label')}"
         return attribute(control, "current-value") or attribute(control, "label")
 
-    def _copy_content(self, source: Element, target: Element, around: _Around) -> None:
-        target.text = (target.text or "") + around.effects.write(source.text or "")
+    def _copy_content(self, source: Element, target: Element, inherited: _Inherited) -> None:
+        target.text = (target.text or "") + inherited.effects.write(source.text or "")
         for child in source:
             tag = tag_of(child)
-            inner = self._inside(child, around)
+            inner = self._inside(child, inherited)
             copied = self._html_element(child, inner)
-            if tag not in ("number", "forms"):  # a saved copy of a label; what `control_text` reads
+            if tag not in _READ_ELSEWHERE:
                 self._copy_content(child, copied, inner)
-            copied.tail = around.effects.write(child.tail or "")
-            if tag in _AROUND and any(text.strip() for text in child.itertext()):
-                copied.text = _AROUND[tag][0] + (copied.text or "")
-                copied.tail = _AROUND[tag][1] + copied.tail
+            copied.tail = inherited.effects.write(child.tail or "")
+            if tag in _BEFORE_AND_AFTER and any(text.strip() for text in child.itertext()):
+                before, after = _BEFORE_AND_AFTER[tag]
+                copied.text = before + (copied.text or "")
+                copied.tail = after + copied.tail
             if tag.endswith("table-cell"):
                 repeats = int(attribute(child, "number-columns-repeated", "1")) - 1
                 target.extend(deepcopy(copied) for _ in range(min(repeats, _MAX_REPEATED_CELLS)))
             target.append(copied)
 
-    def _inside(self, element: Element, around: _Around) -> _Around:
+    def _inside(self, element: Element, inherited: _Inherited) -> _Inherited:
         """Return what applies within an element."""
         tag = tag_of(element)
         if tag in _OWN_TEXTS:
-            return _Around()
+            return _Inherited()
         if tag in ("span", "p", "h"):
-            return around._replace(
-                effects=self.styles.effects(self.styles.of(element), around.effects)
+            return inherited._replace(
+                effects=self.styles.effects(self.styles.of(element), inherited.effects)
             )
         if tag == "list":
-            return around._replace(
-                list_name=around.list_name or self.styles.begin_list(element),
-                list_style=attribute(element, "style-name", around.list_style),
-                depth=around.depth + 1,
+            return inherited._replace(
+                list_name=inherited.list_name or self.styles.begin_list(element),
+                list_style=attribute(element, "style-name", inherited.list_style),
+                depth=inherited.depth + 1,
             )
-        return around
+        return inherited
 
-    def _html_element(self, source: Element, around: _Around) -> Element:
+    def _html_element(self, source: Element, inherited: _Inherited) -> Element:
         """Return an HTML element that stands for one of the document's, without its content."""
         tag = tag_of(source)
         element = etree.Element(_HTML_TAGS.get(tag, "span"), href=attribute(source, "href"))
@@ -111,9 +114,9 @@ class Converter:
             case "h":
                 level = int(attribute(source, "outline-level", "1"))
                 element.tag = f"h{min(level, _MAX_HEADING_LEVEL)}"
-                element.text = self._label(source, around)
+                element.text = self._label(source, inherited)
             case "p":
-                element.text = self._label(source, around)
+                element.text = self._label(source, inherited)
             case "a":
                 element.tag = "a"
             case "s" | "tab":
@@ -124,29 +127,27 @@ class Converter:
                 element.text = self.control_text(source)
             case "fieldmark" | "fieldmark-start":
                 element.text = _field_text(source)
-        if (
-            "none" in (attribute(source, "display"), self.styles.of(source).get("display"))
-            and tag in _HIDEABLE
-        ):
+        displays = (attribute(source, "display"), self.styles.of(source).get("display"))
+        if tag in _HIDEABLE and "none" in displays:
             element.text = f"{element.text or ''}(hidden) "
         return element
 
-    def _label(self, paragraph: Element, around: _Around) -> str:
+    def _label(self, paragraph: Element, inherited: _Inherited) -> str:
         """Return the number or the bullet that starts a heading, or an item of a list."""
         item = paragraph.getparent()
         label = ""
         if item is not None and tag_of(item) == "list-item":
             if next(paragraph.itersiblings("{*}p", "{*}h", preceding=True), None) is None:
                 label = self.styles.next_label(
-                    item, around.list_name, around.list_style, around.depth
+                    item, inherited.list_name, inherited.list_style, inherited.depth
                 )
-        elif tag_of(paragraph) == "h" and not around.list_name:
+        elif tag_of(paragraph) == "h" and not inherited.list_name:
             is_left_out = self.styles.of(paragraph).get("list-style-name") == ""
             if not is_left_out and attribute(paragraph, "is-list-header") != "true":
                 level = int(attribute(paragraph, "outline-level", "1"))
                 label = self.styles.next_label(paragraph, "", "", level)
-        indent = INDENT * (around.depth - 1) if tag_of(paragraph) == "p" else ""
-        return f"{indent}{label} " if label else INDENT * around.depth
+        indent = INDENT * (inherited.depth - 1) if tag_of(paragraph) == "p" else ""
+        return f"{indent}{label} " if label else INDENT * inherited.depth
 
     def _embedded(self, folder: str) -> Element:
         """Return an equation, or the titles and values of a chart."""
@@ -157,7 +158,7 @@ class Converter:
             if tag_of(root) == "math":
                 element.text = f"${equation(root)}$"
             else:
-                Converter(self._archive, [root])._copy_content(root, element, _Around())  # noqa: SLF001
+                Converter(self._archive, [root])._copy_content(root, element, _Inherited())  # noqa: SLF001
         return element
 
 

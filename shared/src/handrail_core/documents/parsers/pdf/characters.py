@@ -5,7 +5,7 @@ import functools
 import math
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,7 +20,8 @@ from handrail_core.documents.parsers.effects import (
     write_runs,
 )
 from handrail_core.documents.parsers.numbering import check_mark
-from handrail_core.documents.parsers.pdf.layout import Span
+from handrail_core.documents.parsers.pdf.graphics import address_of
+from handrail_core.documents.parsers.pdf.spans import Span
 
 # Distances are in heights of the text.
 _WIDE_GAP = 0.7
@@ -33,14 +34,18 @@ _MAX_MARK_CHARS = 4
 """The longest raised text at the start of a span, as in ¹⁴C or before a footnote."""
 _MAX_SLANT = 0.4
 """In radians. PDFium gives a slanted font an angle too, though its line is level."""
+# In widths of the character.
 _SAME_PLACE = 0.3
-"""In widths of the character."""
+_SAME_WIDTH = 0.03
+
 _HYPHENS = (0x02, 0xFFFE)  # what PDFium gives for a hyphen at the end of a line
 _MAX_FONT_NAME_BYTES = 128
 _effects = functools.cache(Effects)  # asked for at each character
 
 
-def characters(layer: Any, left_out: Counter[str]) -> Iterator[Span]:
+def characters(
+    layer: Any, cut_off: Mapping[int | None, float], left_out: Counter[str]
+) -> Iterator[Span]:
     """Yield each character with its place. One that follows a space starts with a space."""
     box = raw.FS_RECTF()
     x, y = ctypes.c_double(), ctypes.c_double()
@@ -72,6 +77,8 @@ def characters(layer: Any, left_out: Counter[str]) -> Iterator[Span]:
         span = Span(space + character, box.left, box.right, y.value, box.top - box.bottom)
         if angle and math.cos(angle) < math.cos(_MAX_SLANT):
             _turn(span, box, (x.value, y.value), angle)
+        elif cut_off:
+            span.cut_at = cut_off.get(address_of(raw.FPDFText_GetTextObject(layer, index)))
         yield span
         space = ""
 
@@ -95,11 +102,9 @@ def join_into_spans(letters: Iterable[Span]) -> Iterator[Span]:
     last_left = 0.0
     is_ligature = False
     for character in _drawn_once(letters):
-        shift = (
-            None
-            if span is None or _overprints(span, character, last_left)
-            else _shift(span, character)
-        )
+        shift = None
+        if span and not _starts_next_cell(span, character, last_left):
+            shift = _shift(span, character, last_left)
         after_ligature = is_ligature
         is_ligature = character.left == last_left
         last_left = character.left
@@ -120,6 +125,7 @@ def join_into_spans(letters: Iterable[Span]) -> Iterator[Span]:
         elif runs[-1][0][-1] in "☐☒":
             text = f" {text.lstrip()}"
         runs.append((text, _effects(shift, character.is_struck)))
+        span.cut_at = character.cut_at
         span.left = min(span.left, character.left)
         span.right = max(span.right, character.right)
         if not shift:
@@ -142,7 +148,7 @@ def _drawn_once(letters: Iterable[Span]) -> Iterator[Span]:
     last_place = (-math.inf, 0.0)
     for one in letters:
         place = one.left, one.baseline
-        reach = _SAME_PLACE * (one.right - one.left)
+        reach = _SAME_PLACE * one.width
         line = round(one.baseline)
         under = []
         # Both letters of a ligature, such as ff, have one place.
@@ -160,10 +166,20 @@ def _drawn_once(letters: Iterable[Span]) -> Iterator[Span]:
         yield one
 
 
-def _overprints(span: Span, character: Span, last_left: float) -> bool:
-    """Return whether a character starts a new text over a span that a cell cuts off."""
+def _starts_next_cell(span: Span, character: Span, last_left: float) -> bool:
+    """Return whether a character starts a new text after or over a span that is too long."""
+    if span.cut_at is not None and character.cut_at != span.cut_at:
+        return True
     is_inside = span.left + span.height < character.left < span.right
     return is_inside and character.left < last_left - span.height
+
+
+def _is_fixed_width_space(span: Span, character: Span, last_left: float) -> bool:
+    """Return whether a gap is as wide as the letters on both sides, as a space in code is."""
+    gap = character.left - span.right
+    widths = (span.right - last_left, character.width)
+    is_narrow = gap < _MAX_SMALL_HEIGHT * character.height  # Chinese letters are all square
+    return is_narrow and all(math.isclose(gap, width, rel_tol=_SAME_WIDTH) for width in widths)
 
 
 def _shift_of_start(span: Span, character: Span) -> int:
@@ -179,12 +195,14 @@ def _shift_of_start(span: Span, character: Span) -> int:
     return 0
 
 
-def _shift(span: Span, character: Span) -> int | None:
+def _shift(span: Span, character: Span, last_left: float) -> int | None:
     """Return 0 if a character goes on a span, 1 or -1 if it is raised or lowered, or else None."""
     height = max(span.height, character.height)
     gap = max(character.left - span.right, span.left - character.right)
     rise = character.baseline - span.baseline
-    if gap > _WIDE_GAP * height or abs(rise) > _MAX_SHIFT * height or span.angle != character.angle:
+    if abs(rise) > _MAX_SHIFT * height or span.angle != character.angle:
+        return None
+    if gap > _WIDE_GAP * height and not _is_fixed_width_space(span, character, last_left):
         return None
     if abs(rise) > _MIN_SHIFT * height and character.right < span.right - height:
         return None  # the next line, in a font that claims to be very tall

@@ -1,4 +1,4 @@
-"""What is drawn on a PDF's page and changes what its text says: strikes and check boxes."""
+"""What is drawn on a PDF's page and changes what its text says: strikes, boxes and clips."""
 
 import ctypes
 import itertools
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import PdfMatrix, raw
 
-from handrail_core.documents.parsers.pdf.layout import Span
+from handrail_core.documents.parsers.pdf.spans import Span
 
 # Distances are in points, unless they say otherwise.
 _MAX_LINE_THICKNESS = 3.0
@@ -22,6 +22,7 @@ _BOX_SEGMENTS = (4, 5)
 _MAX_FORM_DEPTH = 15
 _MAX_BASELINE_DROP = 3.0
 _MAX_TEXT_HEIGHT = 50
+_MIN_CUT_OFF = 1.0
 _WHITE = 255
 _MIN_COVER = 0.8
 _MAX_SIMPLE_PATHS = 5_000
@@ -69,6 +70,8 @@ class Graphics:
         self.counts: Counter[int] = Counter()
         """By PDFium's kind of object."""
         self.has_unseen_text = False
+        self.cut_off: dict[int | None, float] = {}
+        """Where a cell's edge cuts a text off, by the text's `address_of`."""
         self._lines: list[Box] = []
         self._marked: list[Box] = []
         self._squares: list[Box] = []
@@ -82,6 +85,9 @@ class Graphics:
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             mode = raw.FPDFTextObj_GetTextRenderMode(item)
             self.has_unseen_text |= mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+            edge = _right_edge_of_clip(item)
+            if edge is not None and _bounds(item, []).right > edge + _MIN_CUT_OFF:
+                self.cut_off[address_of(item)] = edge
         elif kind == raw.FPDF_PAGEOBJ_PATH and self.counts[kind] <= _MAX_SIMPLE_PATHS:
             self._add_path(item, _bounds(item, outer_forms))
         elif kind == raw.FPDF_PAGEOBJ_FORM and len(outer_forms) < _MAX_FORM_DEPTH:
@@ -218,16 +224,37 @@ def _bounds(item: Any, outer_forms: list[Any]) -> Box:
     return Box(*box)
 
 
+def address_of(item: Any) -> int | None:
+    """Return what tells one of PDFium's objects from another."""
+    return ctypes.cast(item, ctypes.c_void_p).value
+
+
+def _right_edge_of_clip(item: Any) -> float | None:
+    """Return how far to the right an object may be drawn, if a rectangle limits that."""
+    clip = raw.FPDFPageObj_GetClipPath(item)
+    innermost = raw.FPDFClipPath_CountPaths(clip) - 1
+    if innermost < 0:
+        return None
+    segments = raw.FPDFClipPath_CountPathSegments(clip, innermost)
+    if segments not in _BOX_SEGMENTS:
+        return None
+    # Of three corners in a row, the first and the last are opposite.
+    corners = (raw.FPDFClipPath_GetPathSegment(clip, innermost, index) for index in (0, 2))
+    return max(_point_of(corner)[0] for corner in corners)
+
+
+def _point_of(segment: Any) -> tuple[float, float]:
+    x, y = ctypes.c_float(), ctypes.c_float()
+    raw.FPDFPathSegment_GetPoint(segment, x, y)
+    return x.value, y.value
+
+
 def _is_rectangle(path: Any) -> bool:
     """Return whether a path has four sides, none of which slants as a cross's do."""
     segments = raw.FPDFPath_CountSegments(path)
     if segments not in _BOX_SEGMENTS:
         return False
-    x, y = ctypes.c_float(), ctypes.c_float()
-    points = []
-    for index in range(segments):
-        raw.FPDFPathSegment_GetPoint(raw.FPDFPath_GetPathSegment(path, index), x, y)
-        points.append((x.value, y.value))
+    points = [_point_of(raw.FPDFPath_GetPathSegment(path, index)) for index in range(segments)]
     return all(a[0] == b[0] or a[1] == b[1] for a, b in itertools.pairwise(points))
 
 
@@ -248,7 +275,7 @@ def _goes_through(line: Box, character: Span) -> bool:
 
 def _covers_text(line: Box, characters: list[Span]) -> bool:
     """Return whether a line runs through letters or digits, and does not only touch a sign."""
-    width = sum(one.right - one.left for one in characters)
+    width = sum(one.width for one in characters)
     return line.width >= _MIN_COVER * width and any(one.text[-1].isalnum() for one in characters)
 
 

@@ -11,11 +11,13 @@ from pypdfium2 import raw
 
 from handrail_core.documents.parsers.pdf.characters import characters, join_into_spans
 from handrail_core.documents.parsers.pdf.graphics import Graphics, box_of
-from handrail_core.documents.parsers.pdf.layout import Span, page_text
+from handrail_core.documents.parsers.pdf.layout import page_text
+from handrail_core.documents.parsers.pdf.spans import Span
 from handrail_core.documents.parsers.result import (
     Content,
     Parsed,
     check_number,
+    needs_password,
     not_shown,
 )
 from handrail_core.output import count
@@ -64,7 +66,12 @@ def picture(data: bytes, number: int) -> bytes:
 
 
 def _open(data: bytes) -> Any:
-    pdf = pypdfium2.PdfDocument(data)
+    try:
+        pdf = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise needs_password() from None
+        raise
     pdf.init_forms()
     return pdf
 
@@ -74,7 +81,7 @@ def _read_page(pdf: Any, index: int) -> Content:
     with closing(pdf[index]) as page, closing(page.get_textpage()) as layer:
         graphics = Graphics(page.raw)
         fields, remarks = _annotations(pdf, page, graphics, left_out)
-        letters = list(characters(layer.raw, left_out))
+        letters = list(characters(layer.raw, graphics.cut_off, left_out))
     long_lines = graphics.strike(letters)
     spans = [*join_into_spans(graphics.with_check_boxes(letters)), *fields]
     left_out["picture"] = graphics.counts[raw.FPDF_PAGEOBJ_IMAGE]
@@ -90,7 +97,10 @@ def _read_page(pdf: Any, index: int) -> Content:
     is_scan = not spans and bool(graphics.counts)
     if not spans:
         notes.insert(0, "It has no text; it may be a scan." if is_scan else "It is blank.")
-    text = "\n".join([page_text(spans), *dict.fromkeys(remarks)])
+    written = page_text(spans)
+    if written.is_unsure:
+        notes.append("Some values may be in the wrong column: check them in the page's picture.")
+    text = "\n".join([written.text, *dict.fromkeys(remarks)])
     return Content(text, notes, is_whole=not is_scan)
 
 
@@ -111,7 +121,8 @@ def _annotations(
             comment = _wide_text(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
             if comment := _rich_text(annotation, b"RC") or comment:
                 remarks.append(f"Comment: {comment}")
-            left_out.update([_MARKS[kind]] if kind in _MARKS else [])
+            if kind in _MARKS:
+                left_out[_MARKS[kind]] += 1
         if kind == raw.FPDF_ANNOT_STRIKEOUT:
             graphics.add_strike_out(annotation)
         elif kind == raw.FPDF_ANNOT_LINE:

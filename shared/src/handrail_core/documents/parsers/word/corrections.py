@@ -225,7 +225,7 @@ def _drop_unneeded(root: Element) -> None:
 
 def name_beside(beside: Element, tag: str) -> str:
     """Return a tag in the namespace of another element."""
-    return f"{str(beside.tag).rpartition('}')[0]}}}{tag}"
+    return str(beside.tag).removesuffix(tag_of(beside)) + tag
 
 
 def new_run(beside: Element, text: str) -> Element:

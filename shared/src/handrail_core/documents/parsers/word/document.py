@@ -17,9 +17,8 @@ from handrail_core.documents.parsers.archive import (
 )
 from handrail_core.documents.parsers.drawings import charts_and_diagrams
 from handrail_core.documents.parsers.markup import INDENT, to_markdown
-from handrail_core.documents.parsers.result import Content, Parsed, not_shown
+from handrail_core.documents.parsers.result import Content, Parsed, changes_accepted, not_shown
 from handrail_core.documents.parsers.word.corrections import Corrector, name_beside, new_run
-from handrail_core.output import count
 
 __all__ = ["parse", "picture"]
 
@@ -54,8 +53,7 @@ def parse(data: bytes) -> Parsed:
             "hidden phrase": corrector.counts["hidden"],
         }
     )
-    if changes := corrector.counts["tracked"]:
-        notes.append(f"Shown with {count(changes, 'tracked change')} accepted.")
+    notes += changes_accepted(corrector.counts["tracked"])
     is_scan = bool(archive.pictures()) and next(stories[main].iter("{*}t"), None) is None
     return Parsed("", [""], lambda _: Content(text, is_whole=not is_scan), notes)
 
