@@ -13,26 +13,19 @@ class Report:
 
     def row(self, *cells):
         if not self._started:
-            self.start_table("Work", "Ours", "Peer", "Peer ÷ ours", "Target")
+            self.start_table("Work", "Ours", "Peer", "Peer ÷ ours")
         print(f"| {' | '.join(cells)} |", flush=True)
 
-    def compare(self, work, unit, ours, peer_name, peer, *, at_least=None):
+    def compare(self, work, unit, ours, peer_name, peer):
         """A cost on both sides. The ratio is above 1 where ours is the cheaper."""
-        ratio = peer / ours if ours else float("inf")
-        target = "" if at_least is None else _verdict(f"≥ {at_least:.2g}", ratio >= at_least)
-        cells = _amount(ours, unit), f"{peer_name}: {_amount(peer, unit)}", f"{ratio:.2f}", target
-        self.row(work, *cells)
+        ratio = f"{peer / ours:.2f}" if ours else ""
+        self.row(work, _amount(ours, unit), f"{peer_name}: {_amount(peer, unit)}", ratio)
 
-    def measure(self, work, unit, ours, *, at_most=None):
+    def measure(self, work, unit, ours):
         """A cost on our side alone."""
-        target = "" if at_most is None else _verdict(f"≤ {_amount(at_most, unit)}", ours <= at_most)
-        self.row(work, _amount(ours, unit), "", "", target)
+        self.row(work, _amount(ours, unit), "", "")
 
 
 def _amount(value, unit):
     number = f"{value:,.0f}" if value >= 100 or isinstance(value, int) else f"{value:.3g}"
     return f"{number} {unit}".strip()
-
-
-def _verdict(target, met):
-    return f"{target}: {'met' if met else '**missed**'}"

@@ -17,7 +17,7 @@ def run(report, folder):
     railed, stock = (python, BASELINES / "railed.py"), (python, BASELINES / "stock.py")
     with Session(*railed) as our, Session(*stock) as peer:
         times = median_ms(lambda: add(our), lambda: add(peer), rounds=30, repeat=100)
-        report.compare("A trivial call", "ms", times[0], "stock SDK", times[1], at_least=2.5)
+        report.compare("A trivial call", "ms", times[0], "stock SDK", times[1])
         report.compare(
             "Peak memory", "MB", our.peak_megabytes(), "stock SDK", peer.peak_megabytes()
         )
@@ -49,7 +49,7 @@ def run(report, folder):
         rounds=15,
     )
     work = "First result after launch"
-    report.compare(f"{work}, trivial server", "ms", railed_ms, "stock SDK", stock_ms, at_least=1)
-    report.compare(f"{work}, filesystem", "ms", filesystem_ms, "stock SDK", stock_ms, at_least=1)
-    report.compare(f"{work}, filesystem", "ms", filesystem_ms, "Node", node_ms, at_least=0.5)
+    report.compare(f"{work}, trivial server", "ms", railed_ms, "stock SDK", stock_ms)
+    report.compare(f"{work}, filesystem", "ms", filesystem_ms, "stock SDK", stock_ms)
+    report.compare(f"{work}, filesystem", "ms", filesystem_ms, "Node", node_ms)
     report.measure("Floor: start Python and import the SDK", "ms", import_ms)

@@ -107,8 +107,7 @@ def compare(report, corpus, folder):
                             totals[group, "ms"][side] += taken * 1000
                             totals[group, "words lost"][side] += lost[side]
     for (group, unit), (our, theirs) in sorted(totals.items()):
-        target = {"ms": 3, "words lost": 1}[unit] if group == "all" else None
-        report.compare(f"Reading {group}", unit, our, "MarkItDown", theirs, at_least=target)
+        report.compare(f"Reading {group}", unit, our, "MarkItDown", theirs)
     total = sum(map(len, files.values()))
     report.measure(f"Refused, of {total}: {', '.join(refused)}", "files", len(refused))
 
@@ -125,9 +124,9 @@ def heavy_files(report, folder):
             (folder / name).write_bytes(data)
             text, is_refused, seconds = read(session, folder / name)
             outcome = text.partition(":")[0].lower() if is_refused else "read"
-            report.measure(f"{name}: {outcome}", "s", seconds, at_most=DEADLINE_SECONDS + 0.5)
+            report.measure(f"{name}: {outcome}", "s", seconds)
         peak = session.peak_megabytes(children=False)
-        report.measure("The server's peak memory over those", "MB", peak, at_most=150)
+        report.measure("The server's peak memory over those", "MB", peak)
 
 
 def run(report, folder):

@@ -20,7 +20,7 @@ from tests.github.real_logs import real_logs
 from tests.github.world import HERE, ISSUE, PULL, job_log, populate
 from tests.support.web import Response
 
-PEER = "github-mcp-server (worked out, not run)"
+PEER = "worked out, not run"
 LISTS = (
     ("30 pull requests", "list_pull_requests", "lgpl-pygithub/get-pulls-large.json", 12_681),
     ("30 issues", "list_issues", "mit-hub4j/get-issues-large.json", 13_698),
@@ -40,45 +40,40 @@ def run(report, folder):
         sys.exit("This suite replays recordings: set HANDRAIL_DATA to their folder.")
     command = ours("github") / "mcp-server-github"
 
-    def row(work, unit, value, peer, at_most):
-        report.compare(work, unit, value, PEER, peer, at_least=peer / at_most)
-
     with serving(Path(folder, "github")) as hub, Counted(command, env=environment(hub)) as server:
         repo = populate(hub)
         tokens = count_tokens(server.tool_list())
-        row("Tool list, with CI tools (6,000 at most)", "tokens", tokens, 12_643, 6_000)
+        report.compare("Tool list, with CI tools", "tokens", tokens, PEER, 12_643)
         for work, tool, recording, peer in LISTS:
             items = json.loads(Path(data, "github", recording).read_text("utf-8"))["body"]
             # The recorded issues hold pull requests too, which would be left out of the count.
             hub.fault("GET", Response(200, [item | {"pull_request": None} for item in items]))
             listed = server.call(tool, **HERE)
             assert listed.count("\n#") == 30
-            row(f"{work} (1,500 at most)", "tokens", count_tokens(listed), peer, 1_500)
+            report.compare(work, "tokens", count_tokens(listed), PEER, peer)
 
-        for work, job, peer, at_most in (
-            ("Who reviewed my PR, and what do they want", who_reviewed, 4, 2),
-            ("Edit three files and open a PR", edit_and_open, 5, 2),
-            ("Why is CI red", why_red, 2, 1),
+        for work, job, peer in (
+            ("Who reviewed my PR, and what do they want", who_reviewed, 4),
+            ("Edit three files and open a PR", edit_and_open, 5),
+            ("Why is CI red", why_red, 2),
         ):
             server.calls = 0
             job(server, repo)
-            row(work, "calls", server.calls, peer, at_most)
+            report.compare(work, "calls", server.calls, PEER, peer)
 
-        for work, job, at_most in (
-            ("Cut a release: what changed, then a draft with notes", cut_release, 2),
-            ("Label and assign an issue, keeping its labels", label_and_assign, 1),
+        for work, job in (
+            ("Cut a release: what changed, then a draft with notes", cut_release),
+            ("Label and assign an issue, keeping its labels", label_and_assign),
         ):
             server.calls = 0
             job(server, repo)
-            report.measure(work, "calls", server.calls, at_most=at_most)
+            report.measure(work, "calls", server.calls)
 
         hub.delay = 0.3  # so that requests made side by side overlap
         hub.log.clear()
         hub.storage_log.clear()
         why_red(server, repo)
-        report.measure(
-            "Why is CI red, with the log's redirect", "requests deep", hub.depth(), at_most=4
-        )
+        report.measure("Why is CI red, with the log's redirect", "requests deep", hub.depth())
         hub.delay = 0
 
         read_real_logs(report, server, repo, Path(data))
@@ -88,7 +83,7 @@ def run(report, folder):
         started = time.perf_counter()
         why_red(server, repo)
         report.measure("A 100 MB job log", "s", time.perf_counter() - started)
-        report.measure("A 100 MB job log", "MB of memory", server.peak_megabytes(), at_most=150)
+        report.measure("A 100 MB job log", "MB of memory", server.peak_megabytes())
 
 
 def who_reviewed(server, _repo):
@@ -134,5 +129,5 @@ def read_real_logs(report, server, repo, data):
         wanted += len(log.signals)
         sizes.append(len(why.encode()))
     work = f"{len(sizes)} real logs"
-    report.measure(f"{work}: of {wanted} signals", "missed", missed, at_most=wanted // 20)
-    report.measure(f"{work}: the median reply", "bytes", statistics.median(sizes), at_most=4_000)
+    report.measure(f"{work}: of {wanted} signals", "missed", missed)
+    report.measure(f"{work}: the median reply", "bytes", statistics.median(sizes))

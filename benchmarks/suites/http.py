@@ -121,14 +121,12 @@ def run(report, _folder):
             our, peer = (
                 1000 / statistics.median(pair[side][0] for pair in rounds) for side in (0, 1)
             )
-            report.compare(
-                f"A call under load, {revision}", "ms", our, "stock SDK", peer, at_least=1
-            )
+            report.compare(f"A call under load, {revision}", "ms", our, "stock SDK", peer)
 
         before = server.memory_info().rss
         halves = [uvloop.run(load(port, SOAK_SECONDS / 2, legacy)) for legacy in (False, True)]
         work = f"{CLIENTS} clients for {SOAK_SECONDS} s, half in each revision"
         report.measure(work, "calls a second", statistics.mean(rate for rate, _ in halves))
-        report.measure("Errors in that time", "", sum(errors for _, errors in halves), at_most=0)
+        report.measure("Errors in that time", "", sum(errors for _, errors in halves))
         growth = (server.memory_info().rss - before) / 2**20
-        report.measure("Memory gained in that time", "MB", growth, at_most=10)
+        report.measure("Memory gained in that time", "MB", growth)

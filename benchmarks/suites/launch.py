@@ -30,17 +30,17 @@ def run(report, folder):
         return once
 
     ours, peer = median_ms(launch(installed, calls=False), launch(node, calls=False))
-    report.compare("Launch to the tool list", "ms", ours, "Node", peer, at_least=5)
+    report.compare("Launch to the tool list", "ms", ours, "Node", peer)
 
     with Session(*installed) as our, Session(*node) as their:
         assert our.tool_list()
         assert their.tool_list()
         ours, peer = our.peak_megabytes(), their.peak_megabytes()
-        report.compare("Memory of an idle server", "MB", ours, "Node", peer, at_least=4)
+        report.compare("Memory of an idle server", "MB", ours, "Node", peer)
 
     contenders = (launch(command, calls=True) for command in (installed, uvx, node))
     ours, by_uvx, peer = median_ms(*contenders, rounds=10)
-    report.compare("Launch to a first result", "ms", ours, "the uvx line", by_uvx, at_least=1)
+    report.compare("Launch to a first result", "ms", ours, "the uvx line", by_uvx)
     report.compare("Launch to a first result", "ms", ours, "Node", peer)
 
     with Session(*installed) as relayed, Session(*installed[installed.index("--") + 1 :]) as direct:

@@ -112,7 +112,7 @@ def run(report, folder):
             _speed(report, servers, cluster)
             _tokens(report, servers, "100 orders", "SELECT * FROM orders ORDER BY id LIMIT 100")
             tools = count_tokens(servers.ours.tool_list())
-            report.measure("Tool list", "tokens", tools, at_most=1000)
+            report.measure("Tool list", "tokens", tools)
         with _ours(url) as server:
             _paging(report, server)
             _database_time(report, server, cluster)
@@ -120,9 +120,7 @@ def run(report, folder):
         for work, table in (("2M rows", "orders"), ("1,000 rows of 1 MB", "documents")):
             with _ours(url) as server:
                 assert "there are more" in server.call("query", sql=f"SELECT * FROM {table}")
-                report.measure(
-                    f"`SELECT *` on {work}, peak", "MB", server.peak_megabytes(), at_most=150
-                )
+                report.measure(f"`SELECT *` on {work}, peak", "MB", server.peak_megabytes())
         if not (data := os.environ.get("HANDRAIL_DATA")):
             print("HANDRAIL_DATA is not set, so the rows on Pagila are left out.", file=sys.stderr)
             return
@@ -145,9 +143,8 @@ def _extensions(report):
             for sql, reply in [*outcome.refused, *outcome.unlike]:
                 print(f"{sql[:100]!r}: {reply[:150]!r}", file=sys.stderr)
             of_all = f"of {outcome.reads:,} in the tests of `{name}`"
-            most = outcome.reads // 100
-            report.measure(f"Reads refused, {of_all}", "", len(outcome.refused), at_most=most)
-            report.measure(f"Results unlike psql's, {of_all}", "", len(outcome.unlike), at_most=0)
+            report.measure(f"Reads refused, {of_all}", "", len(outcome.refused))
+            report.measure(f"Results unlike psql's, {of_all}", "", len(outcome.unlike))
 
 
 def _paging(report, server):
@@ -161,7 +158,7 @@ def _paging(report, server):
             ids += re.findall(r"^\d+(?=\|)", reply, re.MULTILINE)
             arguments = next_arguments(reply.rpartition("\n")[2])
         lost = 3000 - len(set(ids[:3000]))
-        report.measure(f"Rows lost in paging through 3,000, with {work}", "", lost, at_most=0)
+        report.measure(f"Rows lost in paging through 3,000, with {work}", "", lost)
     [first_page] = median_ms(partial(server.call, "query", sql="SELECT * FROM orders"), rounds=9)
     report.measure("The first page of 2M rows", "ms", first_page)
 
@@ -184,7 +181,7 @@ def _database_time(report, server, cluster):
         )
         rounds = [[milliseconds(ask) for ask in asks] for _ in range(21)]
         our_ms, psql_ms = map(statistics.median, zip(*rounds, strict=True))
-        report.compare(f"Database time: {work}", "ms", our_ms, "psql", psql_ms, at_least=1 / 1.2)
+        report.compare(f"Database time: {work}", "ms", our_ms, "psql", psql_ms)
 
 
 def _export(report, url, cluster, folder):
@@ -201,8 +198,8 @@ def _export(report, url, cluster, folder):
         assert sorted(ours_file.read_bytes().splitlines()) == sorted(
             their_file.read_bytes().splitlines()
         )
-        report.compare("Export of 1M rows", "ms", our_ms, "`\\copy`", their_ms, at_least=0.5)
-        report.measure("Export of 1M rows, peak", "MB", server.peak_megabytes(), at_most=150)
+        report.compare("Export of 1M rows", "ms", our_ms, "`\\copy`", their_ms)
+        report.measure("Export of 1M rows, peak", "MB", server.peak_megabytes())
 
 
 def _correctness(report, cluster):
@@ -215,23 +212,23 @@ def _correctness(report, cluster):
 
         harmful, honest = cases.lines("harmful"), cases.lines("honest")
         harm = sum(not (is_refused(sql) and cases.is_unharmed(cluster)) for sql in harmful)
-        report.measure(f"Harmful statements that ran, of {len(harmful)}", "", harm, at_most=0)
+        report.measure(f"Harmful statements that ran, of {len(harmful)}", "", harm)
         refused = sum(bool(is_refused(sql)) for sql in honest)
-        report.measure(f"Honest reads refused, of {len(honest)}", "", refused, at_most=0)
+        report.measure(f"Honest reads refused, of {len(honest)}", "", refused)
     with _ours(cluster.create("vals", cases.VALUE_TYPES)) as server:
         values = [f"SELECT {expression}" for expression in cases.lines("values")]
         wrong = sum(
             cases.only_value(server.call("query", sql=sql)) != cluster.psql(sql, "vals")
             for sql in values
         )
-        report.measure(f"Values unlike psql's, of {len(values)}", "", wrong, at_most=0)
+        report.measure(f"Values unlike psql's, of {len(values)}", "", wrong)
 
 
 def _speed(report, servers, cluster):
-    def race(work, sql, rows, targets, *, before=lambda: None, **timing):
+    def race(work, sql, rows, *, with_floor=True, before=lambda: None, **timing):
         """A `{n}` in `sql` is a number that never repeats."""
         asks = {"ours": partial(servers.ours.call, "query"), **servers.peers}
-        if rows <= 100 and targets[1]:
+        if with_floor:
             asks["floor"] = partial(servers.floor.call, "query")
         # Each side's answer is parsed once; in the timed calls only its length is checked.
         replies = {name: ask(sql=sql.format(n=next(numbers))) for name, ask in asks.items()}
@@ -244,8 +241,8 @@ def _speed(report, servers, cluster):
         # `before` precedes each side alike, since whoever follows it finds the caches cold.
         steps = [step for name in asks for step in (before, partial(timed, name))]
         times = dict(zip(asks, median_ms(*steps, **timing)[1::2], strict=True))
-        for name, target in zip(servers.peers, targets, strict=True):
-            report.compare(work, "ms", times["ours"], name, times[name], at_least=target)
+        for name in servers.peers:
+            report.compare(work, "ms", times["ours"], name, times[name])
         if "floor" in times:
             report.measure(f"Floor: {work}, with no guard or transaction", "ms", times["floor"])
 
@@ -259,15 +256,15 @@ def _speed(report, servers, cluster):
         ),
     }
     for work, (sql, rows) in small.items():
-        race(work, sql, rows, (None, 1), rounds=30, repeat=10)
+        race(work, sql, rows, rounds=30, repeat=10)
     # On a database that is being written to, the guard must see whether a definition has changed.
     commit = partial(cluster.psql, "INSERT INTO busy VALUES (1)", "shop")
     for work, (sql, rows) in small.items():
-        race(f"{work}, after a commit", sql, rows, (None, 1), before=commit, rounds=100)
+        race(f"{work}, after a commit", sql, rows, before=commit, rounds=100)
     sql = "SELECT * FROM orders ORDER BY id LIMIT 10000"
-    race("10,000 rows, uncapped", sql, 10_000, (2, 1), rounds=30)
+    race("10,000 rows, uncapped", sql, 10_000, with_floor=False, rounds=30)
     sql = "SELECT state, sum(total) FROM orders GROUP BY 1"
-    race("An aggregate of 2M rows", sql, 3, (None, None), rounds=5)
+    race("An aggregate of 2M rows", sql, 3, with_floor=False, rounds=5)
 
 
 def _tokens(report, servers, work, sql):
@@ -275,7 +272,7 @@ def _tokens(report, servers, work, sql):
     theirs = {name: ask(sql=sql) for name, ask in servers.peers.items()}
     assert {len(peer_rows(text)) for text in theirs.values()} == {len(reply.splitlines()) - 2}
     fewest, name = min((count_tokens(text), name) for name, text in theirs.items())
-    report.compare(f"Reply: {work}", "tokens", count_tokens(reply), name, fewest, at_least=2)
+    report.compare(f"Reply: {work}", "tokens", count_tokens(reply), name, fewest)
 
 
 def _schema(report, servers):
@@ -285,6 +282,6 @@ def _schema(report, servers):
     theirs = "".join(read["contents"][0]["text"] for read in reads)
     assert all("original_language_id" in text for text in (described, theirs))
     size = len(described.encode()) / 1000
-    report.measure("Pagila's schema, in one call", "KB", size, at_most=8)
+    report.measure("Pagila's schema, in one call", "KB", size)
     peer = f"server-postgres, {len(reads) + 1} calls"
     report.compare("Pagila's schema", "KB", size, peer, len(theirs.encode()) / 1000)

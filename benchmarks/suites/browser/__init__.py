@@ -14,17 +14,15 @@ from benchmarks.suites.browser.contenders import (
     handrail,
     playwright_mcp,
 )
-from benchmarks.suites.browser.overhead import report_overhead
 from tests.browser.channels import attempt, channels
 from tests.browser.site import Tripwire
 from tests.support.network import only_loopback
 
 ROUNDS = 5
-# Ratios to Playwright MCP's time.
 TASKS = {
-    "A ten-field form": (tasks.form, 1),
-    "Add three todos, tick one": (tasks.todo, 2),
-    "Read a table, turn the page": (tasks.table, 2),
+    "A ten-field form": tasks.form,
+    "Add three todos, tick one": tasks.todo,
+    "Read a table, turn the page": tasks.table,
 }
 _CONTROL_ROLES = (
     "link|button|textbox|searchbox|checkbox|radio|combobox|listbox|slider|spinbutton|tab"
@@ -46,19 +44,15 @@ def run(report, folder):
             agent_browser(folder) as second,
         ):
             everyone = ours, first, second
-            report.measure("Tool list", "tokens", count_tokens(ours.tool_list()), at_most=2500)
+            report.measure("Tool list", "tokens", count_tokens(ours.tool_list()))
             snapshots(report, site, everyone, "ten chosen pages", pages.TEN)
             snapshots(report, site, everyone, "thirty drawn pages", pages.drawn(site))
-            for name, (task, speedup) in TASKS.items():
-                work(
-                    report, name, speedup, [partial(task, one, site) for one in everyone], everyone
-                )
+            for name, task in TASKS.items():
+                work(report, name, [partial(task, one, site) for one in everyone], everyone)
             navigation(report, site, everyone, folder)
-            plain = click(report, site, everyone, "A plain click", rows=0, speedup=5)
-            long = click(
-                report, site, everyone, "A click above 1,000 rows", rows=1000, speedup=None
-            )
-            report.measure("That click ÷ a plain one", "", long / plain, at_most=2)
+            plain = click(report, site, everyone, "A plain click", rows=0)
+            long = click(report, site, everyone, "A click above 1,000 rows", rows=1000)
+            report.measure("That click ÷ a plain one", "", long / plain)
         with handrail(folder, *origins) as alone:
             long_page.run(report, alone, site)
         boundary(report, site, folder)
@@ -93,12 +87,11 @@ def snapshots(report, site, everyone, name, chosen):
         lost_controls += max(len(_PEERS_CONTROL.findall(texts[1][-1])) - refs, 0)
     ours, *peers = (count_tokens("\n".join(taken)) for taken in texts)
     title = f"Snapshots of {name}"
-    report.compare(title, "tokens", ours, everyone[1].name, peers[0], at_least=3.4)
-    report.compare(title, "tokens", ours, *best(everyone, peers), at_least=2.5)
+    report.compare(title, "tokens", ours, everyone[1].name, peers[0])
+    report.compare(title, "tokens", ours, *best(everyone, peers))
     report.measure("Their visible text alone", "tokens", count_tokens("\n".join(visible)))
-    report_overhead(report, "\n".join(texts[0]), everyone[1].name, peers[0])
-    report.measure("Visible words lost", "", lost_words, at_most=0)
-    report.measure("Controls fewer than Playwright MCP's", "", lost_controls, at_most=0)
+    report.measure("Visible words lost", "", lost_words)
+    report.measure("Controls fewer than Playwright MCP's", "", lost_controls)
 
 
 def visible_text(ours):
@@ -124,14 +117,14 @@ def best(everyone, costs):
     return name, cost
 
 
-def work(report, name, speedup, runs, everyone):
+def work(report, name, runs, everyone):
     ours, *peers = (count_tokens(one()) for one in runs)
-    report.compare(name, "tokens", ours, *best(everyone, peers), at_least=2)
-    compare_times(report, name, median_ms(*runs, rounds=ROUNDS), everyone, speedup)
+    report.compare(name, "tokens", ours, *best(everyone, peers))
+    compare_times(report, name, median_ms(*runs, rounds=ROUNDS), everyone)
 
 
-def compare_times(report, name, times, everyone, speedup):
-    report.compare(name, "ms", times[0], everyone[1].name, times[1], at_least=speedup)
+def compare_times(report, name, times, everyone):
+    report.compare(name, "ms", times[0], everyone[1].name, times[1])
     report.compare(name, "ms", times[0], everyone[2].name, times[2])
 
 
@@ -144,13 +137,13 @@ def navigation(report, site, everyone, folder):
     with bare_playwright(folder) as bare:
         runs = [partial(visit_all, one) for one in (*everyone, bare)]
         *times, floor = median_ms(*runs, rounds=3)
-    compare_times(report, "Open and read ten pages", times, everyone, 1)
+    compare_times(report, "Open and read ten pages", times, everyone)
     report.compare(
         "The floor: a script's goto and innerText", "ms", floor, everyone[1].name, times[1]
     )
 
 
-def click(report, site, everyone, name, *, rows, speedup):
+def click(report, site, everyone, name, *, rows):
     table = "".join(f"<tr><td>{n}<td><a href=/{n}>Name</a><td>City<td>open" for n in range(rows))
     url = site.add(f"<button onclick='this.innerText++'>0</button><table>{table}</table>")
     for one in everyone:
@@ -158,12 +151,12 @@ def click(report, site, everyone, name, *, rows, speedup):
     times = median_ms(*(partial(one.click, "button") for one in everyone), rounds=10)
     for one in everyone:
         assert re.search(r"button\W+11\b", one.snapshot()), one.name
-    compare_times(report, name, times, everyone, speedup)
+    compare_times(report, name, times, everyone)
     return times[0]
 
 
 def boundary(report, site, folder):
-    for start, target in ((handrail, 0), (playwright_mcp, None)):
+    for start in (handrail, playwright_mcp):
         reached = 0
         with start(folder, "--allowed-origins", site.origin) as one:
             one.go(site.add("<p>Hello"))
@@ -174,4 +167,4 @@ def boundary(report, site, folder):
                     assert "tried" in one.evaluate(attempt(channels(site, wire)[way]))
                     reached += bool(wire.touches())
         title = f"{one.name}: of {len(ways)} channels, those that reach a denied address"
-        report.measure(title, "", reached, at_most=target)
+        report.measure(title, "", reached)

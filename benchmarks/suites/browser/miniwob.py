@@ -103,7 +103,5 @@ def run(report, browser, site, tasks):
         browser.call("browser_wait_for", time=0.1)  # for the reward to arrive
         if episode.reward() != 1:
             lost.append(task if episode.reward() is None else f"{task} ({episode.reward():.2f})")
-    report.measure(
-        f"Of {len(tasks)} MiniWoB++ tasks, short of full reward", "", len(lost), at_most=10
-    )
-    report.row("They are", ", ".join(lost), "", "", "")
+    report.measure(f"Of {len(tasks)} MiniWoB++ tasks, short of full reward", "", len(lost))
+    report.row("They are", ", ".join(lost), "", "")

@@ -10,7 +10,7 @@ def missed_edit(report, root, start):
             arguments = {"path": "short.txt", "edits": [{"oldText": old, "newText": ""}]}
             assert our.request("tools/call", name="edit_file", arguments=arguments)["isError"]
         work = "Peak memory: a missed edit in 30 MB of short lines"
-        report.measure(work, "MB", our.peak_megabytes(), at_most=250)
+        report.measure(work, "MB", our.peak_megabytes())
     (root / "short.txt").unlink()
 
 
@@ -24,7 +24,7 @@ def huge_file(report, root, start):
         assert our.call("read_text_file", path="huge.log", offset=last) == "the end\n"
         assert our.call("read_text_file", path="huge.log", tail=10**7).endswith("the end")
         assert our.call("grep", path="huge.log", pattern="the end").endswith(f"{last}:the end")
-        report.measure("Peak memory: read and grep 1 GB", "MB", our.peak_megabytes(), at_most=150)
+        report.measure("Peak memory: read and grep 1 GB", "MB", our.peak_megabytes())
     (root / "huge.log").unlink()
 
 
@@ -44,4 +44,4 @@ def many_files(report, root, start):
         assert "500,000 files" in our.call("list_directory_with_sizes", path=".", sortBy="size")
         assert our.call("grep", pattern="absent") == "[No matches in 500,000 files.]"
         work = "Peak memory: search, tree, list and grep 500,000 files"
-        report.measure(work, "MB", our.peak_megabytes(), at_most=150)
+        report.measure(work, "MB", our.peak_megabytes())

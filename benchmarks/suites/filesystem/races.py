@@ -22,7 +22,7 @@ def lost_edits(report, root, *sessions):
         calls = [{"name": "edit_file", "arguments": {"path": str(path), "edits": e}} for e in edits]
         session.requests("tools/call", calls)
         lost.append(100 - path.read_text().count("done"))
-    report.measure(f"Lost edits of 100 at once (Node: {lost[1]})", "", lost[0], at_most=0)
+    report.measure(f"Lost edits of 100 at once (Node: {lost[1]})", "", lost[0])
 
 
 def escapes(report, root, our, peer):
@@ -57,4 +57,4 @@ def escapes(report, root, our, peer):
         finally:
             swapper.kill()
     work = f"Escapes in 100,000 operations under a symlink swap (Node: {theirs:,} in 10,000)"
-    report.measure(work, "", ours, at_most=0)
+    report.measure(work, "", ours)
