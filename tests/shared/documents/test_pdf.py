@@ -220,3 +220,9 @@ def test_a_value_that_may_be_in_either_of_two_columns_is_said(read, last):
     rows = [[(50, "Item"), (150, "Out"), (200, "Type")], [(50, "Rent"), last]]
     heading = read("pdf", pdf(drawn(rows))).splitlines()[0]
     assert "may be in the wrong column: check them in the page's picture" in heading
+
+
+def test_two_cells_that_touch_and_run_on_under_the_next_heading_are_said(read):
+    rows = [[(50, "Item"), (150, "No"), (180, "Type")], [(50, "Rent"), (152, "38 BPX")]]
+    rows += [[(50, "Tax"), (158, "4 JVX")]]
+    assert "may be in the wrong column" in read("pdf", pdf(drawn(rows))).splitlines()[0]

@@ -38,6 +38,10 @@ class Span:
         reach = SAME_LINE * min(self.height, other.height)
         return self.angle == other.angle and abs(self.baseline - other.baseline) <= reach
 
+    def gap_to(self, other: "Span") -> float:
+        """Return the distance between two spans from side to side, below zero if they overlap."""
+        return max(other.left - self.right, self.left - other.right)
+
     def lines_up_with(self, other: "Span") -> bool:
         """Return whether two spans have the same left edge, or the same right one."""
         reach = SAME_EDGE * self.height

@@ -116,7 +116,8 @@ def _table(lines: list[Line]) -> Written:
     columns = _columns(lines)
     neighbours = itertools.pairwise(columns)
     is_unsure = _has_number_in_two(columns) or any(
-        _may_have_lost_values(*two) for two in neighbours
+        _may_have_lost_values(left, right) or _may_have_lost_values(right, left)
+        for left, right in neighbours
     )
     for row, (span, *others) in enumerate(lines):
         if not others:
@@ -137,15 +138,16 @@ def _has_number_in_two(columns: list[_Column]) -> bool:
     return any(sum(column.overlaps(span) for column in columns) > 1 for span in numbers)
 
 
-def _may_have_lost_values(column: _Column, following: _Column) -> bool:
+def _may_have_lost_values(column: _Column, neighbour: _Column) -> bool:
     """Return whether a heading has no values, and those beside it may be two cells: `38 BP`."""
     if len(column.cells) > 1:
         return False
-    (row,) = column.cells
-    heading = following.cells.get(row)
+    ((row, bare_heading),) = column.cells.items()
+    heading = neighbour.cells.get(row)
     return heading is not None and any(
-        _NUMBER_AND_MORE.match(span.text) and span.left < heading.left - span.height
-        for span in following.cells.values()
+        _NUMBER_AND_MORE.match(span.text)
+        and span.gap_to(bare_heading) < heading.gap_to(bare_heading) - span.height
+        for span in neighbour.cells.values()
     )
 
 
