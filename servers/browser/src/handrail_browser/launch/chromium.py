@@ -87,7 +87,7 @@ class Chromium:
         if context is self._user_context:
             await self.close()
             return
-        with suppress(driver.Error), anyio.move_on_after(_CLOSE_CONTEXT_SECONDS):
+        with suppress(*_errors_of_a_dead_driver()), anyio.move_on_after(_CLOSE_CONTEXT_SECONDS):
             await context.close()
             if self.gate and self._browser and not self._browser.contexts:
                 await self.gate.reset()
@@ -117,7 +117,10 @@ class Chromium:
         """Stop Playwright's driver, and with it the browser if we launched it."""
         browser, self._browser = self._browser, None
         self._user_context = None
-        with suppress(driver.Error), anyio.move_on_after(_CLOSE_BROWSER_SECONDS, shield=True):
+        with (
+            suppress(*_errors_of_a_dead_driver()),
+            anyio.move_on_after(_CLOSE_BROWSER_SECONDS, shield=True),
+        ):
             if browser and self._is_silent:
                 # The driver kills a browser that it is told to close for the second time.
                 with anyio.move_on_after(_FIRST_CLOSE_SECONDS):
@@ -137,7 +140,7 @@ class Chromium:
                     await devtools.detach()
             except TimeoutError:
                 continue
-            except driver.Error:
+            except _errors_of_a_dead_driver():
                 return False
             return True
         self._is_silent = True
@@ -253,6 +256,11 @@ async def check_settings(settings: Settings) -> None:
     with suppress(UnavailableError):  # It may be up by the first call, and is checked then.
         await browser.ensure_started()
     await browser.close()
+
+
+def _errors_of_a_dead_driver() -> tuple[type[Exception], ...]:
+    """Return what a request to it raises. Until Playwright has noticed, that is uvloop's error."""
+    return driver.Error, RuntimeError
 
 
 def _proxy_options(proxy_url: str) -> dict[str, Any]:
