@@ -109,6 +109,20 @@ async def test_a_control_is_named_by_its_words_on_a_page_not_yet_seen(browser, s
     assert "nothing matches" in await browser.fails("click", target="Sea")
 
 
+async def test_steps_that_end_by_reading_show_no_more_of_a_new_page(browser, site):
+    url = site.add("<p>Other words<p>The first draft is ready, and waits for <a href=#x>review</a>")
+    opening = {"tool": "navigate", "arguments": {"url": url}}
+    found = await browser(
+        "steps", steps=[opening, {"tool": "find", "arguments": {"text": "draft"}}]
+    )
+    assert "Other words" not in found
+    assert found.endswith(f"[Page: {url}]\n[browser_snapshot shows all of it.]")
+    assert await browser("click", target=ref(found, "review")) == f"[Page: {url}#x]"
+
+    failing = {"tool": "snapshot", "arguments": {"target": "#none"}}
+    assert "Other words" in await browser.fails("steps", steps=[opening, failing])
+
+
 async def test_links_with_the_same_words_to_two_pages_are_not_guessed_between(browser):
     await browser.show("<a href=/1>Delete</a> <a href=/2>Delete</a><a href=#>X</a><a href=#>X</a>")
     for words in ("Delete", "X"):

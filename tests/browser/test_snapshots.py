@@ -121,7 +121,7 @@ async def test_a_ref_lives_exactly_as_long_as_its_element(browser):
     grow, twin = ref(page, "Grow"), ref(page, "Twin")
     await browser("snapshot", target="#p")
     await browser("click", target=grow)
-    assert f"[{grow} button: Grow!!]" in await browser("click", ref=grow)
+    assert f"[{grow} button: Grow!!]" in await browser("click", ref=grow, element="Grow")
     assert ref(await browser("click", target=twin), "Twin") != twin
     assert "no longer on the page" in await browser.fails("click", target=twin)
 

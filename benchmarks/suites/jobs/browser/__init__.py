@@ -1,5 +1,7 @@
 """Jobs on a forum (Spirit), a shop and its admin (Oscar), and a content manager (Wagtail)."""
 
+import time
+
 from benchmarks.suites.browser import contenders
 from benchmarks.suites.jobs import OURS
 from benchmarks.suites.jobs.browser import players, sites
@@ -33,4 +35,5 @@ def play(scores, job, side, project, folder):
             return job.play(player(conversation, task), site)
 
         scores.play(job.name, side, one.session, task, turns)
+        time.sleep(1)  # agent-browser's last click returns before its form is stored.
         job.check(site)

@@ -51,9 +51,10 @@ def choose(name, value):
 
 
 class Look(Enum):
-    """What the model must learn from the page that a turn ends on. A peer reads no more."""
+    """What the model must learn from the page that a turn ends on. No side reads more."""
 
     NOTHING = "only that the steps were done"
+    ROWS = "the rows that have a word"
     LABELS = "the words of links, buttons and labels"
     CONTROLS = "controls that have no visible words"
     TEXT = "facts in the text"
@@ -70,15 +71,15 @@ class Player:
     def open(self, url, look=Look.LABELS):
         self.do(Step("open", "", "", url, leaves=True), look=look)
 
-    def do(self, *steps, look=Look.LABELS):
-        """One turn."""
-        self.has_seen(*(step.name for step in steps))
+    def do(self, *steps, look=Look.LABELS, about=""):
+        """One turn. `about` is a word in the rows or lines that are wanted of its last page."""
+        self.has_seen(about, *(step.name for step in steps))
         targets = []
         for step in steps:
             targets.append(step.value if step.verb == "open" else self._target(step))
             if step.leaves:
                 self._page = ""
-        calls = self.calls(list(zip(steps, targets, strict=True)), look)
+        calls = self.calls(list(zip(steps, targets, strict=True)), look, about)
         reply = "\n".join(self._conversation.turn(calls))
         self._known += reply
         self._page += reply
@@ -104,14 +105,14 @@ class Player:
 class PlaywrightSnapshots(Player):
     """Playwright MCP as its descriptions advise: a snapshot, then a call for each action."""
 
-    def calls(self, steps, look):
+    def calls(self, steps, look, about):
         calls = []
         for is_field, group in groupby(steps, lambda pair: pair[0].verb in _FIELD_VERBS):
             if is_field:
                 calls.append(("browser_fill_form", {"fields": [self.field(*one) for one in group]}))
             else:
                 calls += [call for one in group for call in self.action(*one)]
-        return calls if look is Look.NOTHING else [*calls, *self.look()]
+        return [*calls, *self.look(look, about)]
 
     def field(self, step, target):
         kind = "combobox" if step.verb == "choose" else "textbox"
@@ -125,15 +126,17 @@ class PlaywrightSnapshots(Player):
             calls.append(("browser_click", {"target": self.selector(click(step.value, "option"))}))
         return calls
 
-    def look(self):
-        return [("browser_snapshot", {})]
+    def look(self, look, about):
+        if look is Look.ROWS:
+            return [("browser_find", {"text": about})]
+        return [] if look is Look.NOTHING else [("browser_snapshot", {})]
 
 
 class Handrail(PlaywrightSnapshots):
     """One call for each turn. Its reply has the page."""
 
-    def calls(self, steps, look):
-        calls = super().calls(steps, look)
+    def calls(self, steps, look, about):
+        calls = super().calls(steps, look, about)
         if len(calls) == 1:
             return calls
         listed = [
@@ -149,8 +152,9 @@ class Handrail(PlaywrightSnapshots):
             return [("browser_select_option", {"target": target, "values": [step.value]})]
         return super().action(step, target)
 
-    def look(self):
-        return []
+    def look(self, _look, about):
+        """A search as the last step takes the place of the whole page."""
+        return [("browser_find", {"text": about})] if about else []
 
     def selector(self, step):
         """A control that is not on this page is named by its words, if all of them are known."""
@@ -167,11 +171,15 @@ class Handrail(PlaywrightSnapshots):
 class PlaywrightScripts(Player):
     """One script for each turn, by `browser_run_code_unsafe`. It reads bare text where it can."""
 
-    def calls(self, steps, look):
+    def calls(self, steps, look, about):
         lines = [self._line(*one) for one in steps]
         if steps[-1][0].leaves and steps[-1][0].verb != "open":
             lines.append("await page.waitForLoadState()")
-        reading = {Look.NOTHING: "title()", Look.CONTROLS: "ariaSnapshot()"}
+        reading = {
+            Look.NOTHING: "title()",
+            Look.ROWS: f"getByRole('row').filter({{ hasText: {about!r} }}).allInnerTexts()",
+            Look.CONTROLS: "ariaSnapshot()",
+        }
         lines.append("return page." + reading.get(look, "innerText('body')"))
         return [("browser_run_code_unsafe", {"code": f"async page => {{{'; '.join(lines)}}}"})]
 
@@ -195,7 +203,7 @@ class PlaywrightScripts(Player):
 class AgentBrowser(Player):
     """A call for each action, then its list of controls or the bare text."""
 
-    def calls(self, steps, look):
+    def calls(self, steps, look, about):
         calls = []
         for step, target in steps:
             if step.comes_late:
@@ -206,6 +214,9 @@ class AgentBrowser(Player):
                 calls.append(("wait_for_load", {"state": state}))
         if look is Look.TEXT:
             calls.append(("get_text", {"selector": "body"}))
+        elif look is Look.ROWS:
+            rows = "[...document.querySelectorAll('tr')].map(row => row.innerText)"
+            calls.append(("eval", {"script": f"{rows}.filter(text => /{about}/i.test(text))"}))
         elif look is not Look.NOTHING:
             calls.append(("snapshot", {}))
         return [(f"agent_browser_{tool}", arguments) for tool, arguments in calls]

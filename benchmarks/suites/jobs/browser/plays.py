@@ -37,6 +37,7 @@ class Forum:
             *(fill("Title", "Busiest trip"), choose("Category", "Digest")),
             *(fill("Comment", self.spent), submit("Publish")),
             look=Look.NOTHING,
+            about=self.spent,
         )
 
     def check(self, site):
@@ -117,7 +118,7 @@ class ShopAdmin:
         product = Step("click", "link", self.product, leaves=True, needs_script=True)
         user.do(status, submit("Change status"), product)
         save = Step("click", "button", "Save", is_last=True, leaves=True)
-        user.do(click("Is public", "checkbox"), save, look=Look.NOTHING)
+        user.do(click("Is public", "checkbox"), save, look=Look.NOTHING, about=self.product)
 
     def check(self, site):
         cancelled = site.rows("SELECT number FROM order_order WHERE status = 'Cancelled'")
@@ -140,14 +141,14 @@ class Magazine:
         user.open(f"{site.origin}/admin/")
         sign_in = fill("Username", "editor"), fill("Password", PASSWORD), submit("Sign in")
         home = Step("click", "link", "Home", leaves=True, comes_late=True)
-        user.do(*sign_in, click("Pages"), home, look=Look.TEXT)
+        user.do(*sign_in, click("Pages"), home, look=Look.ROWS, about="draft")
         user.do(follow(first), look=Look.CONTROLS)
         body = Step("rewrite", "textbox", "", self.text, is_last=True)
         edit = body, click("More actions"), submit("Publish")
         steps = [*edit]
         for title in others:
             steps += [Step("click", "link", title, leaves=True, comes_late=True), *edit]
-        user.do(*steps, look=Look.NOTHING)
+        user.do(*steps, look=Look.NOTHING, about="draft")
 
     def check(self, site):
         assert site.rows(f"""

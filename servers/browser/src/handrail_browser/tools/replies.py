@@ -62,11 +62,17 @@ async def read_view(
 
 
 async def after_action(
-    session: Session, result: str = "", *, whole_page: bool = False, view: View | None = None
+    session: Session,
+    result: str = "",
+    *,
+    whole_page: bool = False,
+    heading_only: bool = False,
+    view: View | None = None,
 ) -> str:
     """Reply with events, an action's `result`, and then the page if it is new or else its changes.
 
-    Pass a `view` if the tab has just been read. A step of `browser_steps` gets only its result.
+    With `heading_only`, a new page is only named. Pass a `view` if the tab has just been read.
+    A step of `browser_steps` gets only its result.
     """
     if session.in_steps:
         return result
@@ -83,6 +89,8 @@ async def after_action(
     remember_as_shown(session, tab, view)
     notes = [*take_event_notes(session), *results]
     if whole_page or before is None or before.document_id != view.document_id:
+        if heading_only:
+            return "\n".join([*notes, view.heading, note("browser_snapshot shows all of it.")])
         remember_paged_text(tab, SNAPSHOT, view.document, "\n".join(view.lines))
         return views.snapshot_reply([*notes, view.heading], view.lines)
     return views.changes_reply(notes, before, view, session.passwords)

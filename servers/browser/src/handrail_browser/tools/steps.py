@@ -15,6 +15,7 @@ from handrail_core import CHANGES_REMOTE, Server, current_call
 from handrail_core.output import count, note
 
 MAX_STEPS = 50
+_READING_TOOLS = ("browser_extract", "browser_find", "browser_snapshot")
 
 
 # One step of `browser_steps`.
@@ -40,13 +41,16 @@ def register(server: Server, in_session: InSession) -> None:
     async def browser_steps(
         session: Session, steps: Annotated[list[Step], Field(min_length=1, max_length=MAX_STEPS)]
     ) -> CallToolResult:
-        """Run several tools (click, type...) across pages, stopping at the first failure."""
+        """Run tools (click, type...) in order, until one fails. End with find to read less."""
         session.in_steps = True
         try:
             report = await _run_steps(server, steps)
         finally:
             session.in_steps = False
-        text = await replies.after_action(session, "\n".join(report.texts))
+        # A last step that reads has chosen what to show of a new page.
+        has_read = not report.failed and _full_name(steps[-1]) in _READING_TOOLS
+        results = "\n".join(report.texts)
+        text = await replies.after_action(session, results, heading_only=has_read)
         return CallToolResult(
             content=[TextContent(text=text), *report.pictures], is_error=report.failed
         )
@@ -78,13 +82,17 @@ async def _run_steps(server: Server, steps: list[Step]) -> _Report:
 
 async def _run_step(server: Server, step: Step) -> CallToolResult:
     """Run a step as a call of its own, so that the tool filter, deadline and audit log apply."""
-    name = "browser_" + step.tool.removeprefix("browser_")
+    name = _full_name(step)
     if name in ("browser_steps", "browser_new_session") or "session" in step.arguments:
         return _failure("Invalid input: a step cannot have steps, or a session of its own.")
     try:
         return cast("CallToolResult", await server.call_tool(name, step.arguments))
     except MCPError as unknown_tool:
         return _failure(unknown_tool.message)
+
+
+def _full_name(step: Step) -> str:
+    return "browser_" + step.tool.removeprefix("browser_")
 
 
 def _failure(text: str) -> CallToolResult:

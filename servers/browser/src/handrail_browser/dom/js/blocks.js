@@ -63,7 +63,7 @@ export function fingerprintOf(element, inherited) {
   if (element.matches(":hover, :focus-within")) return "";
   if (element.getAnimations({ subtree: true }).length) return "";
   const { width, height } = element.getBoundingClientRect();
-  const view = [scrollX, scrollY, innerWidth, innerHeight, width, height];
+  const view = [scrollX, innerWidth, innerHeight, width, height];
   const state = [inherited, view, mouseListenerCount(), fieldValues(element), sumOfLooks(element)];
   return stringify(state) + element.innerText;
 }
@@ -76,9 +76,12 @@ export function fingerprintOf(element, inherited) {
 function sumOfLooks(element) {
   let sum = 0;
   for (const [index, inner] of queryAll(element, "*").entries()) {
-    if (!inner.checkVisibility({ opacityProperty: true })) continue;
-    const { left, width, height } = inner.getBoundingClientRect();
-    sum += (index + 1) * (1 + left + 3 * width + 7 * height);
+    if (inner.checkVisibility({ opacityProperty: true })) {
+      const { left, width, height } = inner.getBoundingClientRect();
+      sum += (index + 1) * (1 + left + 3 * width + 7 * height);
+    } else if (inner.checkVisibility()) {
+      sum += scrollY; // Transparent text counts as hidden only once it is scrolled into view.
+    }
   }
   return sum;
 }
