@@ -44,4 +44,5 @@ def many_files(report, root, start):
         assert "500,000 files" in our.call("list_directory_with_sizes", path=".", sortBy="size")
         assert our.call("grep", pattern="absent") == "[No matches in 500,000 files.]"
         work = "Peak memory: search, tree, list and grep 500,000 files"
-        report.measure(work, "MB", our.peak_megabytes())
+        report.measure(work, "MB", our.peak_megabytes(children=False))
+        report.measure("The same, with the workers of `grep`", "MB", our.peak_megabytes())

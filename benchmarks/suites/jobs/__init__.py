@@ -60,15 +60,22 @@ def _save(name, conversation):
         path.write_text(conversation.transcript(), encoding="utf-8")
 
 
+def _geometric_means(rows):
+    return [geometric_mean(column) for column in zip(*rows, strict=True)]
+
+
 def run(report, folder):
     scores = Scores(report)
+    rows = {}
     for server in os.environ.get("HANDRAIL_JOBS", SERVERS).split(","):
         (folder / server).mkdir()
         importlib.import_module(f"{__name__}.{server}").run(scores, folder / server)
+        own = {job: row for job, row in scores.ratios().items() if job not in rows}
+        rows |= own
+        rows[f"**Geometric mean: {server}**"] = _geometric_means(own.values())
+    rows["**Geometric mean: all jobs**"] = _geometric_means(scores.ratios().values())
 
-    ratios = scores.ratios()
-    ratios["Geometric mean"] = [geometric_mean(each) for each in zip(*ratios.values(), strict=True)]
     print()
     report.start_table("Best peer ÷ ours", "Tokens", "Calls", "Time")
-    for job, row in ratios.items():
+    for job, row in rows.items():
         report.row(job, *(f"{ratio:.2f}" for ratio in row))

@@ -8,6 +8,7 @@ from itertools import groupby
 
 _EDITOR_DELAY_MS = 300
 """Wagtail's editor stores its text after a pause. A side that goes on at once loses the text."""
+_SLIDE_MS = 300
 _FIELD_VERBS = "fill", "rewrite", "choose"
 
 
@@ -26,6 +27,8 @@ class Step:
     """Whether another page follows, which ends the refs of this one."""
     comes_late: bool = False
     """Whether a script draws the control, so that a side which does not wait must be told to."""
+    slides_in: bool = False
+    """Whether such a side must also wait for the control to come into view."""
     needs_script: bool = False
     """Whether agent-browser's click on this link has no effect, so that a script must click it."""
 
@@ -208,6 +211,8 @@ class AgentBrowser(Player):
         for step, target in steps:
             if step.comes_late:
                 calls.append(("wait_for_text", {"text": step.name}))
+            if step.slides_in:
+                calls.append(("wait_ms", {"ms": _SLIDE_MS}))
             calls += self._action(step, target)
             if step.leaves and step.verb != "open":
                 state = "networkidle" if step.needs_script else "load"

@@ -140,8 +140,9 @@ class Magazine:
         self.drafts = first, *others = [title for (title,) in drafts]
         user.open(f"{site.origin}/admin/")
         sign_in = fill("Username", "editor"), fill("Password", PASSWORD), submit("Sign in")
-        home = Step("click", "link", "Home", leaves=True, comes_late=True)
-        user.do(*sign_in, click("Pages"), home, look=Look.ROWS, about="draft")
+        pages = Step("click", "button", "Pages", comes_late=True)
+        home = Step("click", "link", "Home", leaves=True, comes_late=True, slides_in=True)
+        user.do(*sign_in, pages, home, look=Look.ROWS, about="draft")
         user.do(follow(first), look=Look.CONTROLS)
         body = Step("rewrite", "textbox", "", self.text, is_last=True)
         edit = body, click("More actions"), submit("Publish")
