@@ -1,6 +1,9 @@
 """Jobs on a forum (Spirit), a shop and its admin (Oscar), and a content manager (Wagtail)."""
 
+import sys
+import tempfile
 import time
+from pathlib import Path
 
 from benchmarks.suites.browser import contenders
 from benchmarks.suites.jobs import OURS
@@ -14,15 +17,30 @@ SIDES = {
     "Playwright MCP, by snapshots": (contenders.playwright_mcp, players.PlaywrightSnapshots),
     "agent-browser": (contenders.agent_browser, players.AgentBrowser),
 }
+PEERS_TRIES = 4
+"""agent-browser's click can return before the next page has begun to load, which fails a play."""
 
 
 def run(scores, folder):
     contenders.install()
-    for job_number, job in enumerate(JOBS):
+    for job in JOBS:
         project = job.project(folder)
-        for side_number, side in enumerate(SIDES):
-            (home := folder / f"{job_number}-{side_number}").mkdir()
-            play(scores, job(), side, project, home)
+        for side in SIDES:
+            play_until_done(scores, job, side, project, folder)
+
+
+def play_until_done(scores, job, side, project, folder):
+    """Only the try that succeeds is counted. Ours gets one."""
+    tries = 1 if side == OURS else PEERS_TRIES
+    for number in range(1, tries + 1):
+        try:
+            play(scores, job(), side, project, Path(tempfile.mkdtemp(dir=folder)))
+        except AssertionError:
+            if number == tries:
+                raise
+            print(f"{side} failed try {number} of: {job.name}", file=sys.stderr)
+        else:
+            return
 
 
 def play(scores, job, side, project, folder):
@@ -32,8 +50,9 @@ def play(scores, job, side, project, folder):
         task = job.task.format(site.origin)
 
         def turns(conversation):
-            return job.play(player(conversation, task), site)
+            answer = job.play(player(conversation, task), site)
+            time.sleep(1)  # for a form that the last click has only begun to send
+            job.check(site)
+            return answer
 
         scores.play(job.name, side, one.session, task, turns)
-        time.sleep(1)  # agent-browser's last click returns before its form is stored.
-        job.check(site)
