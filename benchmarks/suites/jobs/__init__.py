@@ -10,6 +10,7 @@ folder that gets each conversation.
 import importlib
 import os
 import re
+from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -48,6 +49,15 @@ class Scores:
             for job, costs in self._costs.items()
         }
 
+    def ratios_by_peer(self):
+        """For each peer, a row for each of its jobs: its costs divided by ours."""
+        rows = defaultdict(list)
+        for costs in self._costs.values():
+            for side in costs.keys() - {OURS}:
+                pair = {one: costs[one] for one in (OURS, side)}
+                rows[side].append([_ratio(pair, measure) for measure in MEASURES])
+        return dict(sorted(rows.items()))
+
 
 def _ratio(costs, measure):
     best = min(getattr(cost, measure) for side, cost in costs.items() if side != OURS)
@@ -75,7 +85,13 @@ def run(report, folder):
         rows[f"**Geometric mean: {server}**"] = _geometric_means(own.values())
     rows["**Geometric mean: all jobs**"] = _geometric_means(scores.ratios().values())
 
+    _print_ratios(report, "Best peer ÷ ours", rows)
+    means = {peer: _geometric_means(jobs) for peer, jobs in scores.ratios_by_peer().items()}
+    _print_ratios(report, "Each peer ÷ ours, as a geometric mean", means)
+
+
+def _print_ratios(report, title, rows):
     print()
-    report.start_table("Best peer ÷ ours", "Tokens", "Calls", "Time")
-    for job, row in rows.items():
-        report.row(job, *(f"{ratio:.2f}" for ratio in row))
+    report.start_table(title, "Tokens", "Calls", "Time")
+    for name, row in rows.items():
+        report.row(name, *(f"{ratio:.2f}" for ratio in row))
