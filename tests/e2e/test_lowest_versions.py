@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -10,8 +11,9 @@ from tests.support.clients import REPOSITORY
 from tests.support.processes import run_pytest
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1500)]
-TEST_TOOLS = ["cryptography", "graphql-core", "hypothesis", "jsonschema", "psutil", "pytest"]
-TEST_TOOLS += ["pytest-timeout", "trustme", "watchfiles"]
+GROUPS = tomllib.loads((REPOSITORY / "pyproject.toml").read_text("utf-8"))["dependency-groups"]
+UNUSED_HERE = ("fusepy", "import-linter", "mypy", "ruff", "types-")
+TEST_TOOLS = [tool for tool in GROUPS["dev"] if not tool.startswith(UNUSED_HERE)]
 # Every server's scenario runs each of its libraries. The quick suites reach the rest of the code.
 SCENARIOS = sorted(REPOSITORY.glob("tests/*/test_scenario.py"))
 QUICK_SUITES = ["tests/shared", "tests/filesystem", "tests/search", "tests/cli/test_host_files.py"]

@@ -189,7 +189,7 @@ def test_a_commands_own_parameter_that_clashes_is_refused_by_name(parameter):
 def test_a_command_needs_no_installed_distribution(monkeypatch):
     started = []
     monkeypatch.setattr(Server, "run", lambda server: started.append(server.name))
-    monkeypatch.setattr("handrail_core.cli._tune_garbage_collector", lambda: None)
+    monkeypatch.setattr("handrail_core.cli._tune_interpreter", lambda: None)
     monkeypatch.setattr("handrail_core.cli.log_to_stderr", lambda *_: None)
 
     @server_command("not-installed-anywhere")

@@ -26,7 +26,7 @@ def run(scores, folder):
             (OURS, job.ours, [command, "--journal", folder / "journal"]),
             ("Official", job.peer, ["node", script]),
         ):
-            root = shutil.copytree(source, folder / "work")
+            root = shutil.copytree(source, folder / "project")
             with Session(*start, root) as session:
                 scores.play(job.name, side, session, job.task, play)
             assert contents(root) == job.expected(contents(source)), (job.name, side)
@@ -49,7 +49,7 @@ def all_pages(chat, tool, **arguments):
 def peer_reads_python(chat):
     """The peer cannot search inside files, so it reads them all."""
     found = chat.call("search_files", path=".", pattern="**/*.py").split("\n")
-    paths = [path.partition("/work/")[2] for path in found]
+    paths = [path.partition("/project/")[2] for path in found]
     texts = chat.call("read_multiple_files", paths=paths).split("\n\n---\n")
     return {path: text.removeprefix(f"{path}:\n") for path, text in zip(paths, texts, strict=True)}
 
