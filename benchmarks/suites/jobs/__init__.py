@@ -45,7 +45,7 @@ class Scores:
     def ratios(self):
         """For each job and measure, the cheapest peer's cost divided by ours."""
         return {
-            job: [_ratio(costs, measure) for measure in MEASURES]
+            job: [min(column) for column in zip(*_peers_ratios(costs).values(), strict=True)]
             for job, costs in self._costs.items()
         }
 
@@ -53,15 +53,18 @@ class Scores:
         """For each peer, a row for each of its jobs: its costs divided by ours."""
         rows = defaultdict(list)
         for costs in self._costs.values():
-            for side in costs.keys() - {OURS}:
-                pair = {one: costs[one] for one in (OURS, side)}
-                rows[side].append([_ratio(pair, measure) for measure in MEASURES])
-        return dict(sorted(rows.items()))
+            for peer, row in _peers_ratios(costs).items():
+                rows[peer].append(row)
+        return rows
 
 
-def _ratio(costs, measure):
-    best = min(getattr(cost, measure) for side, cost in costs.items() if side != OURS)
-    return best / getattr(costs[OURS], measure)
+def _peers_ratios(costs):
+    """For each peer in one job, its cost divided by ours, by each measure."""
+    return {
+        side: [getattr(cost, measure) / getattr(costs[OURS], measure) for measure in MEASURES]
+        for side, cost in costs.items()
+        if side != OURS
+    }
 
 
 def _save(name, conversation):

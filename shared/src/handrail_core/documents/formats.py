@@ -44,8 +44,8 @@ def format_of(name: str, file: BinaryIO) -> str | None:
         fits = b"%PDF-" in head
     elif form == "ipynb":
         fits = b"{" in head
+    elif form == "xlsx":
+        fits = head.startswith((_ZIP, COMPOUND_SIGNATURE, *_OLDEST_EXCEL))
     else:
-        fits = head.startswith(
-            (_ZIP, COMPOUND_SIGNATURE, *(_OLDEST_EXCEL if form == "xlsx" else ()))
-        )
+        fits = head.startswith((_ZIP, COMPOUND_SIGNATURE))
     return form if fits else None

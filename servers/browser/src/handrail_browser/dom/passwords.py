@@ -16,6 +16,7 @@ _MAX_COMMON_MIXED_CHARS = 4
 
 _FIELD_NAME = r"[\w.\[\]%-]{0,40}(?:password|passwd|passphrase|pwd)[\w\[\]%-]{0,20}"
 _SIGNS_OF_PASSWORD = ("passw", "passphrase", "pwd", "@")
+"""Each match of the pattern below has one of these. A new alternative may need another."""
 # Finds a password by what stands before it. In each alternative, the one group is that prefix.
 _PASSWORD_AFTER_PREFIX = re.compile(
     rf"""

@@ -259,7 +259,10 @@ async def check_settings(settings: Settings) -> None:
 
 
 def _errors_of_a_dead_driver() -> tuple[type[Exception], ...]:
-    """Return what a request to it raises. Until Playwright has noticed, that is uvloop's error."""
+    """Return the errors that a request raises once Playwright's driver has died.
+
+    Until Playwright has noticed, uvloop raises RuntimeError for the write to the closed pipe.
+    """
     return driver.Error, RuntimeError
 
 

@@ -123,6 +123,7 @@ async def recall_paged_text(session: Session, tab: Tab, kind: str) -> str | None
         frame: await session.supervise(tab, tab.version_of(frame))
         for frame in earlier.frame_versions
     }
+    # A version starts with its document's id.
     if not any(version.startswith(f"{earlier.document_id} ") for version in versions.values()):
         return None
     if versions != earlier.frame_versions:

@@ -78,6 +78,7 @@ function sumOfLooks(element) {
   for (const [index, inner] of queryAll(element, "*").entries()) {
     if (inner.checkVisibility({ opacityProperty: true })) {
       const { left, width, height } = inner.getBoundingClientRect();
+      // The weights only keep two changes from cancelling out.
       sum += (index + 1) * (1 + left + 3 * width + 7 * height);
     } else if (inner.checkVisibility()) {
       sum += scrollY; // Transparent text counts as hidden only once it is scrolled into view.
