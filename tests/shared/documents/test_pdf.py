@@ -226,3 +226,10 @@ def test_two_cells_that_touch_and_run_on_under_the_next_heading_are_said(read):
     rows = [[(50, "Item"), (150, "No"), (180, "Type")], [(50, "Rent"), (152, "38 BPX")]]
     rows += [[(50, "Tax"), (158, "4 JVX")]]
     assert "may be in the wrong column" in read("pdf", pdf(drawn(rows))).splitlines()[0]
+
+
+def test_right_to_left_text_is_said_to_be_in_doubt(read):
+    latin = text_at(50, 700, "ab")
+    hebrew = f"/Span <</ActualText <FEFF05E905DD>>> BDC {latin} EMC"
+    assert "right-to-left text may be out of order" in read("pdf", pdf(hebrew)).splitlines()[0]
+    assert "right-to-left" not in read("pdf", pdf(latin))

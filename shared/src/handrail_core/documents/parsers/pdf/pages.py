@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import re
 from collections import Counter
 from contextlib import closing
 from typing import Any
@@ -28,6 +29,8 @@ _MIN_DRAWING_PATHS = 50
 _FIELD_HEIGHT = 14.0
 _RICH_EFFECTS = ("vertical-align", "line-through", "<sup", "<sub")
 _BUTTONS = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
+_RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+"""The letters of Hebrew, Arabic and their neighbours. A line's parts are joined from the left."""
 _MARKS = {
     raw.FPDF_ANNOT_HIGHLIGHT: "highlight",
     raw.FPDF_ANNOT_UNDERLINE: "underline mark",
@@ -100,6 +103,8 @@ def _read_page(pdf: Any, index: int) -> Content:
     written = page_text(spans)
     if written.is_unsure:
         notes.append("Some values may be in the wrong column: check them in the page's picture.")
+    if _RIGHT_TO_LEFT.search(written.text):
+        notes.append("Its right-to-left text may be out of order: check it in the page's picture.")
     text = "\n".join([written.text, *dict.fromkeys(remarks)])
     return Content(text, notes, is_whole=not is_scan)
 
